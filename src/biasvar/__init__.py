@@ -1,0 +1,1 @@
+"""Reproducible simulation studies of statistical learning methods."""

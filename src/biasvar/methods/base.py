@@ -1,0 +1,193 @@
+"""What a method is: frozen settings, and a solver that gives its whole path at once.
+
+Shapes use the letters of `biasvar.arrays`. Solvers never alter the arrays they are given, which
+may be read-only or broadcast views.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+import numpy as np
+from annotated_types import Ge, Gt
+
+from biasvar.arrays import Floats, Ints
+
+Count = Annotated[int, Ge(1)]
+Positive = Annotated[float, Gt(0)]
+NonNegative = Annotated[float, Ge(0)]
+
+
+class Parameter(NamedTuple):
+    """A complexity parameter: the type of one value, and which way flexibility runs."""
+
+    type: Any
+    direction: int  # 1: flexibility grows with the value; -1: it falls; 0: not known
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    """All that a method may know of a scenario before it sees data."""
+
+    n: int
+    p: int
+    rows: int  # the fewest rows that any cross-validation split trains on
+    distinct: int  # at most this many different rows of x
+    spread: float = 1.0  # a typical standard deviation of a predictor, as the method sees it
+    points: int = 1000  # query points per replicate
+    splits: int = 10  # K-fold and Monte Carlo splits per replicate
+    leave_one_out: bool = False
+
+
+@dataclass(frozen=True)
+class Splits:
+    """The rows held out by each split of each replicate, one split after another."""
+
+    rows: Ints  # (R, T)
+    bounds: Ints  # split s holds out rows[:, bounds[s]:bounds[s + 1]]
+    n: int
+
+    @property
+    def leave_one_out(self) -> bool:
+        """Whether every split holds out one row. `rows` may be in any order, and may repeat."""
+        return len(self.bounds) - 1 == self.rows.shape[1]
+
+    def __iter__(self) -> Iterator[tuple[Ints, Ints]]:
+        """Each split's training rows (R, n − v), ascending, and held-out rows (R, v)."""
+        for start, stop in zip(self.bounds[:-1], self.bounds[1:], strict=True):
+            held = self.rows[:, start:stop]
+            kept = np.ones((len(held), self.n), dtype=bool)
+            np.put_along_axis(kept, held, False, axis=1)
+            yield np.nonzero(kept)[1].reshape(len(held), -1), held
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Estimates and standard errors, (R, q, C, terms); NaN where a fit has no such term."""
+
+    terms: tuple[str | int, ...]  # a name, or the column of x that the term multiplies
+    estimate: Floats
+    se: Floats
+    dof: Floats | float = np.inf  # of the t interval, broadcastable to (R, C); inf for Wald
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A path fitted on all training rows. NaN marks a fit that failed."""
+
+    fitted: Floats  # (R, q, C, n)
+    predicted: Floats  # (R, q, C, m)
+    df: Floats | None = None  # (R or B, C), intercept included
+    coefficients: Coefficients | None = None
+    # Only from linear smoothers, ŷ = Sy:
+    leverage: Floats | None = None  # (B, C, n): Sᵢᵢ
+    fitted_variance: Floats | None = None  # (B, C, n): Σⱼ Sᵢⱼ²σⱼ²
+    predicted_variance: Floats | None = None  # (B, C, m)
+
+
+class Solver(ABC):
+    """A method bound to training inputs x (B, n, p).
+
+    Whatever the method derives from x alone (a basis, cut points, the penalty that gives a df) is
+    fixed here, on all rows. Whatever touches y is redone by every call. Only `refit` is required;
+    overriding `fit` or `held_out` is a shortcut, and must give what the plain route gives.
+    """
+
+    def __init__(self, x: Floats) -> None:
+        self.x = x
+        # Why predictions are NaN, by (replicate in the batch, position on the path).
+        self.failures: dict[tuple[int, int], str | Exception] = {}
+
+    @abstractmethod
+    def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
+        """Fit y (R, q, n) on `rows` (R, t) alone; predict `at` (R, m, p). Gives (R, q, C, m)."""
+
+    def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
+        """Fit y (R, q, n) on all rows; predict them and `at` (B, m, p).
+
+        Linear smoothers may be given the responses' `variance` (B, n), and then fill in the
+        fit's leverage and variances.
+        """
+        R, _, n = y.shape
+        points = np.concatenate([self.x, at], axis=1)
+        points = np.broadcast_to(points, (R, *points.shape[1:]))
+        path = self.refit(y, np.broadcast_to(np.arange(n), (R, n)), points)
+        return Fit(path[..., :n], path[..., n:])
+
+    def held_out(self, y: Floats, splits: Splits) -> Floats:
+        """Predict each held-out row from the rest of its split. Gives (R, q, C, T)."""
+        paths = [self.refit(y, kept, take_rows(self.x, held)) for kept, held in splits]
+        return np.concatenate(paths, axis=-1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A family of fits. A subclass adds its other settings as typed fields with defaults.
+
+    A complexity parameter that is also a field (a net's `epochs`) can be fixed while another
+    varies; those that are not fields exclude each other (ridge's `penalty` and `df`).
+    """
+
+    parameters: ClassVar[dict[str, Parameter]] = {}
+    default_parameter: ClassVar[str | None] = None  # gets a grid when the study names none
+    parametric: ClassVar[bool | None] = None  # whether its size stays the same as n grows
+    stochastic: ClassVar[bool] = False  # uses its seeds; it is then always given B = R
+    original_units: ClassVar[bool] = False  # sees x unscaled even under `standardize`
+
+    parameter: str | None = None
+    values: tuple[Any, ...] = (None,)  # the path, in any order
+    classes: int = 0  # K, or 0 for regression
+
+    @abstractmethod
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        """Bind to x (B, n, p). `seeds` has one 32-bit integer for each replicate."""
+
+    @property
+    def linear(self) -> bool:
+        """Whether ŷ = Sy, with S from x alone. Any number of response columns is then allowed."""
+        return False
+
+    @property
+    def tie_metric(self) -> str | None:
+        """The distance by which the nearest row settles tied classes; None takes the first."""
+        return "euclidean"
+
+    def grid(self, shape: Shape) -> tuple[Any, ...]:
+        """Sensible values of `parameter`."""
+        return self.values
+
+    def refusal(self, shape: Shape) -> str | None:
+        """Why this method cannot run in such a scenario at all, if so."""
+        return None
+
+    def unsupported(self, value: Any, shape: Shape) -> str | None:
+        """Why such a scenario must leave this value out, if so."""
+        return None
+
+    def size(self, value: Any, shape: Shape) -> int | None:
+        """The number of fitted parameters, where there is such a number."""
+        return None
+
+    def estimand(self) -> "Method":
+        """The method whose fit to a whole population defines the true coefficients."""
+        return self
+
+    def seconds(self, shape: Shape) -> float:
+        """Rough CPU time for one replicate, cross-validation included. Sizes the jobs."""
+        fits = 1 + shape.splits + shape.leave_one_out * shape.n
+        return len(self.values) * fits * (1e-4 + 1e-8 * shape.n * shape.p)
+
+    def memory(self, shape: Shape) -> float:
+        """Rough working bytes for one replicate, beside the arrays returned. Sizes the batches."""
+        return 32.0 * (shape.n + shape.points) * shape.p
+
+
+def take_rows(x: Floats, rows: Ints) -> Floats:
+    """Rows (R, t) of each design in x (B, n, p). Gives (R, t, p)."""
+    return x[np.arange(len(x))[:, None], rows]
+
+
+def take_responses(y: Floats, rows: Ints) -> Floats:
+    """Rows (R, t) of each replicate's responses y (R, q, n). Gives (R, q, t)."""
+    return np.take_along_axis(y, rows[:, None], axis=2)
