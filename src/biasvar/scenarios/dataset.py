@@ -1,0 +1,76 @@
+"""The user's own table as a scenario: the data stay, and only the folds are redrawn."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from biasvar.arrays import Floats, Ints
+from biasvar.scenarios.sample import Sample
+from biasvar.seeds import digest
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    x: Floats  # (rows, p), text predictors already as indicators
+    y: Floats | None  # (rows,), classes numbered from 0; None for new inputs
+    rows: Ints  # the place of each among the file's data rows, from 0, counting those left out
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    fixed: ClassVar[bool] = True
+    references: ClassVar[tuple[str, ...]] = ()  # a loader's work is all in the values
+
+    seed: int
+    train: Observations
+    names: tuple[str, ...]
+    target: str
+    labels: tuple[str | int | float | bool, ...] = ()  # of the classes, sorted
+    test: Observations | None = None
+    predict: Observations | None = None
+    standardize: bool = True
+
+    @property
+    def n(self) -> int:
+        return len(self.train.x)
+
+    @property
+    def p(self) -> int:
+        return len(self.names)
+
+    @property
+    def classes(self) -> int:
+        return len(self.labels)
+
+    @property
+    def sets(self) -> dict[str, Observations]:
+        named = {"train": self.train, "test": self.test, "predict": self.predict}
+        return {name: rows for name, rows in named.items() if rows is not None}
+
+    @cached_property
+    def origin(self) -> str:
+        """What the folds depend on. Not the values: other units or labels give the same folds."""
+        return digest(self.seed, self.n, "data")
+
+    @cached_property
+    def content(self) -> str:
+        """All that scores depend on."""
+        values = {
+            name: [hashlib.blake2b(np.asarray(a, float).tobytes()).hexdigest() for a in (s.x, s.y)]
+            for name, s in self.sets.items()
+        }
+        return digest(self.origin, values, self.classes, self.standardize)
+
+    @property
+    def typical(self) -> Floats:
+        return self.train.x
+
+    @property
+    def box(self) -> Floats:
+        return np.array([self.train.x.min(axis=0), self.train.x.max(axis=0)])
+
+    def sample(self, block: range) -> Sample:
+        return Sample(block, self.train.x[None], np.asarray(self.train.y)[None])

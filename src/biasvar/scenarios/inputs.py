@@ -1,0 +1,190 @@
+"""Distributions of the predictors."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import PurePath
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.errors import StudyError
+from biasvar.seeds import digest, stream
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs(ABC):
+    p: int
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, n: int) -> Floats:
+        """A random design, (n, p)."""
+
+    def design(self, rng: np.random.Generator, n: int) -> Floats:
+        """A fixed design, (n, p)."""
+        return self.draw(rng, n)
+
+    def cover(self, rng: np.random.Generator, m: int) -> Floats:
+        """m points, each from this distribution, and together as evenly spread as can be."""
+        return self.draw(rng, m)
+
+    @cached_property
+    def content(self) -> str:
+        values = (np.asarray(getattr(self, field.name), float).tolist() for field in fields(self))
+        return digest(type(self).__name__, *values)
+
+    @cached_property
+    def typical(self) -> Floats:
+        """Some points that belong to the distribution alone, for sizing things up."""
+        return self.draw(stream(self.content, "typical"), 1000 if self.p <= 20 else 100)
+
+    @property
+    def box(self) -> Floats:
+        """The lowest and highest value worth drawing, (2, p)."""
+        return np.quantile(self.typical, [0.002, 0.998], axis=0)
+
+
+def sobol(rng: np.random.Generator, m: int, dimensions: int) -> Floats:
+    """m scrambled Sobol points strictly inside the unit cube."""
+    from scipy.stats import qmc
+
+    engine = qmc.Sobol(dimensions, bits=30, rng=rng)
+    return engine.random_base2((m - 1).bit_length())[:m] + 2.0**-31
+
+
+def sobol_normal(rng: np.random.Generator, m: int, dimensions: int) -> tuple[Floats, Floats]:
+    """Evenly spread pairs of a uniform number (m,) and standard normals (m, dimensions)."""
+    from scipy.special import ndtri
+
+    u = sobol(rng, m, dimensions + 1)
+    return u[:, 0], ndtri(u[:, 1:])
+
+
+@dataclass(frozen=True, eq=False)
+class Uniform(Inputs):
+    """Independent and uniform; each bound is one number, or one per predictor."""
+
+    low: float | tuple[float, ...] = 0.0
+    high: float | tuple[float, ...] = 1.0
+
+    @property
+    def box(self) -> Floats:
+        return np.array([np.broadcast_to(bound, self.p) for bound in (self.low, self.high)], float)
+
+    def draw(self, rng: np.random.Generator, n: int) -> Floats:
+        return self._stretch(rng.random((n, self.p)))
+
+    def cover(self, rng: np.random.Generator, m: int) -> Floats:
+        return self._stretch(sobol(rng, m, self.p))
+
+    def _stretch(self, u: Floats) -> Floats:
+        return np.add(self.low, u * np.subtract(self.high, self.low))
+
+
+@dataclass(frozen=True, eq=False)
+class Grid(Uniform):
+    """Equally spaced training rows, so always a fixed design; test points are uniform."""
+
+    def design(self, rng: np.random.Generator, n: int) -> Floats:
+        side = round(n ** (1 / self.p))
+        if side**self.p != n:
+            nearby = max(side, 2) ** self.p
+            raise StudyError(f"a grid in {self.p} dimensions cannot have {n} rows; try n: {nearby}")
+        return lattice(self.box, side)
+
+
+@dataclass(frozen=True, eq=False)
+class Normal(Inputs):
+    """Standard normal, with correlation `rho` between every two predictors."""
+
+    rho: float = 0.0
+
+    @property
+    def box(self) -> Floats:
+        return np.outer([-3.0, 3.0], np.ones(self.p))
+
+    def draw(self, rng: np.random.Generator, n: int) -> Floats:
+        return self._correlate(rng.standard_normal((n, self.p)))
+
+    def cover(self, rng: np.random.Generator, m: int) -> Floats:
+        return self._correlate(sobol_normal(rng, m, self.p)[1])
+
+    def _correlate(self, z: Floats) -> Floats:
+        """The covariance has eigenvalue 1 + (p − 1)ρ along the diagonal and 1 − ρ across it."""
+        if not self.rho:
+            return z
+        along = z.mean(axis=1, keepdims=True)
+        return np.sqrt(1 - self.rho) * (z - along) + np.sqrt(1 + (self.p - 1) * self.rho) * along
+
+
+@dataclass(frozen=True, eq=False)
+class Ball(Inputs):
+    """Uniform in the unit ball: a uniform direction, at radius U^(1/p)."""
+
+    @property
+    def box(self) -> Floats:
+        return np.outer([-1.0, 1.0], np.ones(self.p))
+
+    def draw(self, rng: np.random.Generator, n: int) -> Floats:
+        return self._place(rng.random(n), rng.standard_normal((n, self.p)))
+
+    def cover(self, rng: np.random.Generator, m: int) -> Floats:
+        return self._place(*sobol_normal(rng, m, self.p))
+
+    def _place(self, u: Floats, z: Floats) -> Floats:
+        return z * (u ** (1 / self.p) / np.linalg.norm(z, axis=1))[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(Inputs):
+    """The rows of a file: as they are on a fixed design, else drawn with replacement."""
+
+    rows: Floats
+
+    @property
+    def box(self) -> Floats:
+        return np.array([self.rows.min(axis=0), self.rows.max(axis=0)])
+
+    def draw(self, rng: np.random.Generator, n: int) -> Floats:
+        return self.rows[rng.integers(len(self.rows), size=n)]
+
+    def design(self, rng: np.random.Generator, n: int) -> Floats:
+        return self.rows[:n]
+
+    def cover(self, rng: np.random.Generator, m: int) -> Floats:
+        return self.rows[np.resize(rng.permutation(len(self.rows)), m)]
+
+
+@dataclass(frozen=True, eq=False)
+class Generated(Inputs):
+    """The user's own function of (rng, n, p)."""
+
+    reference: str
+
+    @cached_property
+    def content(self) -> str:
+        return f"{PurePath(self.reference).name} p={self.p}"
+
+    def draw(self, rng: np.random.Generator, n: int) -> Floats:
+        from biasvar import usercode
+
+        name = PurePath(self.reference).name
+        function = usercode.load(self.reference)
+        try:
+            with usercode.seeded(int(rng.integers(2**32))):
+                x = np.array(function(rng, n, self.p), dtype=float)
+        except Exception as error:
+            raise StudyError(f"x: {name} raised {type(error).__name__}: {error}") from error
+        if x.shape == (n,):
+            x = x[:, None]
+        if x.shape != (n, self.p):
+            raise StudyError(f"x: {name} gave shape {x.shape}, but (n, p) is {n, self.p}")
+        if not np.isfinite(x).all():
+            raise StudyError(f"x: {name} gave values that are not finite")
+        return x
+
+
+def lattice(box: Floats, side: int) -> Floats:
+    """`side` equally spaced values of each predictor, in every combination; the last is fastest."""
+    axes = np.meshgrid(*np.linspace(box[0], box[1], side).T, indexing="ij")
+    return np.stack(axes, axis=-1).reshape(-1, box.shape[1])

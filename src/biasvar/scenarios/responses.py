@@ -1,0 +1,118 @@
+"""The distribution of the response given x."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.scenarios.function import Function
+from biasvar.scenarios.noise import Noise
+from biasvar.scenarios.sample import class_probabilities
+
+HUGE = 1e100  # beyond this, squared errors and their variances overflow
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What is known about the response at some points."""
+
+    mean: Floats  # (..., q, m): the true function, or class probabilities
+    variance: Floats  # (..., m), summed over the columns
+
+
+class Response(ABC):
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        """The functions of x that the study gave."""
+        return ()
+
+    @property
+    @abstractmethod
+    def classes(self) -> int:
+        """K, or 0 for a regression."""
+
+    @property
+    @abstractmethod
+    def content(self) -> object:
+        """What names it in seeds."""
+
+    @abstractmethod
+    def mean(self, x: Floats) -> Floats:
+        """E[Y | x] at x (..., m, p), unchecked: figures also look where x never falls."""
+
+    @abstractmethod
+    def truth(self, x: Floats) -> Truth:
+        """The truth at x (..., m, p), which must be valid there."""
+
+    @abstractmethod
+    def respond(self, rng: np.random.Generator, mean: Floats, variance: Floats) -> Floats:
+        """One response (m,) at each point, from the truth there."""
+
+
+@dataclass(frozen=True)
+class Additive(Response):
+    """Y = f(x) + sd(x)·ε."""
+
+    f: Function
+    sd: Function
+    noise: Noise
+
+    @property
+    def classes(self) -> int:
+        return 0
+
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        return self.f, self.sd
+
+    @property
+    def content(self) -> object:
+        return [self.f.content, self.sd.content, repr(self.noise)]
+
+    def mean(self, x: Floats) -> Floats:
+        return self.f(x)[..., None, :]
+
+    def truth(self, x: Floats) -> Truth:
+        f = self.f.within(x, -HUGE, HUGE, f"finite, and below {HUGE:g} in size, as a truth")
+        sd = self.sd.within(x, 0, HUGE, f"from 0 to {HUGE:g} as noise_sd")
+        return Truth(f[..., None, :], sd * sd)
+
+    def respond(self, rng: np.random.Generator, mean: Floats, variance: Floats) -> Floats:
+        return mean[0] + np.sqrt(variance) * self.noise.draw(rng, len(variance))
+
+
+class Categorical(Response):
+    """Y is a class, drawn with the probabilities that `mean` gives."""
+
+    def truth(self, x: Floats) -> Truth:
+        pi = self.mean(x)
+        return Truth(pi, (pi * (1 - pi)).sum(axis=-2))
+
+    def respond(self, rng: np.random.Generator, mean: Floats, variance: Floats) -> Floats:
+        edges = class_probabilities(mean, axis=0).cumsum(axis=0)[:-1]
+        return (rng.random(len(variance)) >= edges).sum(axis=0, dtype=float)
+
+
+@dataclass(frozen=True)
+class Bernoulli(Categorical):
+    probability: Function  # of class 1
+
+    @property
+    def classes(self) -> int:
+        return 2
+
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        return (self.probability,)
+
+    @property
+    def content(self) -> object:
+        return [self.probability.content, "bernoulli"]
+
+    def mean(self, x: Floats) -> Floats:
+        return self.probability(x)[..., None, :]
+
+    def truth(self, x: Floats) -> Truth:
+        self.probability.within(x, 0, 1, "a probability, from 0 to 1, under bernoulli noise")
+        return super().truth(x)

@@ -1,0 +1,36 @@
+"""Training sets stacked by replicate, and the blocks in which replicates are worked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biasvar.arrays import Floats, Ints
+
+BLOCK = 10  # replicates that share test points
+
+
+@dataclass(frozen=True)
+class Sample:
+    replicates: range
+    x: Floats  # (B, n, p)
+    y: Floats  # (R, n), or (1, n) for own data; classes are numbered from 0
+
+
+def blocks(replicates: range) -> list[range]:
+    """Cut a range that starts on a block boundary into blocks."""
+    return [replicates[start : start + BLOCK] for start in range(0, len(replicates), BLOCK)]
+
+
+def response_columns(y: Floats | Ints, classes: int) -> Floats:
+    """Responses (..., n) as the columns that methods fit, (..., q, n)."""
+    if not classes:
+        return y[..., None, :].astype(float, copy=False)
+    indicated = np.arange(1 if classes == 2 else 0, classes)
+    return (y[..., None, :] == indicated[:, None]).astype(float)
+
+
+def class_probabilities(columns: Floats, axis: int) -> Floats:
+    """Response columns along `axis` as one entry per class: two classes get their first back."""
+    if columns.shape[axis] > 1:
+        return columns
+    return np.concatenate([1 - columns, columns], axis=axis)

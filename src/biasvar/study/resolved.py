@@ -1,0 +1,64 @@
+"""A study once it has been read and checked: all that the stages need."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from biasvar.methods import Method, Shape
+from biasvar.scenarios import Scenario
+from biasvar.validation.schemes import Scheme
+
+if TYPE_CHECKING:
+    from biasvar.illustrations import Illustration
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """A method with the grid that one scenario supports."""
+
+    name: str
+    method: Method
+    method_name: str  # as the study wrote it
+    reference: str | None  # the user's code behind it, as `biasvar.usercode` loads it
+    content: str  # a digest of all that its fits depend on, apart from the text of code
+    parameter: str | None  # None when nothing varies
+    complexities: tuple[float, ...]  # one for each of method.values; NaN when nothing varies
+    settings: tuple[str | None, ...]  # the same values, as written
+    direction: int  # as in `Parameter`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """One scenario of the study, with the models that run on it."""
+
+    label: str  # readable, and unique in the study
+    axes: dict[str, Any]  # truth, n, p, noise_sd, then other axes; the same keys in every case
+    scenario: Scenario
+    shape: Shape
+    models: tuple[Model, ...]
+    description: dict[str, str]  # the data-generating mechanism in words, by heading
+
+
+@dataclass(frozen=True)
+class Tune:
+    selector: str | None  # a scheme's name; None when the study runs no cross-validation
+    rule: str
+    loss: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    document: dict[str, Any]  # the checked study file as JSON; resolving it again gives this study
+    folder: Path  # to which its paths are relative
+    title: str
+    aims: str
+    seed: int
+    replicates: int  # at least 2 blocks, all whole; for own data, at least 2 reshuffles
+    cases: tuple[Case, ...]  # empty when there is only an illustration
+    schemes: tuple[Scheme, ...]
+    losses: tuple[str, ...]  # squared, absolute, zero_one
+    tune: Tune
+    figures: tuple[str, ...]
+    illustration: "Illustration | None"
+    notes: tuple[str, ...]  # what was rounded, left out or worth a second look

@@ -1,0 +1,1 @@
+"""Cross-validation and selection, written once on top of any path."""
