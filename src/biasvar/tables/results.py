@@ -1,0 +1,168 @@
+"""A study's result tables, in memory or opened from their folder."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from biasvar.errors import StudyError, nearest
+from biasvar.tables.manifest import FORMAT, Manifest
+
+LARGE = 2**25  # bytes; a larger file is held open rather than in memory
+
+
+class Table:
+    """One table of `Results`. Where it does not apply it is empty, but still has these columns."""
+
+    def __init__(self, columns: str) -> None:
+        self.columns = columns.split()
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, results: "Results", owner: type | None = None) -> pd.DataFrame:
+        if results is None:
+            return self
+        table = results.tables.get(self.name)
+        if table is not None and len(table.columns):
+            return table
+        scenarios = results.manifest["scenarios"]
+        axes = scenarios[0]["axes"] if scenarios else ["truth", "n", "p", "noise_sd"]
+        return pd.DataFrame(columns=["scenario", *axes, *self.columns])
+
+
+class Results:
+    """The tables of one study, each a DataFrame attribute, and the `manifest` that describes them.
+
+    `tables` holds, by name, those that the study produced, an illustration's included.
+    """
+
+    summary = Table(
+        "model complexity setting metric parameter flexibility df size"
+        " estimate mcse se gap_se median heavy_tail replicates"
+    )
+    pointwise = Table("model complexity setting point true_value mean_fit bias2 variance on_grid")
+    selection_summary = Table(
+        "model loss selector rule median_complexity cv_error cv_error_mcse test_error"
+        " test_error_mcse regret regret_mcse optimism optimism_mcse hit_rate hit_rate_mcse"
+        " replicates"
+    )
+    tuned = Table("loss model complexity setting df size error se basis")
+    comparison = Table("loss model other difference se half_width")
+    coefficients = Table("model complexity setting term estimate se")
+    replicates = Table("model complexity setting replicate")
+    selection = Table("model loss selector rule replicate complexity cv_error test_error regret")
+    failures = Table("model complexity setting replicate reason")
+    samples = Table("replicate row y fold")
+    fits = Table("model complexity setting replicate point prediction")
+    surfaces = Table("model complexity setting prediction true_value")
+    predictions = Table("model set row prediction observed")
+    confusion = Table("model observed predicted count")
+
+    def __init__(self, manifest: Manifest, tables: Mapping[str, pd.DataFrame]) -> None:
+        self.manifest = manifest
+        self.tables = tables
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str]) -> Self:
+        folder = Path(folder).expanduser()
+        manifest = read_manifest(folder)
+        tables = StoredTables(sorted(folder.glob("[!.]*.parquet")))
+        if manifest["models"] and "summary" not in tables:
+            raise damaged(folder / "summary.parquet", "it is missing")
+        return cls(manifest, tables)
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        """An illustration's table."""
+        tables = self.__dict__.get("tables", {})
+        if name in tables:
+            return tables[name]
+        raise AttributeError(f"no table is named {name!r}: {nearest(name, [*TABLES, *tables])}")
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *self.tables}
+
+
+TABLES = tuple(name for name, value in vars(Results).items() if isinstance(value, Table))
+
+
+class StoredTables(Mapping[str, pd.DataFrame]):
+    """Parquet files, each decoded when first used.
+
+    All are taken hold of at once, so a later run into the same folder cannot mix in its own.
+    """
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._files = {path.stem: (path, hold(path)) for path in paths}
+        self._frames: dict[str, pd.DataFrame] = {}
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._frames:
+            path, file = self._files[name]
+            try:
+                self._frames[name] = file.read().to_pandas()
+            except (OSError, pa.ArrowException) as error:
+                raise damaged(path, error) from error
+        return self._frames[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, pd.DataFrame]]]:
+        return dict, (dict(self),)
+
+
+def hold(path: Path) -> pq.ParquetFile:
+    try:
+        large = path.stat().st_size > LARGE
+        source = pa.OSFile(str(path)) if large else pa.BufferReader(path.read_bytes())
+        return pq.ParquetFile(source, page_checksum_verification=True)
+    except (OSError, pa.ArrowException) as error:
+        raise damaged(path, error) from error
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / "study.json"
+    if not path.is_file():
+        raise StudyError(f"{folder} holds no study's results; {nearby_studies(folder)}")
+    try:
+        manifest = json.loads(path.read_bytes())
+        newer = manifest["format"] > FORMAT
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise damaged(path, error) from error
+    if newer:
+        raise StudyError(
+            f"{folder} is in results format {manifest['format']}, and this biasvar reads up to"
+            f" {FORMAT}; upgrade biasvar to open it"
+        )
+    if missing := Manifest.__required_keys__ - manifest.keys():
+        raise damaged(path, f"it lacks {', '.join(sorted(missing))}")
+    return manifest
+
+
+def nearby_studies(folder: Path) -> str:
+    """Where to look instead: at the studies inside this folder, or else beside it."""
+    for place in (folder, folder.parent):
+        if found := sorted(str(path.parent) for path in place.glob("[!.]*/study.json")):
+            return nearest(folder, found) if place != folder else f"open {' or '.join(found)}"
+    return "expected a folder such as results/overfitting, with a study.json in it"
+
+
+def damaged(path: Path, cause: object) -> StudyError:
+    return StudyError(f"cannot read {path} ({cause}); run the study again to rebuild it")
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Open what the workflow stored for one study."""
+    return Results.open(folder)
