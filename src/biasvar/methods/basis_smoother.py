@@ -1,0 +1,160 @@
+"""Smoothers that shrink the response's coordinates in an orthonormal basis.
+
+With the basis in the rows of U, and one vector s of shrinkage factors for each complexity,
+S = Uᵀ diag(s) U. Least squares has s in {0, 1}; a quadratic penalty has s = d / (d + λ).
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.base import Fit, Solver, Splits, take_responses, take_rows
+
+# A shortcut that would magnify rounding errors by more than this gives way to refitting.
+TRUSTED_GROWTH = 1e6
+# Splits are handled together until their working arrays hold this many numbers.
+CHUNK = 2**19
+
+
+class BasisSmoother(Solver):
+    """A subclass gives the basis, its values at other points, and a shortcut for splits."""
+
+    def __init__(self, x: Floats, basis: Floats, shrinkage: Floats) -> None:
+        super().__init__(x)
+        self.basis = basis  # (B, k, n): the constant first; a row that a design lacks is zero
+        self.shrinkage = shrinkage  # (B, C, k): zero for such rows
+
+    @abstractmethod
+    def basis_at(self, at: Floats) -> Floats:
+        """The basis functions at points (B or R, m, p). Gives (B or R, k, m)."""
+
+    @abstractmethod
+    def rebind(self, x: Floats, designs: Ints, path: Ints) -> "BasisSmoother":
+        """These positions of the path on x, whose i-th design is some rows of `designs[i]`."""
+
+    @abstractmethod
+    def shortcut(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
+        """Predict the rows (R, S, v) that S splits hold out, given Uy (R, q, k).
+
+        Gives (R, q, C, S, v), with NaN wherever the split has to be refitted.
+        """
+
+    def split_size(self, v: int) -> int:
+        """About how many numbers the shortcut holds for one split of v rows."""
+        _, C, k = self.shrinkage.shape
+        return (v + min(k, v * v)) * k + v * C
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return self.shrinkage @ self.basis**2
+
+    def coordinates(self, y: Floats) -> Floats:
+        return y @ self.basis.mT
+
+    def combine(self, coordinates: Floats, functions: Floats, factors: Floats) -> Floats:
+        """Σₖ factor · coordinate · function, for functions (B or R, k, m). Gives (R, q, C, m)."""
+        weights = coordinates[:, :, None] * factors[:, None]
+        R, q, C, k = weights.shape
+        return (weights.reshape(R, q * C, k) @ functions).reshape(R, q, C, functions.shape[-1])
+
+    def covariance(self, variance: Floats) -> Floats:
+        """Of the coordinates: U diag(σ²) Uᵀ, or σ² alone, (B, 1, 1), where noise is even."""
+        if (variance == variance[:, :1]).all():
+            return variance[:, :1, None]
+        return (self.basis * variance[:, None]) @ self.basis.mT
+
+    def spread(self, functions: Floats, covariance: Floats) -> Floats:
+        """The variance (B, C, m) of the fit where the basis takes these values (B, k, m)."""
+        if covariance.shape[-1] == 1:
+            return (covariance * self.shrinkage**2) @ functions**2
+        forms = (s[:, None] * covariance * s[..., None] for s in self.shrinkage.swapaxes(0, 1))
+        return np.stack([quadratic_form(form, functions) for form in forms], axis=1)
+
+    def evaluate(
+        self, coordinates: Floats, at: Floats, covariance: Floats | None = None
+    ) -> tuple[Floats, Floats | None]:
+        """Predictions at the points and, given the coordinates' covariance, their variance."""
+        functions = self.basis_at(at)
+        predicted = self.combine(coordinates, functions, self.shrinkage)
+        return predicted, None if covariance is None else self.spread(functions, covariance)
+
+    def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
+        coordinates = self.coordinates(y)
+        covariance = None if variance is None else self.covariance(variance)
+        predicted, predicted_variance = self.evaluate(coordinates, at, covariance)
+        return Fit(
+            self.combine(coordinates, self.basis, self.shrinkage),
+            predicted,
+            df=self.shrinkage.sum(axis=-1),
+            leverage=self.leverage,
+            fitted_variance=None if covariance is None else self.spread(self.basis, covariance),
+            predicted_variance=predicted_variance,
+        )
+
+    def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
+        return self._refit(y, rows, at, np.arange(len(y)), np.arange(self.shrinkage.shape[1]))
+
+    def _refit(self, y: Floats, rows: Ints, at: Floats, replicates: Ints, path: Ints) -> Floats:
+        designs = replicates % len(self.x)
+        part = self.rebind(self.x[designs[:, None], rows], designs, path)
+        return part.evaluate(part.coordinates(take_responses(y[replicates], rows)), at)[0]
+
+    def held_out(self, y: Floats, splits: Splits) -> Floats:
+        # Constants pass through unchanged, and a large one would cost the shortcuts digits.
+        level = y.mean(axis=-1, keepdims=True)
+        y = y - level
+        coordinates = self.coordinates(y)
+        paths = []
+        for held in self._chunks(splits):
+            path = self.shortcut(y, coordinates, held)
+            self._mend(path, y, held)
+            paths.append(path.reshape(*path.shape[:3], -1))
+        return np.concatenate(paths, axis=-1) + level[..., None]
+
+    def _chunks(self, splits: Splits) -> Iterator[Ints]:
+        """Runs of splits of one size, as rows (R, S, v)."""
+        R, start = len(splits.rows), 0
+        for v, run in groupby(np.diff(splits.bounds).tolist()):
+            S = len(list(run))
+            held = splits.rows[:, start : start + S * v].reshape(R, S, v)
+            start += S * v
+            step = max(1, CHUNK // (R * self.split_size(v)))
+            yield from (held[:, s : s + step] for s in range(0, S, step))
+
+    def _mend(self, path: Floats, y: Floats, held: Ints) -> None:
+        """Refit what the shortcut left out, a batch of splits at a time."""
+        missing = np.isnan(path[:, 0, :, :, 0]).swapaxes(1, 2)
+        pairs = np.argwhere(missing.any(axis=-1))
+        _, k, n = self.basis.shape
+        step = max(len(y), CHUNK // (n * (k + self.x.shape[-1])))
+        for start in range(0, len(pairs), step):
+            r, s = pairs[start : start + step].T
+            positions = np.flatnonzero(missing[r, s].any(axis=0))
+            [(kept, rows)] = Splits(held[r, s], np.array([0, held.shape[-1]]), n)
+            at = self.x[r[:, None] % len(self.x), rows]
+            refitted = self._refit(y, kept, at, r, positions)
+            path[r[:, None], :, positions, s[:, None]] = refitted.swapaxes(1, 2)
+
+    def held_basis(self, held: Ints) -> Floats:
+        """The basis at held-out rows (R, S, v). Gives (R, S, v, k)."""
+        R, S, v = held.shape
+        return take_rows(self._by_row, held.reshape(R, S * v)).reshape(R, S, v, -1)
+
+    @cached_property
+    def _by_row(self) -> Floats:
+        return np.ascontiguousarray(self.basis.mT)
+
+
+def held_responses(y: Floats, held: Ints) -> Floats:
+    """The responses (R, q, n) at held-out rows (R, S, v). Gives (R, q, S, v)."""
+    R, S, v = held.shape
+    return take_responses(y, held.reshape(R, S * v)).reshape(R, -1, S, v)
+
+
+def quadratic_form(matrix: Floats, columns: Floats) -> Floats:
+    """zᵀMz for each column z."""
+    return np.einsum("...km,...km->...m", matrix @ columns, columns)

@@ -1,0 +1,73 @@
+"""Least squares on all monomials up to a total degree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from annotated_types import Ge
+
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.base import Method, Parameter, Shape, Solver
+from biasvar.methods.basis_smoother import CHUNK
+from biasvar.methods.polynomial_basis import PolynomialBasis, terms
+from biasvar.methods.projection import Projection
+
+MOST_TERMS = 5000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Polynomial(Method):
+    """Terms that depend on earlier ones over the rows being fitted are dropped."""
+
+    parameters: ClassVar = {"degree": Parameter(Annotated[int, Ge(0)], 1)}
+    default_parameter: ClassVar = "degree"
+    parametric: ClassVar = True
+
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        return PolynomialSolver(x, np.array(self.values, dtype=int))
+
+    @property
+    def linear(self) -> bool:
+        return True
+
+    def grid(self, shape: Shape) -> tuple[int, ...]:
+        """Up to degree 10, while that leaves two rows to a term; a line wherever one fits."""
+        most = max(min(shape.rows // 2, 500), shape.p + 1)
+        degrees = [d for d in range(11) if terms(d, shape.p) <= most]
+        return tuple(d for d in degrees if not self.unsupported(d, shape))
+
+    def unsupported(self, value: int, shape: Shape) -> str | None:
+        if value >= MOST_TERMS or (count := terms(value, shape.p)) > MOST_TERMS:
+            return f"it has more terms than the limit of {MOST_TERMS:,}; lower the degree"
+        if count > shape.rows:
+            return f"its {count} terms outnumber the {shape.rows} training rows"
+        if shape.p == 1 and count > shape.distinct:
+            return f"its {count} terms outnumber the {shape.distinct} distinct values of x"
+        return None
+
+    def size(self, value: int, shape: Shape) -> int:
+        return terms(value, shape.p)
+
+    def seconds(self, shape: Shape) -> float:
+        k, rows = terms(max(self.values), shape.p), shape.n + shape.points
+        passes = rows + shape.n * (shape.splits / 4 + shape.leave_one_out)
+        return 5e-5 + 4e-9 * passes * (k + len(self.values)) + 1e-10 * k * k * (passes + 4 * k)
+
+    def memory(self, shape: Shape) -> float:
+        k = terms(max(self.values), shape.p)
+        return 8.0 * (8 * (shape.n + shape.points + k) * (k + len(self.values)) + 8 * CHUNK)
+
+
+class PolynomialSolver(Projection):
+    def __init__(self, x: Floats, degrees: Ints) -> None:
+        self.degrees = degrees
+        self.polynomials = PolynomialBasis(x, int(degrees.max()))
+        sizes = np.array([[terms(degree, x.shape[-1]) for degree in degrees]])
+        super().__init__(x, self.polynomials.train.mT, sizes)
+
+    def basis_at(self, at: Floats) -> Floats:
+        return self.polynomials.at(at).mT
+
+    def rebind(self, x: Floats, designs: Ints, path: Ints) -> "PolynomialSolver":
+        return PolynomialSolver(x, self.degrees[path])

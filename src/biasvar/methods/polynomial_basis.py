@@ -1,0 +1,113 @@
+"""Polynomials that are orthonormal over the training rows, built without forming any power.
+
+Each term of degree d is a predictor times a term of degree d − 1, made orthogonal to all before
+it (Arnoldi's process). Multiplying by a predictor is symmetric, so only degrees d − 1 and d − 2
+have a share in that product, and the same short recurrence gives the terms at any other point.
+"""
+
+from collections.abc import Iterator
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.orthonormal import lengths, orthonormalise, rounding, with_constant
+
+
+def terms(degree: int, p: int) -> int:
+    """The number of monomials in p predictors up to this total degree, the constant included."""
+    return comb(degree + p, p)
+
+
+class _Degree(NamedTuple):
+    """Where one degree's terms lie, and the products that they are made from."""
+
+    own: slice
+    recent: slice  # the two degrees before
+    predictors: Ints | slice
+    parents: Ints | slice
+
+
+def _degrees(degree: int, p: int) -> Iterator[_Degree]:
+    """Degrees from 1, each in lexicographic order, where a dependent term's multiples are too."""
+    starts, last = [0, 0, 1], [0]
+    for _ in range(degree):
+        products = [(j, starts[-2] + i) for i, first in enumerate(last) for j in range(first, p)]
+        last = [j for j, _ in products]
+        starts.append(starts[-1] + len(products))
+        own, recent = slice(*starts[-2:]), slice(starts[-4], starts[-2])
+        if p == 1:  # slices spare the copies
+            yield _Degree(own, recent, slice(None), slice(*starts[-3:-1]))
+        else:
+            yield _Degree(own, recent, *np.array(products).T)
+
+
+class PolynomialBasis:
+    """All terms up to a total degree for x (B, n, p): the constant first, then degree by degree.
+
+    `train` (B, n, terms) is orthonormal over the rows, but for terms that depend on earlier ones
+    there, which are zero everywhere.
+    """
+
+    def __init__(self, x: Floats, degree: int) -> None:
+        B, n, p = x.shape
+        self._centre = x.mean(axis=1)
+        z = with_constant(x, self._centre)[:, 1:]
+        noise = 8 * rounding(z, self._centre) / np.sqrt(n)
+        twins = _twins(x)
+        Q = np.empty((B, terms(degree, p), n))
+        Q[:, 0] = 1 / np.sqrt(n)
+        self._steps = []
+        for step in _degrees(degree, p):
+            earlier = Q[:, : step.own.start]
+            products = z[:, step.predictors] * Q[:, step.parents]
+            shares = products @ earlier.mT
+            new, mix = _in_place(
+                _less(products - shares @ earlier, earlier), noise[:, step.predictors]
+            )
+            if p > 1:  # cancellation among the new terms magnifies what is left of the earlier
+                new = _less(new, earlier)
+            Q[:, step.own] = new if twins is None else np.take_along_axis(new, twins, axis=2)
+            self._steps.append((step, shares[..., step.recent].copy(), mix))
+        self.train = Q.mT
+
+    def at(self, points: Floats) -> Floats:
+        """The terms at `points` (B or R, m, p). Gives (B or R, m, terms)."""
+        z = with_constant(points, self._centre)[:, 1:]
+        _, n, k = self.train.shape
+        Q = np.empty((len(z), k, z.shape[-1]))
+        Q[:, 0] = 1 / np.sqrt(n)
+        for step, shares, mix in self._steps:
+            rest = z[:, step.predictors] * Q[:, step.parents]
+            rest -= shares @ Q[:, step.recent]
+            (np.multiply if mix.shape[-1] == 1 else np.matmul)(mix, rest, out=Q[:, step.own])
+        return Q.mT
+
+
+def _less(vectors: Floats, basis: Floats) -> Floats:
+    """What is left of the vectors outside an orthonormal basis."""
+    return vectors - (vectors @ basis.mT) @ basis
+
+
+def _in_place(vectors: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """Orthonormal vectors (B, k, n), zero where dependent, and the matrix that makes them."""
+    if vectors.shape[1] == 1:
+        length = lengths(vectors)
+        mix = 1 / np.where(length > noise, length, np.inf)[..., None]
+        return mix * vectors, mix
+    basis, mix, independent = orthonormalise(vectors, noise)
+    place = np.arange(len(basis))[:, None], independent.cumsum(axis=1) - 1
+    return basis[place] * independent[..., None], mix[place] * independent[..., None]
+
+
+def _twins(x: Floats) -> Ints | None:
+    """For each row, the first that equals it (B, 1, n); None if no design has tied rows.
+
+    Tied rows are kept exactly equal: a high degree would magnify a rounding difference between
+    them until it passed for one more term.
+    """
+    if np.diff(np.sort(x[..., 0])).all():
+        return None
+    groups = (np.unique(rows, axis=0, return_index=True, return_inverse=True) for rows in x)
+    return np.array([first[group.ravel()] for _, first, group in groups])[:, None]
