@@ -1,0 +1,1 @@
+"""Figures, drawn from a study's tables alone. `kinds` lists them and `draw` makes them."""

@@ -1,0 +1,47 @@
+"""The kinds of figure.
+
+A kind is one line of `KINDS` and one module of the same name in this package, whose
+`plots(results)` yields a `Plot` for each figure that the study's shape calls for, or nothing.
+Reading a study file imports this module, so it imports no drawing library.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# In the order in which a report shows them.
+KINDS = (
+    "fits",
+    "surfaces",
+    "boundaries",
+    "error_curves",
+    "decomposition",
+    "refits",
+    "effective_df",
+    "trends",
+    "best_complexity",
+    "splits",
+    "cross_validation",
+    "selection",
+    "ranking",
+    "coefficients",
+    "confusion",
+    "interpretability",
+    "closed_form",
+)
+
+# No shape implies these: a study asks for them under `figures:`.
+ON_REQUEST = ("interpretability", "closed_form")
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure that is yet to be drawn."""
+
+    name: str  # the stem of its files; never made from users' text
+    title: str
+    tables: tuple[str, ...]  # those that it reads
+    paint: Callable[["Figure"], str]  # fills an empty figure, in the theme, and gives its caption

@@ -1,0 +1,125 @@
+"""How every figure looks: seaborn's theme, one colour for each quantity, sizes and panels.
+
+Colour is never the only cue: each quantity and each model also has a dash or a marker of its own.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+import seaborn as sns
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette(
+    "colorblind"
+).as_hex()
+INK = "#262626"
+FAINT = "#d9d9d9"
+
+# Keywords for `Axes.plot`.
+QUANTITIES: dict[str, dict[str, Any]] = {
+    "test": {"color": RED, "linestyle": "-", "linewidth": 2.0},
+    "train": {"color": "#7f7f7f", "linestyle": (0, (1, 1.2))},
+    "bias2": {"color": BLUE, "linestyle": (0, (5, 1.2, 1, 1.2))},
+    "variance": {"color": ORANGE, "linestyle": "-", "linewidth": 1.2},
+    "noise": {"color": INK, "linestyle": (0, (4, 3)), "linewidth": 0.9},
+    "truth": {"color": INK, "linestyle": "-", "linewidth": 1.3},
+    "fit": {"color": GREEN, "linestyle": "-", "linewidth": 1.8},
+    "formula": {"color": INK, "linestyle": "-", "linewidth": 1.0},
+}
+
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY, BROWN, "#595959", "#6a3d9a", PINK)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+DASHES = ("-", (0, (5, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (1.2, 1.2)))
+
+WIDTH = 7.0  # inches: the text width of a two-column paper
+SLIDE = 4.5  # inches high, at 16:9; filling a slide then makes the text about 15 points
+DPI = {"paper": 200, "slide": 240}
+LEGEND_ROW = 0.2  # inches
+
+
+def series(index: int) -> dict[str, Any]:
+    """The look of the index-th of several like things, such as models."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "linestyle": DASHES[index % len(DASHES)],
+    }
+
+
+@contextmanager
+def theme() -> Iterator[None]:
+    """Our settings in place of the user's own, until the block ends.
+
+    Text is never read as mathematics, so `$x$` in a name stays as it was typed.
+    """
+    ours = {
+        "font.family": ["DejaVu Sans", "sans-serif"],  # it comes with matplotlib
+        "text.parse_math": False,
+        "font.size": 8,
+        "axes.titlesize": 9,
+        "axes.labelsize": 8.5,
+        "figure.labelsize": 8.5,
+        "figure.titlesize": 10,
+        "xtick.labelsize": 8,
+        "ytick.labelsize": 8,
+        "legend.fontsize": 8,
+        "legend.frameon": False,
+        "legend.handlelength": 2.6,
+        "legend.columnspacing": 1.4,
+        "axes.titley": 1.0,  # a set height spares a search for one in every draw
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.linewidth": 0.8,
+        "axes.formatter.useoffset": False,
+        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+        "lines.linewidth": 1.5,
+        "lines.markersize": 4,
+        **{f"{axis}tick.major.size": 3 for axis in "xy"},
+        **{f"{axis}tick.major.width": 0.8 for axis in "xy"},
+        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+        "svg.fonttype": "none",
+        "svg.hashsalt": "biasvar",
+    }
+    with matplotlib.style.context(
+        ["default", sns.axes_style("ticks"), sns.plotting_context("paper"), ours]
+    ):
+        yield
+
+
+def panels(
+    figure: Figure, count: int, columns: int = 3, height: float = 2.3, **options: Any
+) -> list[Axes]:
+    """Size the figure for `count` panels, each `height` inches high, and add them row by row.
+
+    Rows are evened out, so four panels in at most three columns make a square. `options` go to
+    `Figure.add_subplot`.
+    """
+    rows = -(-count // columns)
+    columns = -(-count // rows)
+    figure.set_size_inches(WIDTH if columns > 1 else 0.72 * WIDTH, height * rows + 0.6 / rows)
+    grid = figure.add_gridspec(rows, columns)
+    return [figure.add_subplot(grid[i], **options) for i in range(count)]
+
+
+def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:
+    """One legend under the panels, where it hides nothing: by default, of all that has a label."""
+    if entries is None:
+        pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in figure.axes)
+        entries = {label: handle for pair in pairs for handle, label in pair}
+    if not entries:
+        return
+    width, height = figure.get_size_inches()
+    inches = [0.5 + 0.066 * max(map(len, label.split("\n"))) for label in entries]
+    columns = next(
+        (c for c in range(len(inches), 1, -1) if sum(sorted(inches)[-c:]) <= width - 0.1), 1
+    )
+    rows = -(-len(entries) // columns)
+    lines = max(label.count("\n") for label in entries) + 1
+    figure.set_size_inches(width, height + LEGEND_ROW * rows * lines**0.7)
+    figure.legend(
+        entries.values(), entries.keys(), loc="outside lower center", ncols=-(-len(entries) // rows)
+    )

@@ -1,0 +1,68 @@
+"""The text in figures and captions."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+
+SUFFIXES = {"squared": "mse", "absolute": "mae", "zero_one": "error"}
+MEASURES = {"mse": "MSE", "mae": "MAE", "error": "error rate"}
+NAMES = {
+    "bias2": "Bias²",
+    "variance": "Variance",
+    "noise": "Noise",
+    "bayes_error": "Bayes rate",
+    "zero_one_bias": "Bias (0-1)",
+    "zero_one_net_variance": "Net variance (0-1)",
+    "train": "Training",
+    "test": "Test",
+    "excess": "Excess",
+    "loo": "Leave-one-out",
+    "monte_carlo": "Monte Carlo CV",
+    "gcv": "GCV",
+}
+
+
+def plain(text: object, width: int = 40, lines: int = 2) -> str:
+    """Users' text on at most `lines` lines. A cut is made in the middle: ends tell names apart."""
+    whole = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    short, keep = whole, min(len(whole), width * lines)
+    while len(wrapped := textwrap.wrap(short, width)) > lines:
+        keep -= 1
+        short = f"{whole[: keep - keep // 2]}…{whole[len(whole) - keep // 2 :]}"
+    return "\n".join(wrapped)
+
+
+def number(value: float) -> str:
+    """A tick's value, without trailing zeros, and with a power of ten where that is shorter."""
+    if value and not 1e-3 <= abs(value) < 1e6:
+        mantissa, exponent = f"{value:.2e}".split("e")
+        power = str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        text = re.sub(r"^(-?)1×", r"\1", f"{float(mantissa):g}×10{power}")
+    else:
+        text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value + 0.0:.3g}"
+    return text.replace("-", "−")
+
+
+def selector_label(selector: str) -> str:
+    return NAMES.get(selector) or f"{selector.removeprefix('kfold')}-fold CV"
+
+
+def metric_label(metric: str) -> str:
+    """`kfold10_mse` is "10-fold CV MSE"."""
+    if metric in NAMES:
+        return NAMES[metric]
+    source, _, suffix = metric.rpartition("_")
+    return f"{selector_label(source)} {MEASURES[suffix]}"
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """ "a, b and c", or the first few and a count of the rest."""
+    names = [str(item) for item in items]
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def sentences(*parts: str) -> str:
+    """A caption from those of its sentences that are not empty."""
+    return " ".join(filter(None, parts))
