@@ -1,0 +1,91 @@
+"""Logistic regression by maximum likelihood, multinomial for more than two classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import comb
+from typing import Any, ClassVar
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.methods.base import Count, Method, NonNegative, Parameter, Shape, Solver
+
+MOST_COEFFICIENTS = 3000
+MOST_PENALISED_DEGREE = 15  # raw powers of x beyond this are dependent to within rounding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Logistic(Method):
+    """Minimises −Σᵢ log π(yᵢ | xᵢ) + ½·penalty·‖w‖², with free intercepts.
+
+    Two classes have one vector of slopes w, on the log odds; more have one each, under a softmax.
+    Above degree 1, w multiplies the products of the centred predictors.
+    """
+
+    parameters: ClassVar = {"degree": Parameter(Count, 1), "penalty": Parameter(NonNegative, -1)}
+    parametric: ClassVar = True
+
+    degree: Count = 1
+    penalty: NonNegative = 0.0
+
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        from biasvar.methods.logistic_solver import LogisticSolver
+
+        return LogisticSolver(x, [self.setting(value) for value in self.values])
+
+    def setting(self, value: Any) -> tuple[int, float]:
+        """The degree and penalty at one point of the path."""
+        degree = value if self.parameter == "degree" else self.degree
+        return degree, value if self.parameter == "penalty" else self.penalty
+
+    def grid(self, shape: Shape) -> tuple[Any, ...]:
+        if self.parameter == "degree":
+            return tuple(d for d in range(1, 7) if d <= 2 or 8 * comb(shape.p + d, d) <= shape.rows)
+        if self.parameter == "penalty":
+            # A slope's information is at most n·spread²/4; a penalty of that size halves it.
+            top = np.ceil(np.log10(shape.n * shape.spread**2))
+            return tuple(float(f"{10**power:.2g}") for power in top - np.arange(11) / 2)
+        return self.values
+
+    def refusal(self, shape: Shape) -> str | None:
+        if not self.classes:
+            return "it needs classes; for a numeric response use linear or sigmoid"
+        return None if self.parameter == "degree" else self.unsupported_degree(self.degree, shape)
+
+    def unsupported(self, value: Any, shape: Shape) -> str | None:
+        degree, penalty = self.setting(value)
+        if penalty and degree > MOST_PENALISED_DEGREE:
+            return f"with a penalty the degree is at most {MOST_PENALISED_DEGREE}"
+        return self.unsupported_degree(degree, shape)
+
+    def unsupported_degree(self, degree: int, shape: Shape) -> str | None:
+        count = self.coefficients(degree, shape)
+        if count > MOST_COEFFICIENTS:
+            return (
+                f"it has {count:,} coefficients and the limit is {MOST_COEFFICIENTS:,}; "
+                "use fewer predictors or a lower degree"
+            )
+        return None
+
+    def coefficients(self, degree: int, shape: Shape) -> int:
+        return max(self.classes - 1, 1) * comb(shape.p + degree, degree)
+
+    def size(self, value: Any, shape: Shape) -> int:
+        return self.coefficients(self.setting(value)[0], shape)
+
+    def estimand(self) -> Method:
+        return replace(self, parameter=None, values=(None,), degree=1, penalty=0.0)
+
+    def seconds(self, shape: Shape) -> float:
+        fits = 2 + shape.splits + shape.leave_one_out * shape.n
+        sizes = np.array([self.size(value, shape) for value in self.values], dtype=float)
+        each = 3e-6 + shape.n * (1e-8 * self.classes + sizes * (2e-9 + 2e-11 * sizes))
+        return float(3e-4 + fits * each.sum())
+
+    def memory(self, shape: Shape) -> float:
+        sizes = [self.size(value, shape) for value in self.values]
+        terms = [size // max(self.classes - 1, 1) for size in sizes]
+        columns = sum(terms) if self.parameter == "degree" else terms[0]
+        chances = 4 * self.classes * len(sizes)
+        hessians = (2 + 6 * len(sizes)) * max(sizes) ** 2
+        return 8.0 * ((shape.n + shape.points) * (8 * columns + 8 + chances) + hessians)

@@ -1,0 +1,189 @@
+"""Newton's method on the logistic likelihood, for a path of penalties and all of its folds.
+
+Without a penalty every step is a true Newton step. Only those can tell a maximum from the endless
+slope of separated classes, on which they keep their length while the gradient vanishes. With a
+penalty a minimum exists, and a factorised Hessian, corrected by the secants since (L-BFGS), serves
+many steps: a fold starts on the Hessian of the full fit.
+"""
+
+import numpy as np
+
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.compiled import compiled
+from biasvar.methods.logistic_likelihood import Work, evaluate, inform, penalise, separates
+from biasvar.methods.newton_kernels import factorise, substitute
+
+CONVERGED, SEPARATED, FLAT = 0, 1, 2
+ITERATIONS = 500
+SECANTS = 30  # the most steps that one Hessian serves
+
+
+@compiled
+def inner(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@compiled
+def add(target: Floats, multiple: float, source: Floats) -> None:
+    for j in range(len(target)):
+        target[j] += multiple * source[j]
+
+
+@compiled
+def assign(target: Floats, multiple: float, source: Floats) -> None:
+    for j in range(len(target)):
+        target[j] = multiple * source[j]
+
+
+@compiled
+def largest(a: Floats) -> float:
+    most = 0.0
+    for j in range(len(a)):
+        most = max(most, abs(a[j]))
+    return most
+
+
+@compiled
+def direct(factor: Floats, gradient: Floats, secants: Floats, dots: Floats, age: int) -> None:
+    """Write the next step into secants[0, age], by the two-loop recursion of L-BFGS.
+
+    `secants` holds the earlier steps and what each did to the gradient; dots[0], their products.
+    """
+    step = secants[0, age]
+    assign(step, -1.0, gradient)
+    for a in range(age - 1, -1, -1):
+        dots[1, a] = inner(secants[0, a], step) / dots[0, a]
+        add(step, -dots[1, a], secants[1, a])
+    substitute(factor, step)
+    for a in range(age):
+        add(step, dots[1, a] - inner(secants[1, a], step) / dots[0, a], secants[0, a])
+
+
+@compiled
+def minimise(
+    z: Floats,
+    ridge: Floats,
+    coupling: Floats,
+    beta: Floats,
+    factor: Floats,
+    usable: bool,
+    secants: Floats,
+    work: Work,
+) -> int:
+    """Move β to the minimum, and leave its chances in `work`. `factor` may be `usable` at once."""
+    flat, gradient = beta.reshape(beta.size), work.gradient.reshape(beta.size)
+    exact = largest(ridge) == 0
+    price = 4 + beta.size / 10  # a new Hessian pays once this many more steps are foreseen
+    negligible = 0.0 if exact else 1e-3 * ridge[-1] / len(ridge)
+    loss = evaluate(z, beta, ridge, coupling, work)
+    dots = np.empty((2, SECANTS))
+    age, first, fresh = 0, 0.0, False
+    for _ in range(ITERATIONS):
+        if exact and separates(work.scores, work.y):
+            return SEPARATED
+        if not usable:
+            inform(z, negligible, work, factor)
+            penalise(factor, ridge, coupling)
+            if not factorise(factor) and exact:
+                return FLAT
+            age, fresh = 0, True
+        direct(factor, gradient, secants, dots, age)
+        step, change = secants[0, age], secants[1, age]
+        size, decrement = largest(step), -inner(step, gradient)
+        # Rounding keeps the steps of a steep fit from ever becoming tiny.
+        settled = fresh and decrement < 1e-18 * (1 + loss) and size < 1e-6 * (1 + largest(flat))
+        if size < 3e-10 or (settled and not exact):
+            return CONVERGED
+        if exact and size > 1e-3:
+            np.dot(step.reshape(beta.shape), z, work.scores)
+            if separates(work.scores, work.y):
+                return SEPARATED
+        assign(change, -1.0, gradient)
+        add(flat, 1.0, step)
+        ceiling = loss * (1 + 1e-12 * (1 + largest(flat)))
+        for _ in range(60):
+            loss = evaluate(z, beta, ridge, coupling, work)
+            if loss <= ceiling + 1e-13:
+                break
+            assign(step, 0.5, step)
+            add(flat, -1.0, step)
+        if settled:
+            return CONVERGED
+        add(change, 1.0, gradient)
+        dots[0, age] = inner(step, change)
+        usable = not exact and dots[0, age] > 0 and age + 1 < SECANTS
+        if age == 0:
+            first = size
+        elif usable and age >= price / 8:
+            usable = np.log(size / first) * price < np.log(3e-10 / size) * age
+        age, fresh = age + 1, False
+    return FLAT
+
+
+@compiled
+def hold_out(y: Floats, held: Ints, work: Work) -> None:
+    work.weight.fill(1.0)
+    for i in held:
+        work.weight[i] = 0.0
+    for k in range(len(y)):
+        for i in range(y.shape[1]):
+            work.y[k, i] = y[k, i] * work.weight[i]
+
+
+@compiled
+def fit_path(
+    z: Floats,
+    y: Floats,
+    ridges: Floats,
+    coupling: Floats,
+    rows: Ints,
+    bounds: Ints,
+    wanted: Ints,
+    betas: Floats,
+    information: Floats,
+    chances: Floats,
+    status: Ints,
+    work: Work,
+) -> None:
+    """Fit all rows at each of `ridges` (C, d), strongest first, and then the `wanted` splits.
+
+    Fills in `betas` (C, K − 1, d), whose first entry is the start; `information` (C, D, D), unless
+    empty; the held-out `chances` (K, C, T); and `status` (C, splits + 1), the full fit's last.
+    A fold starts from the full fit, moved as that fold moved it at the previous penalty.
+    """
+    C, K, D = len(ridges), len(y), betas[0].size
+    factor, spare = np.empty((D, D)), np.empty((D, D))
+    secants, drift = np.empty((2, SECANTS, D)), np.zeros((len(wanted), D))
+    beta = np.empty((K - 1, len(z)))
+    flat, full = beta.reshape(D), betas.reshape(C, D)
+    for c in range(C):
+        if c:
+            assign(full[c], 1.0, full[c - 1])
+        for f in range(-1, len(wanted)):
+            s = wanted[f] if f >= 0 else -1
+            start, stop = (bounds[s], bounds[s + 1]) if f >= 0 else (0, 0)
+            hold_out(y, rows[start:stop], work)
+            usable = f >= 0 and largest(ridges[c]) > 0
+            assign(flat, 1.0, full[c])
+            if usable:
+                add(flat, 1.0, drift[f])
+                assign(spare.reshape(D * D), 1.0, factor.reshape(D * D))
+            elif f >= 0 and status[c, -1] != CONVERGED:
+                flat.fill(0.0)
+            status[c, s] = minimise(z, ridges[c], coupling, beta, spare, usable, secants, work)
+            if f >= 0:
+                assign(drift[f], 1.0, flat)
+                add(drift[f], -1.0, full[c])
+                for k in range(K):
+                    for t in range(start, stop):
+                        chances[k, c, t] = work.chances[k, rows[t]]
+            else:
+                assign(full[c], 1.0, flat)
+                inform(z, 0.0, work, factor)
+                if len(information):
+                    assign(information[c].reshape(D * D), 1.0, factor.reshape(D * D))
+                penalise(factor, ridges[c], coupling)
+                factorise(factor)
