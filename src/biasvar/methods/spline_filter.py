@@ -17,6 +17,8 @@ held-out row is a node at which nothing is observed.
 Every quantity is a vector over LANES penalties, so that each innermost loop becomes SIMD code.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
@@ -35,6 +37,13 @@ PAIR = 2 * LANES
 TAU, SHIFT, DAMP, KEEP, GAIN, LAG, LEFT, RIGHT, TILT, GAINS = range(0, 10 * LANES, LANES)
 
 
+class Smooth(NamedTuple):
+    path: Floats  # (R, q, C, T)
+    # These two have B = 0 unless the responses' variance was given.
+    leverage: Floats  # (B, C, n)
+    variance: Floats  # (B, C, T)
+
+
 def smooth(
     gaps: Floats,
     nodes: Ints,
@@ -43,23 +52,23 @@ def smooth(
     wanted: Splits,
     informed_by: int,
     variance: Floats | None = None,
-) -> tuple[Floats, Floats]:
+) -> Smooth:
     """Predict the `wanted` nodes from y (R, q, n), at each τ (B, C).
 
     `nodes` (B, N) lists the nodes from left to right, and `gaps` (B, N + 1) lie around them; node
-    i < n is row i. Gives the path (R, q, C, T), then the leverages and variances (2, B, C, T),
-    which have no designs unless the responses' `variance` (B, n) is given.
+    i < n is row i. Give the responses' `variance` (B, n) only with every node wanted, in order.
     """
     (R, q, n), (B, C), T = y.shape, tau.shape, wanted.rows.shape[1]
-    path, moments = np.empty((R, q, C, T)), np.empty((2, 0 if variance is None else B, C, T))
+    designs = 0 if variance is None else B
+    out = Smooth(np.empty((R, q, C, T)), np.empty((designs, C, n)), np.empty((designs, C, T)))
     sides = _aligned(np.diff(wanted.bounds).max() + 1, U + q * PAIR)
     g = _aligned(1, GAINS)[0]
     variance = np.broadcast_to(0.0 if variance is None else variance, (B, n))
     # Fresh copies are writable and contiguous, so Numba compiles one version.
     gaps, tau, y, variance = (a.astype(float, "C") for a in (gaps, tau, y.swapaxes(1, 2), variance))
     nodes, rows, bounds = (a.astype(np.int64, "C") for a in (nodes, wanted.rows, wanted.bounds))
-    _smooth(gaps, tau, y, variance, nodes, rows, bounds, informed_by, path, moments, sides, g)
-    return path, moments
+    _smooth(gaps, tau, y, variance, nodes, rows, bounds, informed_by, sides, g, *out)
+    return out
 
 
 def _aligned(rows: int, columns: int) -> Floats:
@@ -78,14 +87,15 @@ def _smooth(
     wanted: Ints,
     bounds: Ints,
     informed_by: int,
-    path: Floats,
-    moments: Floats,
     sides: Floats,
     g: Floats,
+    path: Floats,
+    leverage: Floats,
+    path_variance: Floats,
 ) -> None:
     slots = np.empty(nodes.shape[1], np.int64)
     for r in range(len(y)):
-        b, spread = r % len(nodes), r < moments.shape[1]
+        b, spread = r % len(nodes), r < len(leverage)
         for split in range(len(bounds) - 1):
             start, count = bounds[split], bounds[split + 1] - bounds[split]
             for i in range(len(slots)):
@@ -99,8 +109,8 @@ def _smooth(
                 for j in range(y.shape[2]):
                     unload(sides, U + j * PAIR, path[r, j, first:], start, count)
                 if spread:
-                    unload(sides, A, moments[0, b, first:], start, count)
-                    unload(sides, UU, moments[1, b, first:], start, count)
+                    unload(sides, A, leverage[b, first:], start, y.shape[1])
+                    unload(sides, UU, path_variance[b, first:], start, count)
 
 
 @compiled

@@ -36,25 +36,24 @@ class SplineSolver(Solver):
         gaps, nodes = self._line_up(np.hstack([knots, at[..., 0]]))
         tau = np.broadcast_to(self.tau, (R, self.tau.shape[1]))
         wanted = one_split(R, t, nodes.shape[1])
-        return smooth(gaps, nodes, tau, take_responses(y, rows), wanted, ALL_ROWS)[0]
+        return smooth(gaps, nodes, tau, take_responses(y, rows), wanted, ALL_ROWS).path
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         R, _, n = y.shape
         gaps, nodes = self._line_up(np.hstack([self.knots, at[..., 0]]))
         wanted = one_split(R, 0, nodes.shape[1])
         known = np.ones(n) if variance is None else variance
-        path, (leverage, spread) = smooth(gaps, nodes, self.tau, y, wanted, ALL_ROWS, known)
-        fitted, predicted, leverage = path[..., :n], path[..., n:], leverage[..., :n]
-        df = leverage.sum(axis=-1)
+        path, leverage, spread = smooth(gaps, nodes, self.tau, y, wanted, ALL_ROWS, known)
+        fitted, predicted, df = path[..., :n], path[..., n:], leverage.sum(axis=-1)
         if variance is None:
             return Fit(fitted, predicted, df)
         return Fit(fitted, predicted, df, None, leverage, spread[..., :n], spread[..., n:])
 
     def held_out(self, y: Floats, splits: Splits) -> Floats:
         if not splits.leave_one_out:
-            return smooth(self.gaps, self.nodes, self.tau, y, splits, OTHER_SPLITS)[0]
+            return smooth(self.gaps, self.nodes, self.tau, y, splits, OTHER_SPLITS).path
         wanted = one_split(len(y), 0, splits.n)
-        path = smooth(self.gaps, self.nodes, self.tau, y, wanted, OTHER_ROWS)[0]
+        path = smooth(self.gaps, self.nodes, self.tau, y, wanted, OTHER_ROWS).path
         return np.stack([one.take(rows, -1) for one, rows in zip(path, splits.rows, strict=True)])
 
     def _line_up(self, points: Floats) -> tuple[Floats, Ints]:
@@ -64,11 +63,13 @@ class SplineSolver(Solver):
         gaps[:, 1:-1] = np.diff(np.take_along_axis(points, nodes, axis=1)) / self.width
         return gaps, nodes
 
-    def _traces(self, tau: Floats) -> Floats:
+    def _traces(self, tau: Floats) -> tuple[Floats, Floats]:
         """tr S and tr S², each (B, C). S is symmetric, so the second sums unit-noise variances."""
         B, n = self.knots.shape
         y, wanted = np.empty((B, 0, n)), one_split(B, 0, n)
-        return smooth(self.gaps, self.nodes, tau, y, wanted, ALL_ROWS, np.ones(n))[1].sum(axis=-1)
+        # Sums need not know which row is which, and rows in order are kind to the cache.
+        rows = smooth(self.gaps, wanted.rows, tau, y, wanted, ALL_ROWS, np.ones(n))
+        return rows.leverage.sum(axis=-1), rows.variance.sum(axis=-1)
 
     def _tau_for(self, df: Floats) -> Floats:
         """Solve tr S = df by Newton's method within a bracket.
