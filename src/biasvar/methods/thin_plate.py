@@ -1,0 +1,130 @@
+"""Thin-plate splines: f(x) = plane + Σ cᵢ φ(‖x − xᵢ‖), minimising RSS + penalty·cᵀKc.
+
+Kᵢⱼ = φ(‖xᵢ − xⱼ‖), with φ(r) = r² log r for p = 2 and −r for p = 3, and c is orthogonal to every
+plane. Then cᵀKc is the bending energy ∫‖∇²f‖², over 8π. Among such c, K has eigenvectors u and
+eigenvalues d > 0. The function with c = u/d, less its least-squares plane, takes the values u on
+the training rows and has the penalty 1/d: these functions and the planes are the basis.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.base import Shape, Solver
+from biasvar.methods.basis_smoother import CHUNK
+from biasvar.methods.orthonormal import EPSILON
+from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, shortcut_seconds
+from biasvar.methods.principal_axes import principal_axes
+from biasvar.methods.spectrum import df_grid
+
+MOST_ROWS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThinPlate(PenalisedMethod):
+    """From the plane, at df = p + 1, to interpolation, at penalty 0."""
+
+    default_parameter: ClassVar = "df"
+    parametric: ClassVar = False
+
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        plates = PlateBasis(x)
+        return PlateSolver(x, plates, self.penalties(plates.spectrum))
+
+    def grid(self, shape: Shape) -> tuple[float, ...]:
+        if self.parameter == "df":
+            return df_grid(min(shape.p + 1, shape.distinct), shape.distinct)
+        # The eigenvalues run from about n down to about the power 4 − p of the rows' spacing.
+        unit = (shape.spread or 1.0) ** (4 - shape.p)
+        least = 0.1 * shape.n ** (1 - 4 / shape.p)
+        return tuple(float(f"{x:.2g}") for x in unit * np.geomspace(least, 10 * shape.n, 30))
+
+    def refusal(self, shape: Shape) -> str | None:
+        if shape.p not in (2, 3):
+            other = "smoothing_spline" if shape.p == 1 else "kernel or knn"
+            return f"it needs 2 or 3 predictors, not {shape.p}; use {other}"
+        if shape.n > MOST_ROWS:
+            return f"{shape.n:,} rows are past its limit of {MOST_ROWS:,}; lower n or use knn"
+        return None
+
+    def unsupported(self, value: float, shape: Shape) -> str | None:
+        least = min(shape.p + 1, shape.distinct)
+        if self.parameter == "df" and not least <= value <= shape.distinct:
+            return f"df runs from {least} (a plane) to {shape.distinct} (interpolation) here"
+        return None
+
+    def seconds(self, shape: Shape) -> float:
+        n, C = shape.n, len(self.values)
+        split = min(shortcut_seconds(n - shape.rows, n, C), _seconds(shape.rows))
+        rows = shape.points + n * (1 + shape.leave_one_out)
+        return _seconds(n) + shape.splits * split + rows * n * (5e-9 + 4e-11 * (n + 3 * C))
+
+    def memory(self, shape: Shape) -> float:
+        n, C, v = shape.n, len(self.values), shape.n - shape.rows
+        systems = v * v * C * (shortcut_seconds(v, n, C) < _seconds(shape.rows))
+        return 8.0 * (n * (9 * n + 4 * shape.points + 8 * C) + systems + 8 * CHUNK)
+
+
+class PlateBasis:
+    """The planes, then the eigenvectors, for x (B, n, p). Tied rows leave some rows zero."""
+
+    def __init__(self, x: Floats) -> None:
+        _, n, p = x.shape
+        self.planes = principal_axes(x)
+        # Lengths are measured in units of x's spread, so that no term of K swamps the others.
+        unit = np.sqrt(self.planes.spectrum[:, 1:].sum(axis=1) / n)
+        self.unit = np.where(unit > 0, unit, 1)[:, None, None]
+        self.knots = self._scaled(x)
+        N, K = self.planes.basis, _kernel(self.knots, self.knots)
+        KN = K @ N.mT
+        # Project the planes out of K, and give them the eigenvalue −1 to set them well apart.
+        half = (KN - N.mT @ (N @ KN - np.eye(N.shape[1])) / 2) @ N
+        d, U = np.linalg.eigh(K - half - half.mT)
+        present = d > 8 * EPSILON * np.linalg.norm(K, axis=(1, 2))[:, None]
+        first = n - present.sum(axis=1).max()
+        d, U = (d * present)[:, first:], (U.mT * present[..., None])[:, first:]
+        U -= (U @ N.mT) @ N
+        self.basis = np.concatenate([N, U], axis=1)
+        free = np.where(self.planes.spectrum > 0, np.inf, 0)
+        self.spectrum = np.concatenate([free, d * self.unit[:, 0] ** (4 - p)], axis=1)
+        self.weights = U / np.where(d > 0, d, 1)[..., None]
+        self.tilts = self.weights @ KN
+
+    def _scaled(self, points: Floats) -> Floats:
+        return (points - self.planes.centre[:, None]) / self.unit
+
+    def at(self, points: Floats) -> Floats:
+        """The basis functions at points (B or R, m, p). Gives (B or R, k, m)."""
+        planes = self.planes.at(points)
+        bends = self.weights @ _kernel(self.knots, self._scaled(points)) - self.tilts @ planes
+        return np.concatenate([planes, bends], axis=1)
+
+
+class PlateSolver(PenalisedSmoother):
+    def __init__(self, x: Floats, plates: PlateBasis, penalties: Floats) -> None:
+        super().__init__(x, plates.basis, plates.spectrum, penalties)
+        self.plates = plates
+
+    def basis_at(self, at: Floats) -> Floats:
+        return self.plates.at(at)
+
+    def rebind(self, x: Floats, designs: Ints, path: Ints) -> "PlateSolver":
+        return PlateSolver(x, PlateBasis(x), self.penalties[designs][:, path])
+
+    def refit_seconds(self, rows: int) -> float:
+        return _seconds(rows)
+
+
+def _kernel(knots: Floats, points: Floats) -> Floats:
+    """φ between knots (B, n, p) and points (B or R, m, p). Gives (B or R, n, m)."""
+    p = knots.shape[-1]
+    r2 = sum((knots[:, :, None, j] - points[:, None, :, j]) ** 2 for j in range(p))
+    return -np.sqrt(r2) if p == 3 else r2 * np.log(r2 + 1e-300) / 2
+
+
+def _seconds(n: int) -> float:
+    """Rough time to find the basis."""
+    return 4e-5 + n * n * (8e-8 + 1e-10 * n)
