@@ -1,0 +1,56 @@
+"""The Nadaraya-Watson smoother: ŷ(a) = Σ w(‖a − xᵢ‖)·yᵢ / Σ w(‖a − xᵢ‖)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.methods.base import Method, Parameter, Positive, Shape, Solver
+
+MOST_SITES = 200_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kernel(Method):
+    """The bandwidth is the Gaussian's standard deviation, or the box's radius."""
+
+    parameters: ClassVar = {"bandwidth": Parameter(Positive, -1)}
+    default_parameter = "bandwidth"
+    parametric = False
+
+    kernel: Literal["gaussian", "box"] = "gaussian"
+
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        from biasvar.methods.local.smoothing import KernelAverage
+
+        return KernelAverage(x, self.values, self.kernel == "box")
+
+    @property
+    def linear(self) -> bool:
+        return True
+
+    def grid(self, shape: Shape) -> tuple[Any, ...]:
+        """From about the gap between neighbouring rows to about the width of the data."""
+        least = min(shape.n, shape.distinct) ** (-1 / shape.p) * (1 if shape.p == 1 else 0.5)
+        ends = np.array([least, 3 * shape.p**0.25])
+        if self.kernel == "box":  # a ball of radius √(p + 2) has a standard deviation of 1
+            ends *= (shape.p + 2) ** 0.5
+        bandwidths = (shape.spread or 1.0) * np.geomspace(ends[0], ends[1], 20)
+        return tuple(dict.fromkeys(float(f"{h:.2g}") for h in bandwidths))
+
+    def refusal(self, shape: Shape) -> str | None:
+        if min(shape.n, shape.distinct) > MOST_SITES:
+            return f"its time grows as n², so it takes at most {MOST_SITES:,} rows; use knn"
+        return None
+
+    def seconds(self, shape: Shape) -> float:
+        G = min(shape.n, shape.distinct)
+        queries = G + shape.points + shape.n * (shape.splits / 5 + shape.leave_one_out)
+        each = 0.6 * (self.kernel == "gaussian") + 0.15 * max(2, self.classes)
+        return 2e-4 + 1e-9 * queries * (len(self.values) * (20 + G * each) + 0.05 * G * shape.p)
+
+    def memory(self, shape: Shape) -> float:
+        ties = 40 * shape.n * len(self.values) * max(2, self.classes) * (shape.distinct < shape.n)
+        return 2 * super().memory(shape) + 1e6 + 1200 * shape.n + ties

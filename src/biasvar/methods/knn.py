@@ -1,0 +1,67 @@
+"""k nearest neighbours: the mean, or the median, of the responses of the k nearest rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.methods.base import Count, Method, Parameter, Shape, Solver
+from biasvar.methods.local.costs import LISTED, list_width, sorting_seconds, tree_seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knn(Method):
+    """Rows tied at the k-th distance, to within rounding, share the weight that is left."""
+
+    parameters: ClassVar = {"k": Parameter(Count, -1)}
+    default_parameter = "k"
+    parametric = False
+
+    metric: Literal["euclidean", "manhattan", "chebyshev"] = "euclidean"
+    average: Literal["mean", "median"] = "mean"
+
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        from biasvar.methods.local.knn_mean import KnnMean
+        from biasvar.methods.local.knn_median import KnnMedian
+
+        return (KnnMean if self.linear else KnnMedian)(x, self.values, self.metric)
+
+    @property
+    def linear(self) -> bool:
+        return self.average == "mean"
+
+    @property
+    def tie_metric(self) -> str:
+        return self.metric
+
+    def grid(self, shape: Shape) -> tuple[Any, ...]:
+        """Evenly spaced in log k. Time grows as n·k, so beyond 500 rows k stops at 500."""
+        largest = max(1, min(shape.rows, 500))
+        return tuple(np.unique(np.geomspace(1, largest, 30).round()).astype(int).tolist())
+
+    def refusal(self, shape: Shape) -> str | None:
+        if self.classes and not self.linear:
+            return "a median cannot estimate class probabilities; use average: mean"
+        return None
+
+    def unsupported(self, value: Any, shape: Shape) -> str | None:
+        return f"k can be at most the {shape.rows} training rows" if value > shape.rows else None
+
+    def seconds(self, shape: Shape) -> float:
+        G, width = min(shape.n, shape.distinct), self._width(shape)
+        search = min(cost(G, shape.p, width) for cost in (sorting_seconds, tree_seconds))
+        held = shape.n * (shape.splits / 5 + shape.leave_one_out)
+        each = 2e-9 * (width + len(self.values)) * max(2, self.classes)
+        if not self.linear:
+            each = 3e-8 * width + 2e-10 * width**2
+        return 2e-4 + (G + shape.points) * (search + each) + held * each
+
+    def memory(self, shape: Shape) -> float:
+        listed = min((shape.n + shape.points) * self._width(shape), LISTED)
+        ties = 40 * shape.n * len(self.values) * max(2, self.classes) * (shape.distinct < shape.n)
+        return 2 * super().memory(shape) + 2e6 + 1200 * shape.n + 56 * listed + ties
+
+    def _width(self, shape: Shape) -> int:
+        return min(list_width(max(k or 1 for k in self.values), 0.2), shape.n, shape.distinct)

@@ -1,0 +1,139 @@
+"""The mean of the k nearest responses for every k, as one running sum along a neighbour list.
+
+Sites tied in distance form a shell. If b rows lie inside the shell that holds the k-th neighbour
+and s rows on it, those inside have weight 1/k and those on it (k − b)/(s·k).
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from biasvar.arrays import Bools, Floats, Ints
+from biasvar.methods.compiled import compiled
+from biasvar.methods.local.averages import LocalAverage, Task, hold_out
+from biasvar.methods.local.costs import LISTED, list_width
+from biasvar.methods.local.neighbours import Neighbours, Search
+from biasvar.methods.local.space import Sites, tied_up_to
+
+
+class KnnMean(LocalAverage):
+    def __init__(self, x: Floats, ks: Sequence[int], metric: str) -> None:
+        super().__init__(x, len(ks), metric)
+        self.place = np.argsort(ks)  # on the path, of each k in ascending order
+        self.ks = np.array(ks, dtype=np.int64)[self.place]
+        self.searches = {sites: Search(sites, len(x) == 1) for sites in self.sites}
+
+    def average(self, design: int, sites: Sites, task: Task) -> None:
+        k, held = int(self.ks[-1]), np.diff(task.bounds).max() / len(task.site)
+        width = list_width(k, held)
+        if task.points is sites.x and len(sites) * list_width(k, 0.2) <= LISTED:
+            width = max(width, list_width(k, 0.2))  # five folds or more can reuse these lists
+        search = self.searches.get(sites) or Search(sites)
+        search.answer(task.points, task.point, width, partial(self.answer, task))
+
+    def answer(self, task: Task, near: Neighbours, lists: Ints, queries: Ints) -> Bools:
+        done = np.zeros(len(queries), dtype=bool)
+        whole = len(task.rows) == 0 and len(task.site) == task.sums.shape[1]
+        in_a_run = queries[-1] - queries[0] + 1 == len(queries)
+        if whole and in_a_run and self.ks[-1] <= near.site.shape[1]:
+            _untied_means(task, near, int(queries[0]), self.ks, self.place, done)
+        _means(task, near, lists, queries, self.ks, self.place, done)
+        return done
+
+
+@compiled
+def _untied_means(
+    task: Task, near: Neighbours, first: int, ks: Ints, place: Ints, done: Bools
+) -> None:
+    """The usual case, one row to a shell, for many queries side by side. Marks where it held."""
+    site, distance, sums, out, leverage = (
+        near.site,
+        near.distance,
+        task.sums,
+        task.out,
+        task.leverage,
+    )
+    m, width = site.shape
+    for i in range(m):
+        slack, ties = near.slack[i], 0
+        for j in range(min(ks[-1], width - 1)):
+            ties += distance[i, j + 1] <= tied_up_to(distance[i, j], slack)
+        done[i] = ties == 0 and tied_up_to(distance[i, ks[-1] - 1], slack) < near.reach[i]
+    totals = np.empty(64)
+    for start in range(0, m, 64):
+        size, t = min(64, m - start), np.uint64(first + start)
+        block = site[start:]
+        for v in range(len(out)):
+            for i in range(size):
+                totals[i] = 0.0
+            column = sums[v + 1]
+            for c in range(len(ks)):
+                for j in range(ks[c - 1] if c else 0, ks[c]):
+                    for i in range(size):
+                        totals[i] += column[block[i, np.uint64(j)]]
+                weight, row = 1 / ks[c] if v < task.q else 1 / (ks[c] * ks[c]), place[c]
+                for i in range(size):
+                    out[v, row, t + np.uint64(i)] = totals[i] * weight
+    for c in range(len(leverage)):
+        for i in range(m):
+            leverage[place[c], first + i] = 1 / ks[c]
+
+
+@compiled
+def _means(
+    task: Task, near: Neighbours, lists: Ints, queries: Ints, ks: Ints, place: Ints, done: Bools
+) -> None:
+    """Answer the queries not yet done, whatever is tied or held out."""
+    site, distance, kept, out, leverage = (
+        near.site,
+        near.distance,
+        task.kept,
+        task.out,
+        task.leverage,
+    )
+    C, width = len(ks), site.shape[1]
+    inner, outer = np.empty(C), np.empty(C)
+    share, weight, running = np.empty(C), np.empty(C), np.empty(width + 1)
+    split = np.int64(-1)
+    for u in range(len(queries)):
+        if done[u]:
+            continue
+        i, t = lists[u], queries[u]
+        if task.split[t] != split:
+            hold_out(task, task.site, task.sums, kept, split, task.split[t])
+            split = task.split[t]
+        c, j, inside, radius, slack = 0, 0, 0.0, 0.0, near.slack[i]
+        while c < C and j < width:
+            start, rows = j, kept[0, site[i, j]]
+            j += 1
+            if rows == 0:
+                continue
+            radius = tied_up_to(distance[i, start], slack)
+            while j < width and distance[i, j] <= radius:
+                rows += kept[0, site[i, j]]
+                j += 1
+            while c < C and ks[c] <= inside + rows:
+                inner[c], outer[c] = start, j
+                share[c], weight[c] = (ks[c] - inside) / rows, 1 / ks[c]
+                c += 1
+            inside += rows
+        done[u] = near.reach[i] == np.inf or (c == C and radius < near.reach[i])
+        if not done[u]:
+            continue
+        for beyond in range(c, C):  # k exceeds the rows there are
+            inner[beyond], outer[beyond], share[beyond], weight[beyond] = 0, j, 1.0, 1 / inside
+        for v in range(len(out)):
+            total = running[0] = 0.0
+            for e in range(j):
+                total += kept[v + 1, site[i, e]]
+                running[e + 1] = total
+            for c in range(C):
+                s, w = share[c], weight[c]
+                if v == task.q:
+                    s, w = s * s, w * w
+                below = running[np.uint32(inner[c])]
+                out[v, place[c], t] = w * (below + s * (running[np.uint32(outer[c])] - below))
+        for c in range(len(leverage)):
+            leverage[place[c], t] = weight[c] * (1.0 if inner[c] else share[c])
+    hold_out(task, task.site, task.sums, kept, split, np.int64(-1))

@@ -1,0 +1,167 @@
+"""Lists of the nearest sites, found by sorting or from a tree, in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biasvar.arrays import Bools, Floats, Ints
+from biasvar.methods.compiled import compiled
+from biasvar.methods.local.costs import LISTED, sorting_seconds, tree_seconds
+from biasvar.methods.local.space import Sites
+
+FEW_SITES = 2**11  # their index leaves a 32-bit key enough digits for the distance
+
+
+class Neighbours(NamedTuple):
+    """For each of m points, w sites in order of distance."""
+
+    site: NDArray[np.uint32]  # (m, w)
+    distance: Floats  # (m, w)
+    reach: Floats  # (m,): every site that is nearer than this is listed
+    slack: Floats  # (m,): see `Space.slack`
+
+
+# Given lists, the list of each of some queries and those queries, says which are now answered.
+Answer = Callable[[Neighbours, Ints, Ints], Bools]
+
+
+class Search:
+    """Finds neighbours among `sites`, and remembers those of the sites themselves."""
+
+    def __init__(self, sites: Sites, remember_points: bool = False) -> None:
+        self.sites = sites
+        self.remember_points = remember_points
+        self._known: dict[bool, tuple[Floats, Neighbours]] = {}
+
+    def answer(self, points: Floats, point: Ints, width: int, answer: Answer) -> None:
+        """Answer queries at points[point] from lists `width` long, or as much longer as needed.
+
+        Ties and held-out rows make that length unknown beforehand. Queries stay in their order.
+        """
+        queries, find = np.arange(len(point)), self._remembered
+        while len(queries):
+            width = min(width, len(self.sites))
+            done = np.empty(len(queries), dtype=bool)
+            for part, lists, chosen in _parts(points, point, max(1, LISTED // width)):
+                near = find(part, width)
+                done[chosen] = answer(near, lists, queries[chosen])
+            if done.all() or width == len(self.sites):
+                return
+            queries = queries[~done]
+            needed, point = np.unique(point[~done], return_inverse=True)
+            points, width, find = points[needed], 3 * width, self.find
+
+    def find(self, at: Floats, width: int) -> Neighbours:
+        (G, p), m = self.sites.x.shape, len(at)
+        site, distance = np.empty((m, width), dtype=np.uint32), np.empty((m, width))
+        near = Neighbours(site, distance, np.empty(m), self.sites.space.slack(at))
+        if tree_seconds(G, p, width) < sorting_seconds(G, p, width):
+            found = self._tree.query(at, width, p=self.sites.space.power)
+            distance[:], site[:] = (array.reshape(m, width) for array in found)
+            near.reach[:] = distance[:, -1]
+        else:
+            for block, gaps in self.sites.gaps(at):
+                self._sort(gaps, site[block], distance[block], near.reach[block])
+        if width == G:
+            near.reach[:] = np.inf
+        return near
+
+    def nearest(self, at: Floats) -> Floats:
+        """The distance from each point to its nearest site."""
+        G, p = self.sites.x.shape
+        if tree_seconds(G, p, 1) < sorting_seconds(G, p, 1):
+            return self.find(at, 1).distance[:, 0]
+        least = np.empty(len(at))
+        for block, gaps in self.sites.gaps(at):
+            gaps.min(axis=1, out=least[block])
+        return np.sqrt(least) if self.sites.space.power == 2 else least
+
+    def _remembered(self, at: Floats, width: int) -> Neighbours:
+        own = at is self.sites.x
+        if not (own or self.remember_points):
+            return self.find(at, width)
+        points, near = self._known.get(own, (at, None))
+        if near is None or near.site.shape[1] < width or not (own or np.array_equal(points, at)):
+            near = self.find(at, width)
+            self._known[own] = at, near
+        return near
+
+    def _sort(self, gaps: Floats, site: Any, distance: Floats, reach: Floats) -> None:
+        """Sort integers that hold a distance's leading digits and then its site.
+
+        NumPy sorts those with vector instructions, many times faster than it finds an order.
+        """
+        G, width = gaps.shape[1], site.shape[1]
+        real, whole = (np.float32, np.int32) if G <= FEW_SITES else (np.float64, np.int64)
+        low = (1 << (G - 1).bit_length()) - 1
+        with np.errstate(over="ignore"):
+            keys: Any = gaps.astype(real).view(whole)
+        keys &= ~low
+        keys |= np.arange(G, dtype=whole)
+        if max(256, 2 * width) < G:
+            keys.partition(width - 1)
+            keys = keys[:, :width]
+        keys.sort()
+        np.bitwise_and(keys[:, :width], low, out=site, casting="unsafe")
+        # One step down, since the cast may have rounded up.
+        reach[:] = np.maximum((keys[:, width - 1] & ~low) - 1, 0).view(real)
+        jumbled = np.zeros(len(gaps), dtype=bool)
+        if _finish(gaps, self.sites.space.power == 2, site, distance, reach, jumbled):
+            order = distance[jumbled].argsort()
+            for array in (site, distance):
+                array[jumbled] = np.take_along_axis(array[jumbled], order, axis=1)
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import cKDTree
+
+        return cKDTree(self.sites.x)
+
+
+def _parts(points: Floats, point: Ints, size: int) -> Iterator[tuple[Floats, Ints, Any]]:
+    """Runs of `size` points, each with the queries that are at them."""
+    if len(points) <= size:
+        yield points, point, slice(None)
+        return
+    for start in range(0, len(points), size):
+        chosen = np.flatnonzero((point >= start) & (point < start + size))
+        if len(chosen):
+            yield points[start : start + size], point[chosen] - start, chosen
+
+
+@compiled
+def _finish(
+    gaps: Floats, squared: bool, site: Any, distance: Floats, reach: Floats, jumbled: Bools
+) -> int:
+    """Fill in the distances, and mend the order where keys were too short to tell.
+
+    Lists that are too far out of order for an insertion sort are marked and counted.
+    """
+    m, width = site.shape
+    count = 0
+    for i in range(m):
+        for j in range(width):
+            distance[i, j] = gaps[i, site[i, j]]
+        if squared:
+            reach[i] = np.sqrt(reach[i])
+            for j in range(width):
+                distance[i, j] = np.sqrt(distance[i, j])
+        falls = 0
+        for j in range(width - 1):
+            falls += distance[i, j + 1] < distance[i, j]
+        moves = 0
+        for j in range(1, width if falls else 0):
+            d, g, place = distance[i, j], site[i, j], j
+            while place > 0 and distance[i, place - 1] > d:
+                distance[i, place], site[i, place] = distance[i, place - 1], site[i, place - 1]
+                place -= 1
+            distance[i, place], site[i, place] = d, g
+            moves += j - place
+            if moves > 16 * width:
+                jumbled[i] = True
+                count += 1
+                break
+    return count

@@ -1,0 +1,145 @@
+"""Distances, and when two of them count as equal.
+
+Inputs carry rounding: 0.3 − 0.2 is not 0.2 − 0.1, least of all after adding 1e9. So, seen from a
+point a, every distance from d up to
+
+    d + RELATIVE·(d + s) + ROUNDING·‖a‖
+
+is tied with d, where s is the size of the predictors' interquartile ranges. The last term covers
+the storage of a and of the two rows; the other, arithmetic and text written to 15 digits.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.compiled import compiled
+
+ROUNDING = 4 * float(np.finfo(float).eps)
+RELATIVE = 2e-13
+POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
+
+BLOCK = 2**16  # distances worked on at once: they stay in the processor's cache
+MANY_PREDICTORS = 12  # from here a matrix product is quicker than differences
+
+
+class Space:
+    """A metric, with the scale and precision of a training set x (n, p)."""
+
+    def __init__(self, x: Floats, metric: str = "euclidean") -> None:
+        columns = np.sort(x.T)
+        quarter = len(x) // 4
+        ranges = columns[:, -1] - columns[:, 0]
+        self.power = POWERS[metric]
+        # A power of two loses nothing, and keeps squares from overflow and underflow.
+        self.unit = 2.0 ** np.frexp(ranges.max())[1]
+        self.centre = columns[:, len(x) // 2] / self.unit
+        self.varying = (ranges > 0).astype(float)
+        self.quartile_ranges = (columns[:, -1 - quarter] - columns[:, quarter]) / self.unit
+        self.spread = self._norms(self.quartile_ranges)
+        self.distinct = bool((columns[:, 1:] != columns[:, :-1]).all(axis=1).any())
+
+    def place(self, x: Floats) -> Floats:
+        """Rows in this space's unit, which everything else here expects."""
+        return np.divide(x, self.unit, order="C", dtype=float)
+
+    def slack(self, at: Floats) -> Floats:
+        """The part of the tolerance at each point that does not depend on the distance."""
+        return RELATIVE * self.spread + ROUNDING * self._norms(at)
+
+    def _norms(self, x: Floats) -> Floats:
+        if self.power == np.inf:
+            return (np.abs(x) * self.varying).max(axis=-1)
+        return (np.abs(x) ** self.power @ self.varying) ** (1 / self.power)
+
+
+class Sites:
+    """The distinct rows of x. Working on these keeps heavily tied data as cheap as any other."""
+
+    def __init__(self, space: Space, x: Floats, distinct: bool = False) -> None:
+        self.space = space
+        self.x = space.place(x)  # (G, p)
+        self.of_row: Ints = np.arange(len(x))
+        if not distinct:
+            order = np.lexsort(self.x.T)
+            rows = self.x[order]
+            first = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
+            if not first.all():
+                self.x, self.of_row[order] = rows[first], first.cumsum() - 1
+        self.repeats = len(self.x) < len(x)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def gaps(self, at: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Distances to every site, squared if Euclidean, for one block of points after another.
+
+        Each block overwrites the one before.
+        """
+        by_product = self.space.power == 2 and at.shape[1] >= MANY_PREDICTORS
+        size = max(BLOCK // len(self), 64 if by_product else 4)
+        buffer = np.empty((min(size, len(at)), len(self)))
+        for start in range(0, len(at), size):
+            points = at[start : start + size]
+            gaps = buffer[: len(points)]
+            if by_product:
+                centred = points - self.space.centre
+                np.matmul(centred, self._centred.T, out=gaps)
+                _from_products(points, self.x, (centred**2).sum(axis=1), self._lengths, gaps)
+            else:
+                _from_differences(points, self._columns, self.space.power, gaps)
+            yield slice(start, start + len(points)), gaps
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return self.x.T.copy()
+
+    @cached_property
+    def _centred(self) -> Floats:
+        return self.x - self.space.centre
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return (self._centred**2).sum(axis=1)
+
+
+@compiled
+def tied_up_to(distance: float, slack: float) -> float:
+    return distance * (1 + RELATIVE) + slack
+
+
+@compiled
+def _from_differences(at: Floats, columns: Floats, power: float, gaps: Floats) -> None:
+    p, G = columns.shape
+    for i in range(len(at)):
+        for g in range(G):
+            gaps[i, g] = 0.0
+        for j in range(p):
+            a = at[i, j]
+            for g in range(G):
+                step, gap = abs(columns[j, g] - a), gaps[i, g]
+                if power == 2:
+                    gaps[i, g] = gap + step * step
+                elif power == 1:
+                    gaps[i, g] = gap + step
+                else:
+                    gaps[i, g] = step if step > gap else gap
+
+
+@compiled
+def _from_products(at: Floats, x: Floats, a2: Floats, x2: Floats, gaps: Floats) -> None:
+    """‖a − x‖² = ‖a‖² + ‖x‖² − 2a·x, except where that cancels enough digits to upset a tie."""
+    G, p = x.shape
+    for i in range(len(at)):
+        length, close = a2[i], 0
+        for g in range(G):
+            gaps[i, g] = length + x2[g] - 2 * gaps[i, g]
+            close += 32 * gaps[i, g] < length + x2[g]
+        for g in range(G if close else 0):
+            if 32 * gaps[i, g] < length + x2[g]:
+                gap = 0.0
+                for j in range(p):
+                    gap += (at[i, j] - x[g, j]) * (at[i, j] - x[g, j])
+                gaps[i, g] = gap
