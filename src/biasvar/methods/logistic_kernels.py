@@ -11,39 +11,11 @@ import numpy as np
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled
 from biasvar.methods.logistic_likelihood import Work, evaluate, inform, penalise, separates
-from biasvar.methods.newton_kernels import factorise, substitute
+from biasvar.methods.newton_kernels import add, assign, factorise, inner, largest, substitute
 
 CONVERGED, SEPARATED, FLAT = 0, 1, 2
 ITERATIONS = 500
 SECANTS = 30  # the most steps that one Hessian serves
-
-
-@compiled
-def inner(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for j in range(len(a)):
-        total += a[j] * b[j]
-    return total
-
-
-@compiled
-def add(target: Floats, multiple: float, source: Floats) -> None:
-    for j in range(len(target)):
-        target[j] += multiple * source[j]
-
-
-@compiled
-def assign(target: Floats, multiple: float, source: Floats) -> None:
-    for j in range(len(target)):
-        target[j] = multiple * source[j]
-
-
-@compiled
-def largest(a: Floats) -> float:
-    most = 0.0
-    for j in range(len(a)):
-        most = max(most, abs(a[j]))
-    return most
 
 
 @compiled

@@ -1,4 +1,7 @@
-"""What the compiled Newton iterations share: a vectorising exponential and a Cholesky solve."""
+"""What the compiled Newton iterations share: an exponential, a Cholesky solve, vector sums.
+
+Numba compiles these loops many times faster than it does their NumPy equivalents.
+"""
 
 import numpy as np
 
@@ -62,3 +65,31 @@ def substitute(factor: Floats, vector: Floats) -> None:
         vector[i] = value
         for k in range(i):
             vector[k] -= factor[i, k] * value
+
+
+@compiled
+def inner(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@compiled
+def add(target: Floats, multiple: float, source: Floats) -> None:
+    for j in range(len(target)):
+        target[j] += multiple * source[j]
+
+
+@compiled
+def assign(target: Floats, multiple: float, source: Floats) -> None:
+    for j in range(len(target)):
+        target[j] = multiple * source[j]
+
+
+@compiled
+def largest(a: Floats) -> float:
+    most = 0.0
+    for j in range(len(a)):
+        most = max(most, abs(a[j]))
+    return most

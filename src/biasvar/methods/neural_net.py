@@ -1,0 +1,77 @@
+"""A network with one hidden layer, trained on all rows at once by Adam."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from biasvar.arrays import Floats
+from biasvar.methods.base import Count, Method, NonNegative, Parameter, Shape, Solver
+
+MOST_WEIGHTS = 1_000_000
+MOST_EPOCHS = 1_000_000
+GRIDS = {
+    "width": (1, 2, 4, 8, 16, 32),
+    "epochs": (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000),
+    "weight_decay": (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.001),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralNet(Method):
+    """Takes `epochs` steps down Σᵢ lossᵢ + ½·weight_decay·‖weights‖², with free biases.
+
+    The loss is half the squared error of the standardised response, or the cross-entropy.
+    """
+
+    parameters: ClassVar = {
+        "width": Parameter(Count, 1),
+        "epochs": Parameter(Count, 1),
+        "weight_decay": Parameter(NonNegative, -1),
+    }
+    default_parameter: ClassVar = "width"
+    parametric: ClassVar = True
+    stochastic: ClassVar = True
+
+    width: Count = 16
+    epochs: Count = 500
+    weight_decay: NonNegative = 0.5
+    activation: Literal["tanh", "relu", "sigmoid"] = "tanh"
+
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        from biasvar.methods.neural_net_solver import NetSolver
+
+        path = [self.setting(value) for value in self.values]
+        return NetSolver(x, seeds, path, self.activation, self.classes)
+
+    def setting(self, value: Any) -> tuple[int, int, float]:
+        """The width, epochs and weight decay at one point of the path."""
+        width, epochs, decay = (
+            value if self.parameter == name else getattr(self, name) for name in GRIDS
+        )
+        return width, epochs, decay
+
+    def grid(self, shape: Shape) -> tuple[Any, ...]:
+        return GRIDS[self.parameter] if self.parameter else self.values
+
+    def unsupported(self, value: Any, shape: Shape) -> str | None:
+        if self.size(value, shape) > MOST_WEIGHTS:
+            return f"a net has at most {MOST_WEIGHTS:,} weights; lower the width"
+        if self.setting(value)[1] > MOST_EPOCHS:
+            return f"a net trains for at most {MOST_EPOCHS:,} epochs"
+        return None
+
+    def size(self, value: Any, shape: Shape) -> int:
+        width, outputs = self.setting(value)[0], self.classes if self.classes > 2 else 1
+        return width * (shape.p + 1) + outputs * (width + 1)
+
+    def seconds(self, shape: Shape) -> float:
+        runs = [max(self.values)] if self.parameter == "epochs" else self.values
+        fits = 1 + shape.splits + shape.leave_one_out * shape.n
+        work = sum(self.setting(value)[1] * (self.size(value, shape) + 10) for value in runs)
+        return fits * work * (shape.n + 32) * 6e-11
+
+    def memory(self, shape: Shape) -> float:
+        width = max(self.setting(value)[0] for value in self.values)
+        weights = sum(self.size(value, shape) for value in self.values)
+        columns = 4 * width + 8 * (shape.p + 1) + 4 * (self.classes + 1) * len(self.values)
+        return 8.0 * ((shape.n + shape.points) * columns + 8 * weights)
