@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,11 @@ TRUSTED_GROWTH = 1e6
 CHUNK = 2**19
 
 
+class Evaluation(NamedTuple):
+    predicted: Floats  # (R, q, C, m)
+    variance: Floats | None  # (B, C, m)
+
+
 class BasisSmoother(Solver):
     """A subclass gives the basis, its values at other points, and a shortcut for splits."""
 
@@ -27,6 +33,7 @@ class BasisSmoother(Solver):
         super().__init__(x)
         self.basis = basis  # (B, k, n): the constant first; a row that a design lacks is zero
         self.shrinkage = shrinkage  # (B, C, k): zero for such rows
+        self.gain = shrinkage  # the same for `basis_at`, if a subclass scales that otherwise
 
     @abstractmethod
     def basis_at(self, at: Floats) -> Floats:
@@ -55,44 +62,56 @@ class BasisSmoother(Solver):
     def coordinates(self, y: Floats) -> Floats:
         return y @ self.basis.mT
 
-    def combine(self, coordinates: Floats, functions: Floats, factors: Floats) -> Floats:
-        """Σₖ factor · coordinate · function, for functions (B or R, k, m). Gives (R, q, C, m)."""
-        weights = coordinates[:, :, None] * factors[:, None]
-        R, q, C, k = weights.shape
-        return (weights.reshape(R, q * C, k) @ functions).reshape(R, q, C, functions.shape[-1])
-
     def covariance(self, variance: Floats) -> Floats:
         """Of the coordinates: U diag(σ²) Uᵀ, or σ² alone, (B, 1, 1), where noise is even."""
         if (variance == variance[:, :1]).all():
             return variance[:, :1, None]
         return (self.basis * variance[:, None]) @ self.basis.mT
 
-    def spread(self, functions: Floats, covariance: Floats) -> Floats:
-        """The variance (B, C, m) of the fit where the basis takes these values (B, k, m)."""
+    def spread(self, covariance: Floats, factors: Floats, functions: Floats, out: Floats) -> None:
+        """Write the variance of `combine`'s sum to `out` (B, C, m)."""
         if covariance.shape[-1] == 1:
-            return (covariance * self.shrinkage**2) @ functions**2
-        forms = (s[:, None] * covariance * s[..., None] for s in self.shrinkage.swapaxes(0, 1))
-        return np.stack([quadratic_form(form, functions) for form in forms], axis=1)
+            np.matmul(covariance * factors**2, functions**2, out=out)
+        else:
+            for c, s in enumerate(factors.swapaxes(0, 1)):
+                out[:, c] = quadratic_form(s[:, None] * covariance * s[..., None], functions)
 
-    def evaluate(
-        self, coordinates: Floats, at: Floats, covariance: Floats | None = None
-    ) -> tuple[Floats, Floats | None]:
-        """Predictions at the points and, given the coordinates' covariance, their variance."""
+    def evaluate(self, coordinates: Floats, at: Floats, covariance: Floats | None) -> Evaluation:
+        """The path at the points, taken in blocks that stay in the processor's cache."""
+        (R, q, k), (B, m, p), C = coordinates.shape, at.shape, self.shrinkage.shape[1]
+        predicted = np.empty((R, q, C, m))
+        variance = None if covariance is None else np.empty((B, C, m))
+        step = max(256, CHUNK // (4 * B * (k + p)))
+        for start in range(0, m, step):
+            part = np.s_[start : start + step]
+            out = Evaluation(
+                predicted[..., part], None if variance is None else variance[..., part]
+            )
+            self._evaluate(coordinates, at[:, part], covariance, out)
+        return Evaluation(predicted, variance)
+
+    def _evaluate(
+        self, coordinates: Floats, at: Floats, covariance: Floats | None, out: Evaluation
+    ) -> None:
         functions = self.basis_at(at)
-        predicted = self.combine(coordinates, functions, self.shrinkage)
-        return predicted, None if covariance is None else self.spread(functions, covariance)
+        combine(coordinates, self.gain, functions, out.predicted)
+        if covariance is not None and out.variance is not None:
+            self.spread(covariance, self.gain, functions, out.variance)
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         coordinates = self.coordinates(y)
-        covariance = None if variance is None else self.covariance(variance)
-        predicted, predicted_variance = self.evaluate(coordinates, at, covariance)
+        covariance = fitted_variance = None
+        if variance is not None:
+            covariance, fitted_variance = self.covariance(variance), np.empty_like(self.leverage)
+            self.spread(covariance, self.shrinkage, self.basis, fitted_variance)
+        found = self.evaluate(coordinates, at, covariance)
         return Fit(
-            self.combine(coordinates, self.basis, self.shrinkage),
-            predicted,
+            combine(coordinates, self.shrinkage, self.basis),
+            found.predicted,
             df=self.shrinkage.sum(axis=-1),
             leverage=self.leverage,
-            fitted_variance=None if covariance is None else self.spread(self.basis, covariance),
-            predicted_variance=predicted_variance,
+            fitted_variance=fitted_variance,
+            predicted_variance=found.variance,
         )
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
@@ -101,7 +120,7 @@ class BasisSmoother(Solver):
     def _refit(self, y: Floats, rows: Ints, at: Floats, replicates: Ints, path: Ints) -> Floats:
         designs = replicates % len(self.x)
         part = self.rebind(self.x[designs[:, None], rows], designs, path)
-        return part.evaluate(part.coordinates(take_responses(y[replicates], rows)), at)[0]
+        return part.evaluate(part.coordinates(take_responses(y[replicates], rows)), at, None)[0]
 
     def held_out(self, y: Floats, splits: Splits) -> Floats:
         # Constants pass through unchanged, and a large one would cost the shortcuts digits.
@@ -149,6 +168,13 @@ class BasisSmoother(Solver):
         return np.ascontiguousarray(self.basis.mT)
 
 
+def combine(
+    coordinates: Floats, factors: Floats, functions: Floats, out: Floats | None = None
+) -> Floats:
+    """Σₖ coordinate (R, q, k) · factor (B, C, k) · function (B or R, k, m). Gives (R, q, C, m)."""
+    return np.matmul(coordinates[:, :, None] * factors[:, None], functions[:, None], out=out)
+
+
 def held_responses(y: Floats, held: Ints) -> Floats:
     """The responses (R, q, n) at held-out rows (R, S, v). Gives (R, q, S, v)."""
     R, S, v = held.shape
@@ -156,5 +182,7 @@ def held_responses(y: Floats, held: Ints) -> Floats:
 
 
 def quadratic_form(matrix: Floats, columns: Floats) -> Floats:
-    """zᵀMz for each column z."""
+    """zᵀMz for each column z. A 1 × 1 matrix stands for that multiple of the identity."""
+    if matrix.shape[-1] == 1:
+        return matrix[..., 0] * np.einsum("...km,...km->...m", columns, columns)
     return np.einsum("...km,...km->...m", matrix @ columns, columns)

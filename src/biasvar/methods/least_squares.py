@@ -1,13 +1,14 @@
 """Least squares with an intercept on leading columns, of any number and rank."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit
-from biasvar.methods.basis_smoother import held_responses, quadratic_form
-from biasvar.methods.minimum_norm import MinimumNorm, dependence
+from biasvar.methods.basis_smoother import Evaluation, combine, held_responses, quadratic_form
+from biasvar.methods.minimum_norm import Columns, MinimumNorm
 from biasvar.methods.orthonormal import Orthonormal, orthonormalise, rounding, with_constant
 from biasvar.methods.projection import Projection
 from biasvar.methods.slopes import coefficients, uncentred
@@ -27,20 +28,14 @@ class LeastSquares(Projection):
         vectors = with_constant(x, self.centre)
         noise = np.zeros(vectors.shape[:2])
         noise[:, 1:] = rounding(vectors[:, 1:], self.centre)
-        basis, self.mix, independent = orthonormalise(vectors, noise)
-        super().__init__(x, basis, independent.cumsum(axis=1)[:, widths])
-        deficient = self.sizes <= widths
-        self.shortest: dict[tuple[int, int], MinimumNorm] = {}
-        for b in np.flatnonzero(deficient.any(axis=1)):
-            r = self.sizes[b].max()
-            parts = Orthonormal(basis[b, :r], self.mix[b, :r], independent[b])
-            A = dependence(vectors[b], noise[b], parts)
-            for c in np.flatnonzero(deficient[b]):
-                leading = A[: self.sizes[b, c], : widths[c] + 1]
-                self.shortest[int(b), int(c)] = MinimumNorm(parts, leading)
-
-    def _vectors(self, at: Floats) -> Floats:
-        return with_constant(at[..., : self.x.shape[-1]], self.centre)
+        parts = orthonormalise(vectors, noise)
+        super().__init__(x, parts.basis, parts.independent.cumsum(axis=1)[:, widths])
+        self.mix = parts.mix
+        self._columns = columns = cache(
+            lambda b: Columns(vectors[b], noise[b], Orthonormal(*(part[b] for part in parts)))
+        )
+        self._shortest = cache(lambda b, c: MinimumNorm(columns(b), widths[c] + 1))
+        self._deficient = np.argwhere(self.sizes <= widths).tolist()
 
     def _replicates(self, b: int) -> slice:
         return slice(None) if len(self.x) == 1 else slice(b, b + 1)
@@ -53,53 +48,45 @@ class LeastSquares(Projection):
     def rebind(self, x: Floats, designs: Ints, path: Ints) -> "LeastSquares":
         return LeastSquares(x, self.widths[path])
 
-    def evaluate(
-        self, coordinates: Floats, at: Floats, covariance: Floats | None = None
-    ) -> tuple[Floats, Floats | None]:
-        predicted, spread = super().evaluate(coordinates, at, covariance)
-        vectors = self._vectors(at) if self.shortest else at
-        for (b, c), solution in self.shortest.items():
-            own, (r, k) = self._replicates(b), solution.mix.shape
+    def _evaluate(
+        self, coordinates: Floats, at: Floats, covariance: Floats | None, out: Evaluation
+    ) -> None:
+        if len(self._deficient) < self.sizes.size:
+            super()._evaluate(coordinates, at, covariance, out)
+        if not self._deficient:
+            return
+        vectors = with_constant(at[..., : self.x.shape[-1]], self.centre)
+        for b, c in self._deficient:
+            own, mix = self._replicates(b), self._shortest(b, c).mix
+            r, k = mix.shape
             points = vectors[own, :k]
-            predicted[own, :, c] = (coordinates[own, :, :r] @ solution.mix) @ points
-            if spread is not None and covariance is not None:
-                functions = solution.mix @ points[0]
-                if covariance.shape[-1] == 1:
-                    spread[b, c] = covariance[b, 0] * np.einsum("km,km->m", functions, functions)
-                else:
-                    spread[b, c] = quadratic_form(covariance[b, :r, :r], functions)
-        return predicted, spread
+            out.predicted[own, :, c] = (coordinates[own, :, :r] @ mix) @ points
+            if out.variance is not None and covariance is not None:
+                out.variance[b, c] = quadratic_form(covariance[b, :r, :r], mix @ points[0])
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         fit, coordinates = super().fit(y, at, variance), self.coordinates(y)
-        mix = uncentred(self.mix, self.centre)
-        mix = np.concatenate([mix, np.zeros((*mix.shape[:2], self.p - self.x.shape[-1]))], axis=2)
-        estimate = self.combine(coordinates, mix, self.shrinkage)
+        mix = np.zeros((*self.mix.shape[:2], 1 + self.p))
+        mix[..., : self.mix.shape[-1]] = uncentred(self.mix, self.centre)
+        estimate = combine(coordinates, self.shrinkage, mix)
         spread = self.shrinkage @ mix**2
-        scale = self.x.std(axis=1) if self.shortest else self.centre
-        for (b, c), solution in self.shortest.items():
-            own, (r, k) = self._replicates(b), solution.mix.shape
-            centre = self.centre[b, : k - 1]
-            shortest = uncentred(solution.mix, centre)
+        for b, c in self._deficient:
+            centre = self.centre[b, : self.widths[c]]
+            own, shortest = self._replicates(b), uncentred(self._shortest(b, c).mix, centre)
+            r, k = shortest.shape
             estimate[own, :, c, :k] = coordinates[own, :, :r] @ shortest
-            identified = solution.identified(centre, scale[b, : k - 1])
-            spread[b, c, :k] = np.where(identified, np.vecdot(shortest.T, shortest.T), np.nan)
-        absent = np.arange(self.p + 1) > self.widths[:, None]
+            if r < y.shape[-1]:  # else nothing is left to estimate the noise from
+                identified = self._columns(b).identified(centre)
+                spread[b, c, :k] = np.where(identified, (shortest**2).sum(axis=0), np.nan)
+        absent = np.arange(1 + self.p) > self.widths[:, None]
         estimate[..., absent] = spread[:, absent] = np.nan
         found = coefficients(estimate, spread, y[:, :, None] - fit.fitted, self.shrinkage)
         return replace(fit, coefficients=found)
 
     def shortcut(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
         path = super().shortcut(y, coordinates, held)
-        observed = held_responses(y, held)
-        for b, c in np.argwhere(self.sizes > y.shape[-1] - held.shape[-1]):
+        for b, c in np.argwhere(self.sizes > y.shape[-1] - held.shape[-1]).tolist():
             own = self._replicates(b)
-            residuals = self._solution(b, c).held_out_residuals(y[own], held[own])
-            path[own, :, c] = observed[own] - np.moveaxis(residuals, -1, 1)
+            residuals = self._shortest(b, c).held_out_residuals(y[own], held[own])
+            path[own, :, c] = held_responses(y[own], held[own]) - np.moveaxis(residuals, -1, 1)
         return path
-
-    def _solution(self, b: int, c: int) -> MinimumNorm:
-        if (b, c) in self.shortest:
-            return self.shortest[b, c]
-        k = self.sizes[b, c]
-        return MinimumNorm(Orthonormal(self.basis[b], self.mix[b], np.ones(k, bool)), np.eye(k))

@@ -6,49 +6,77 @@ import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.basis_smoother import TRUSTED_GROWTH
-from biasvar.methods.orthonormal import Orthonormal, lengths, orthonormalise
+from biasvar.methods.orthonormal import (
+    HARMLESS_GROWTH,
+    Orthonormal,
+    inverse_cholesky,
+    lengths,
+    orthonormalise,
+    solve_definite,
+)
 
 
-def dependence(vectors: Floats, noise: Floats, parts: Orthonormal) -> Floats:
-    """A (r, k), which gives each vector (k, n) from the r independent ones.
+class Columns:
+    """One design's columns (k, n), the constant first and the rest centred, in their own basis.
 
-    Shares no larger than rounding could cause are zero. Otherwise a copy of a column in large
-    units would seem to contain one in small units, and the shortest slopes would make use of it.
+    T (r, k) gives each column from the basis, and A (r, k) from the r independent columns.
     """
-    basis, mix, independent = parts
-    inverse = mix[:, independent]
-    A = inverse.T @ (basis @ vectors.T)
-    doubt = np.hypot(noise, lengths(A.T * noise[independent]))
-    A[np.abs(A) <= lengths(inverse.T)[:, None] * doubt] = 0
-    A[:, independent] = np.eye(len(A))
-    return A
+
+    def __init__(self, vectors: Floats, noise: Floats, parts: Orthonormal) -> None:
+        self.independent, self.noise = parts.independent, noise
+        r = self.independent.sum()
+        self.basis, self.inverse = parts.basis[:r], parts.mix[:r, self.independent]
+        reached = np.arange(r)[:, None] < self.independent.cumsum()
+        self.T = (self.basis @ vectors.T) * reached
+
+    @cached_property
+    def A(self) -> Floats:
+        """Shares that rounding could explain are zero.
+
+        Otherwise a copy of a column in large units would seem to contain one in small units, and
+        the shortest slopes would make use of it.
+        """
+        A = self.inverse.T @ self.T
+        doubt = np.hypot(self.noise, lengths(A.T * self.noise[self.independent]))
+        A[np.abs(A) <= lengths(self.inverse.T)[:, None] * doubt] = 0
+        A[:, self.independent] = np.eye(len(A))
+        return A
+
+    def identified(self, centre: Floats) -> Bools:
+        """Which coefficients all solutions share, on as many columns as `centre` has values.
+
+        A constant column is as good as absent: it leaves the intercept identified.
+        """
+        k = 1 + len(centre)
+        kept = self.independent[1:k]
+        shares = self.A[1 : 1 + kept.sum(), 1:k][:, ~kept]
+        slopes = kept.copy()
+        slopes[kept] = ~shares.any(axis=1)
+        size = np.abs(centre) + lengths(self.T[:, 1:k].T) / self.T[0, 0]
+        offset = np.abs(centre[~kept] - centre[kept] @ shares)
+        moved = (offset > 1e-9 * size[kept] @ np.abs(shares)) & shares.any(axis=0)
+        return np.concatenate([[not moved.any()], slopes])
 
 
 class MinimumNorm:
-    """All solutions β satisfy Aβ = b, where b is the one on the independent columns alone.
+    """The fit on the first k columns, as β = (Uy) @ mix. The intercept stays outside the norm.
 
-    The shortest is A⁺b. The intercept stays outside the norm, since the columns are centred.
+    Every solution has Tβ = Uy, so the shortest is T⁺Uy. Where T is ill-conditioned it is found as
+    A⁺b instead, from the solution b on the independent columns alone.
     """
 
-    def __init__(self, parts: Orthonormal, A: Floats) -> None:
-        """Take the leading columns that A (r, k) covers, the constant first."""
-        r, k = A.shape
-        self.basis, self.A, self.independent = parts.basis[:r], A, parts.independent[:k]
-        inverse = parts.mix[:r, :k][:, self.independent]
-        self.mix = np.zeros((r, k))  # β = (Uy) @ mix
+    def __init__(self, columns: Columns, k: int) -> None:
+        r = columns.independent[:k].sum()
+        self.basis, T = columns.basis[:r], columns.T[1:r, 1:k]
+        self.mix = np.zeros((r, k))
         if r > 1:
-            rows, mix, _ = orthonormalise(A[None, 1:, 1:], np.zeros((1, r - 1)))
-            self.mix[:, 1:] = (inverse[:, 1:] @ mix[0].T) @ rows[0]
-        self.mix[:, 0] = inverse[:, 0] - self.mix[:, 1:] @ A[0, 1:]
-
-    def identified(self, centre: Floats, spread: Floats) -> Bools:
-        """Which coefficients all solutions share. A constant column is as good as absent."""
-        shares, dependent = self.A[1:, 1:], ~self.independent[1:]
-        slopes = self.independent[1:].copy()
-        slopes[~dependent] = ~shares[:, dependent].any(axis=1)
-        implied, size = centre[~dependent] @ shares, np.abs(centre[~dependent]) @ np.abs(shares)
-        moved = np.abs(centre - implied) > 1e-9 * (size + spread)
-        return np.concatenate([[not (moved & shares.any(axis=0)).any()], slopes])
+            inverse, growth = inverse_cholesky(gram := T @ T.T)
+            if growth[-1] * gram.diagonal().max() < 10 * HARMLESS_GROWTH:
+                self.mix[1:, 1:] = (inverse.T @ inverse) @ T
+            else:
+                rows, mix, _ = orthonormalise(columns.A[None, 1:r, 1:k], np.zeros((1, r - 1)))
+                self.mix[1:, 1:] = (columns.inverse[1:r, 1:r] @ mix[0].T) @ rows[0]
+        self.mix[:, 0] = (np.eye(r, 1)[:, 0] - self.mix @ columns.T[0, :k]) / columns.T[0, 0]
 
     @cached_property
     def _norm(self) -> Floats:
@@ -67,19 +95,14 @@ class MinimumNorm:
         rows = np.arange(len(y))[:, None, None], held
         N = self._norm[held[..., None], held[..., None, :]]
         pull = (y @ self._norm).mT[rows]
+        scale = self._norm.diagonal()[held].max(axis=-1)
         if r == n:
-            return _solve(N, pull)
+            return solve_definite(N, pull, TRUSTED_GROWTH / scale)
         U = self.basis.T[held]
         slack, axes = np.linalg.eigh(np.eye(v) - U @ U.mT)
         slack[slack < 1 / TRUSTED_GROWTH] = np.nan
         null, rest = axes[..., :free], axes[..., free:]
         residuals = (y - (y @ self.basis.T) @ self.basis).mT[rows]
         e = rest @ (rest.mT @ residuals / slack[..., free:, None])
-        return e + null @ _solve(null.mT @ N @ null, null.mT @ (pull - N @ e))
-
-
-def _solve(matrix: Floats, right: Floats) -> Floats:
-    """Solve positive definite systems; NaN for those too ill-conditioned to trust."""
-    values, axes = np.linalg.eigh(matrix)
-    values[values <= values[..., -1:] / TRUSTED_GROWTH] = np.nan
-    return axes @ (axes.mT @ right / values[..., None])
+        along = solve_definite(null.mT @ N @ null, null.mT @ (pull - N @ e), TRUSTED_GROWTH / scale)
+        return e + null @ along

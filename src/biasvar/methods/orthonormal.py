@@ -27,7 +27,9 @@ def lengths(vectors: Floats) -> Floats:
 def with_constant(x: Floats, centre: Floats) -> Floats:
     """The constant, then each predictor of x (B, m, p) less its centre (B, p): (B, 1 + p, m)."""
     B, m, p = x.shape
-    vectors = np.empty((max(B, len(centre)), 1 + p, m))
+    B = max(B, len(centre))
+    # Many predictors keep their layout in memory, since transposing them is slow.
+    vectors = np.empty((B, m, 1 + p)).mT if p > 16 else np.empty((B, 1 + p, m))
     vectors[:, 0] = 1
     np.subtract(x.mT, centre[..., None], out=vectors[:, 1:])
     return vectors
@@ -51,15 +53,25 @@ def inverse_cholesky(gram: Floats) -> tuple[Floats, Floats]:
 
     k = gram.shape[-1]
     inverse = np.zeros(gram.shape)
-    for G, out in zip(gram.reshape(-1, k, k), inverse.reshape(-1, k, k), strict=True):
-        j = k
-        upper, failed = dpotrf(G.T)
-        while failed and (j := failed - 1):
-            upper, failed = dpotrf(G[:j, :j])
-        if j:
-            out[:j, :j] = dtrtri(upper, 0, 0, 1)[0].T
+    if k == 1:
+        np.power(gram, -0.5, out=inverse, where=gram > 0)
+    else:
+        for G, out in zip(gram.reshape(-1, k, k), inverse.reshape(-1, k, k), strict=True):
+            j = k
+            upper, failed = dpotrf(G.T)
+            while failed and (j := failed - 1):
+                upper, failed = dpotrf(G[:j, :j])
+            if j:
+                out[:j, :j] = dtrtri(upper, overwrite_c=True)[0].T
     squares = np.vecdot(inverse, inverse)
     return inverse, np.where(squares > 0, squares, np.inf).cumsum(axis=-1)
+
+
+def solve_definite(gram: Floats, right: Floats, most: Floats | float) -> Floats:
+    """G⁻¹ @ right for each G in (…, k, k); NaN where tr(G⁻¹) is above `most`."""
+    inverse, growth = inverse_cholesky(gram)
+    inverse[growth[..., -1] > most] = np.nan
+    return inverse.mT @ (inverse @ right)
 
 
 def orthonormalise(vectors: Floats, noise: Floats) -> Orthonormal:

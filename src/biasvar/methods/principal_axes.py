@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Bools, Floats
-from biasvar.methods.minimum_norm import MinimumNorm, dependence
+from biasvar.methods.minimum_norm import Columns, MinimumNorm
 from biasvar.methods.orthonormal import (
     Orthonormal,
     lengths,
@@ -67,21 +67,19 @@ def _graded(vectors: Floats, noise: Floats, centre: Floats) -> tuple[Floats, Flo
     The least-squares basis settles the rank, whatever the units; the axes are a rotation of it.
     Taking the longest columns first keeps the small singular values accurate.
     """
-    size = lengths(vectors[1:])
-    order = np.argsort(-size, kind="stable")
-    columns = np.concatenate([[0], 1 + order])
-    vectors, noise = vectors[columns], noise[columns]
-    basis, mix, independent = (part[0] for part in orthonormalise(vectors[None], noise[None]))
-    r = independent.sum()
-    parts = Orthonormal(basis[:r], mix[:r], independent)
-    A = dependence(vectors, noise, parts)
-    solution = MinimumNorm(parts, A)
-    triangle = np.triu(basis[1:r] @ vectors[independent][1:].T)
-    rotation, singular, _ = np.linalg.svd(triangle @ A[1:, 1:], full_matrices=False)
-    spectrum = np.zeros(len(basis) - 1)
-    spectrum[: r - 1] = singular**2
+    from scipy.linalg import svd
+
+    order = np.argsort(-lengths(vectors[1:]), kind="stable")
+    ordered = np.concatenate([[0], 1 + order])
+    vectors, noise = vectors[ordered], noise[ordered]
+    parts = Orthonormal(*(part[0] for part in orthonormalise(vectors[None], noise[None])))
+    columns = Columns(vectors, noise, parts)
+    shortest = MinimumNorm(columns, len(vectors)).mix
+    basis, mix, r = parts.basis, np.zeros_like(parts.mix), len(shortest)
+    T = columns.T[1:, columns.independent] @ columns.A[:, 1:]
+    rotation, singular, _ = svd(T, full_matrices=False, lapack_driver="gesvd")
     basis[1:r] = rotation.T @ basis[1:r]
-    mix[0], mix[1:r] = solution.mix[0], rotation.T @ solution.mix[1:]
-    identified = solution.identified(centre[order], size[order] / np.sqrt(vectors.shape[1]))
-    back = np.argsort(columns)
-    return basis, spectrum, mix[:, back], identified[back]
+    mix[0], mix[1:r] = shortest[0], rotation.T @ shortest[1:]
+    back = np.argsort(ordered)
+    spectrum = np.pad(singular**2, (0, len(basis) - r))
+    return basis, spectrum, mix[:, back], columns.identified(centre[order])[back]

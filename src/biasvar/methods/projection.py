@@ -2,13 +2,14 @@
 
 Without the rows V, the basis has the Gram matrix G = I − U_V U_Vᵀ = LLᵀ, so L⁻¹U is orthonormal
 over the other rows. L⁻¹ is triangular, which keeps the fits nested: one factor serves the path.
+With few rows and complexities it is quicker to find the held-out residuals, (I − S_VV)⁻¹r_V.
 """
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.basis_smoother import TRUSTED_GROWTH, BasisSmoother, held_responses
-from biasvar.methods.orthonormal import inverse_cholesky
+from biasvar.methods.basis_smoother import TRUSTED_GROWTH, BasisSmoother, combine, held_responses
+from biasvar.methods.orthonormal import inverse_cholesky, solve_definite
 
 
 class Projection(BasisSmoother):
@@ -19,32 +20,47 @@ class Projection(BasisSmoother):
         super().__init__(x, basis, used.astype(float))
         self.sizes = sizes
 
-    def spread(self, functions: Floats, covariance: Floats) -> Floats:
+    def spread(self, covariance: Floats, factors: Floats, functions: Floats, out: Floats) -> None:
         if covariance.shape[-1] == 1:
-            return super().spread(functions, covariance)
-        # Function k adds zₖ(Σₖₖzₖ + 2Σₖₗzₗ, summed over l < k) to the variance.
-        lower = np.tril(covariance) + np.tril(covariance, -1)
-        return self.shrinkage @ (functions * (lower @ functions))
+            super().spread(covariance, factors, functions, out)
+        else:  # function k adds zₖ(Σₖₖzₖ + 2Σₖₗzₗ, summed over l < k) to the variance
+            lower = np.tril(covariance) + np.tril(covariance, -1)
+            np.matmul(factors, functions * (lower @ functions), out=out)
+
+    def split_size(self, v: int) -> int:
+        _, C, k = self.shrinkage.shape
+        return v * (k + C) + (0 if v == 1 else k * (min(k, C * v) + C))
 
     def shortcut(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
-        if held.shape[-1] == 1:
-            return self._by_leverage(y, coordinates, held[..., 0])[..., None]
-        k = min(self.basis.shape[1], y.shape[-1] - held.shape[-1])
-        U = self.held_basis(held)[..., :k]
+        (_, C, k), v = self.shrinkage.shape, held.shape[-1]
+        U, observed = self.held_basis(held), held_responses(y, held)
+        if v == 1 or C * v < k:
+            fitted = combine(coordinates, self.shrinkage, U.reshape(len(U), -1, k).mT)
+            residuals = observed[:, :, None] - fitted.reshape(*fitted.shape[:3], -1, v)
+            return observed[:, :, None] - self._inflated(U, residuals)
+        return self._downdated(U[..., : y.shape[-1] - v], coordinates, observed)
+
+    def _inflated(self, U: Floats, residuals: Floats) -> Floats:
+        """(I − S_VV)⁻¹r_V at each complexity, from U (R, S, v, k) and r (R, q, C, S, v)."""
+        if U.shape[2] == 1:
+            slack = 1 - self.shrinkage @ U[:, :, 0].mT ** 2
+            slack[slack < 1 / TRUSTED_GROWTH] = np.nan
+            return residuals / slack[:, None, :, :, None]
+        S = (U[:, None] * self.shrinkage[:, :, None, None]) @ U[:, None].mT
+        solved = solve_definite(
+            np.eye(U.shape[2]) - S, np.moveaxis(residuals, 1, -1), TRUSTED_GROWTH
+        )
+        return np.moveaxis(solved, -1, 1)
+
+    def _downdated(self, U: Floats, coordinates: Floats, observed: Floats) -> Floats:
+        """The whole path from L, for as many functions as U (R, S, v, k) has."""
+        k = U.shape[-1]
         inverse, growth = inverse_cholesky(np.eye(k) - U.mT @ U)
         inverse[growth > TRUSTED_GROWTH] = 0
-        kept = coordinates[:, None, :, :k] - held_responses(y, held).swapaxes(1, 2) @ U
+        kept = coordinates[:, None, :, :k] - observed.swapaxes(1, 2) @ U
         weights = (kept @ inverse.mT)[..., None, :] * self.shrinkage[:, None, None, :, :k]
         R, S, q, C, _ = weights.shape
         path = ((weights.reshape(R, S, q * C, k) @ inverse) @ U.mT).reshape(R, S, q, C, -1)
         trusted = (growth <= TRUSTED_GROWTH).sum(axis=-1, keepdims=True)
         path.swapaxes(2, 3)[self.sizes[:, None] > trusted] = np.nan
         return np.moveaxis(path, 1, 3)
-
-    def _by_leverage(self, y: Floats, coordinates: Floats, rows: Ints) -> Floats:
-        """One row left out has the residual rᵢ / (1 − Sᵢᵢ)."""
-        U = self.held_basis(rows[..., None])[:, :, 0].mT
-        observed = held_responses(y, rows[..., None]).swapaxes(2, 3)
-        slack = 1 - self.shrinkage @ U**2
-        slack[slack < 1 / TRUSTED_GROWTH] = np.nan
-        return observed - (observed - self.combine(coordinates, U, self.shrinkage)) / slack[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Shape, Solver
-from biasvar.methods.basis_smoother import CHUNK
+from biasvar.methods.basis_smoother import CHUNK, combine
 from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, shortcut_seconds
 from biasvar.methods.principal_axes import PrincipalAxes, principal_axes
 from biasvar.methods.slopes import coefficients, uncentred
@@ -75,7 +75,7 @@ class RidgeSolver(PenalisedSmoother):
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         fit = super().fit(y, at, variance)
         mix = uncentred(self.axes.mix, self.axes.centre)
-        estimate = self.combine(self.coordinates(y), mix, self.shrinkage)
+        estimate = combine(self.coordinates(y), self.shrinkage, mix)
         spread = self.shrinkage**2 @ mix**2
         spread[(self.penalties == 0)[..., None] & ~self.axes.identified[:, None]] = np.nan
         found = coefficients(estimate, spread, y[:, :, None] - fit.fitted, self.shrinkage)

@@ -15,7 +15,7 @@ import numpy as np
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Shape, Solver
 from biasvar.methods.basis_smoother import CHUNK
-from biasvar.methods.orthonormal import EPSILON
+from biasvar.methods.orthonormal import EPSILON, lengths, with_constant
 from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, shortcut_seconds
 from biasvar.methods.principal_axes import principal_axes
 from biasvar.methods.spectrum import df_grid
@@ -69,44 +69,58 @@ class ThinPlate(PenalisedMethod):
 
 
 class PlateBasis:
-    """The planes, then the eigenvectors, for x (B, n, p). Tied rows leave some rows zero."""
+    """The planes, then the eigenvectors, for x (B, n, p)."""
 
     def __init__(self, x: Floats) -> None:
         _, n, p = x.shape
         self.planes = principal_axes(x)
         # Lengths are measured in units of x's spread, so that no term of K swamps the others.
-        unit = np.sqrt(self.planes.spectrum[:, 1:].sum(axis=1) / n)
-        self.unit = np.where(unit > 0, unit, 1)[:, None, None]
+        unit = np.sqrt(self.planes.spectrum[:, 1:].sum(axis=1, keepdims=True) / n)
+        self.unit = np.where(unit > 0, unit, 1)
         self.knots = self._scaled(x)
-        N, K = self.planes.basis, _kernel(self.knots, self.knots)
-        KN = K @ N.mT
+        N, K = self.planes.basis, _kernel(self.knots, self.knots, np.empty((len(x), n, n)))
+        KN, resolution = K @ N.mT, 8 * EPSILON * (1 + lengths(K.reshape(len(x), -1)))[:, None]
         # Project the planes out of K, and give them the eigenvalue −1 to set them well apart.
         half = (KN - N.mT @ (N @ KN - np.eye(N.shape[1])) / 2) @ N
         d, U = np.linalg.eigh(K - half - half.mT)
-        present = d > 8 * EPSILON * np.linalg.norm(K, axis=(1, 2))[:, None]
-        first = n - present.sum(axis=1).max()
-        d, U = (d * present)[:, first:], (U.mT * present[..., None])[:, first:]
-        U -= (U @ N.mT) @ N
+        first = (d < -0.5).sum(axis=1).min()
+        d, U = d[:, first:], U.mT[:, first:]
+        U = U - (U @ N.mT) @ N
         self.basis = np.concatenate([N, U], axis=1)
+        scale = self.unit ** (4 - p)
         free = np.where(self.planes.spectrum > 0, np.inf, 0)
-        self.spectrum = np.concatenate([free, d * self.unit[:, 0] ** (4 - p)], axis=1)
-        self.weights = U / np.where(d > 0, d, 1)[..., None]
-        self.tilts = self.weights @ KN
+        self.spectrum = np.concatenate([free, np.where(d > resolution, d * scale, 0)], axis=1)
+        self.resolution = resolution * scale
+        # From the planes and the kernel at a point to the functions there.
+        self._mix = np.zeros((len(x), self.basis.shape[1], N.shape[1] + n))
+        self._mix[:, : N.shape[1], : N.shape[1]] = np.eye(N.shape[1])
+        self._mix[:, N.shape[1] :] = np.concatenate([-U @ KN, U], axis=2) * scale[..., None]
 
     def _scaled(self, points: Floats) -> Floats:
-        return (points - self.planes.centre[:, None]) / self.unit
+        return with_constant(points, self.planes.centre)[:, 1:] / self.unit[..., None]
 
     def at(self, points: Floats) -> Floats:
-        """The basis functions at points (B or R, m, p). Gives (B or R, k, m)."""
+        """The planes, then d times each other function, at (B or R, m, p): (B or R, k, m)."""
         planes = self.planes.at(points)
-        bends = self.weights @ _kernel(self.knots, self._scaled(points)) - self.tilts @ planes
-        return np.concatenate([planes, bends], axis=1)
+        B, flat, m = planes.shape
+        values = np.empty((B, self._mix.shape[-1], m))
+        values[:, :flat] = planes
+        _kernel(self.knots, self._scaled(points), values[:, flat:])
+        return self._mix @ values
 
 
 class PlateSolver(PenalisedSmoother):
     def __init__(self, x: Floats, plates: PlateBasis, penalties: Floats) -> None:
         super().__init__(x, plates.basis, plates.spectrum, penalties)
         self.plates = plates
+        # Rows too close for their eigenvalue to be resolved still tilt a smoothed fit. When
+        # interpolating they count as tied.
+        d, flat = plates.spectrum[:, None], plates.planes.basis.shape[1]
+        total = d + penalties[..., None]
+        self.gain = 1 / np.where(
+            (d > 0) | (total > 1e3 * plates.resolution[..., None]), total, np.inf
+        )
+        self.gain[..., :flat] = 1
 
     def basis_at(self, at: Floats) -> Floats:
         return self.plates.at(at)
@@ -118,11 +132,21 @@ class PlateSolver(PenalisedSmoother):
         return _seconds(rows)
 
 
-def _kernel(knots: Floats, points: Floats) -> Floats:
-    """φ between knots (B, n, p) and points (B or R, m, p). Gives (B or R, n, m)."""
-    p = knots.shape[-1]
-    r2 = sum((knots[:, :, None, j] - points[:, None, :, j]) ** 2 for j in range(p))
-    return -np.sqrt(r2) if p == 3 else r2 * np.log(r2 + 1e-300) / 2
+def _kernel(knots: Floats, points: Floats, out: Floats) -> Floats:
+    """φ between knots (B, p, n) and points (B or R, p, m), written to `out` (B or R, n, m)."""
+    p, part = knots.shape[1], np.empty(out.shape[1:])
+    for a, b, r2 in zip(
+        np.broadcast_to(knots, (len(out), *knots.shape[1:])), points, out, strict=True
+    ):
+        r2.fill(1e-300)
+        for j in range(p):
+            r2 += np.square(np.subtract(a[j, :, None], b[j], out=part), out=part)
+        if p == 3:
+            np.negative(np.sqrt(r2, out=r2), out=r2)
+        else:
+            r2 *= np.log(r2, out=part)
+            r2 *= 0.5
+    return out
 
 
 def _seconds(n: int) -> float:
