@@ -1,0 +1,187 @@
+"""Formulas in the predictors, read as mathematics and never run as Python.
+
+The text is cut into numbers, operators and known names; Python's parser supplies only the order of
+operations. The result is a list of steps on a stack of floats, so no power can grow without bound
+and a long sum needs no recursion.
+"""
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.errors import StudyError, nearest
+from biasvar.scenarios.function import Function
+
+LONGEST = 10_000  # characters
+DEEPEST = 50  # brackets inside brackets
+
+UNARY = (  # noqa: SIM905
+    "sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh sinc "
+    "exp expm1 log log2 log10 log1p sqrt cbrt square abs sign floor ceil round"
+).split()
+BINARY = ["arctan2", "hypot", "power", "mod", "heaviside", "logaddexp"]
+# What each function does, and how many arguments it takes: None for two or more.
+FUNCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {
+    **{name: (getattr(np, name), 1) for name in UNARY},
+    **{name: (getattr(np, name), 2) for name in BINARY},
+    "sigmoid": (lambda z: np.exp(-np.logaddexp(0, -z)), 1),
+    "where": (np.where, 3),
+    "clip": (np.clip, 3),
+    "min": (lambda *values: reduce(np.minimum, values), None),
+    "max": (lambda *values: reduce(np.maximum, values), None),
+}
+CONSTANTS = {"pi": np.pi, "e": np.e}
+OPERATORS: dict[type, Callable[..., Any]] = {
+    **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
+    **{ast.Pow: np.power, ast.Mod: np.mod, ast.USub: np.negative, ast.UAdd: np.positive},
+    **{ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal},
+    **{ast.Eq: np.equal, ast.NotEq: np.not_equal},
+    **{ast.And: np.logical_and, ast.Or: np.logical_or, ast.Not: np.logical_not},
+}
+SYNONYMS = {
+    **{"**": "^", "&": "and", "|": "or", "x": "x1", "ln": "log", "pow": "power"},
+    **{"asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2"},
+    **{"minimum": "min", "maximum": "max", "expit": "sigmoid", "ifelse": "where"},
+}
+TYPESET = str.maketrans({"−": "-", "×": "*", "·": "*", "π": "pi", "²": "^2", "³": "^3"})
+TOKEN = re.compile(
+    r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    r"|(?:(?:np|numpy|math)\.)?(?P<name>[^\W\d]\w*)(?P<called>(?=\s*\())?"
+    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^%<>(),&|])"
+    r"|\S"
+)
+PREDICTOR = re.compile(r"x([1-9][0-9]{0,8})")
+WORDS = ("and", "or", "not")
+
+# A step is an operation and how many values it takes from the stack; with none, it takes x.
+Step = tuple[Callable[..., Any], int]
+
+
+@dataclass(frozen=True)
+class Formula:
+    steps: tuple[Step, ...]
+
+    def __call__(self, x: Floats) -> Floats:
+        stack: list[Floats] = []
+        for operation, count in self.steps:
+            arguments = [stack.pop() for _ in range(count)][::-1] or [x]
+            stack.append(np.asarray(operation(*arguments), dtype=float))
+        return stack[0]
+
+
+def read_formula(text: str, predictors: Sequence[str] = ()) -> tuple[Function, int]:
+    """The function that `text` describes, and the number of predictors it needs."""
+    if len(text) > LONGEST:
+        raise StudyError(f"a formula has at most {LONGEST:,} characters; use file.py:function")
+    tokens = [_token(match, predictors) for match in TOKEN.finditer(text.translate(TYPESET))]
+    steps = tuple(_steps(_parse(tokens)))[::-1]
+    p = max((int(found[1]) for found in map(PREDICTOR.fullmatch, tokens) if found), default=0)
+    content = "".join(f" {token} " if token in WORDS else token for token in tokens).strip()
+    return Function(content, Formula(steps)), p
+
+
+def _token(match: re.Match[str], predictors: Sequence[str]) -> str:
+    """The one spelling of a number, name or sign."""
+    if match["number"]:
+        if not np.isfinite(value := float(match["number"])):
+            raise StudyError(f"{match['number'][:20]} is too large a number")
+        return repr(value).removesuffix(".0")
+    if match["sign"]:
+        return SYNONYMS.get(match["sign"], match["sign"])
+    if not match["name"]:
+        hint = {"[": "the predictors are x1, x2, …", "=": "write only the right-hand side"}
+        advice = hint.get(match[0], "use numbers, predictors, + - * / ^ and functions")
+        raise StudyError(f"{match[0]!r} has no meaning in a formula; {advice}")
+    return _name(match["name"], match["called"] is not None, predictors)
+
+
+def _name(written: str, called: bool, predictors: Sequence[str]) -> str:
+    if not called:
+        alike = [j for j, name in enumerate(predictors) if name.lower() == written.lower()]
+        if alike:
+            return f"x{1 + (predictors.index(written) if written in predictors else alike[0])}"
+    name = SYNONYMS.get(written.lower(), written.lower())
+    if name in FUNCTIONS and not called:
+        raise StudyError(f"{written} is a function; write {written}(…)")
+    if name in (*FUNCTIONS, *CONSTANTS, *WORDS, "r2") or PREDICTOR.fullmatch(name):
+        return name
+    if called:
+        raise StudyError(f"unknown function {written!r}; {nearest(name, FUNCTIONS)}")
+    if name == "x0":
+        raise StudyError("there is no x0; predictors are numbered from x1")
+    known = [*(predictors or ["x", "x1", "x2"]), "r2", *CONSTANTS]
+    raise StudyError(f"unknown name {written!r}; {nearest(name, known)}")
+
+
+def _parse(tokens: list[str]) -> ast.expr:
+    depths = list(accumulate((token == "(") - (token == ")") for token in tokens))
+    if not tokens:
+        raise StudyError("the formula is empty")
+    if depths[-1] or min(depths) < 0:
+        raise StudyError("brackets do not match; inside [ ] or { }, quote a formula with commas")
+    if max(depths) > DEEPEST:
+        raise StudyError(f"brackets nest at most {DEEPEST} deep; use file.py:function")
+    for left, right in pairwise(tokens):
+        ends = left == ")" or (left[0].isalnum() and left not in (*FUNCTIONS, *WORDS))
+        if ends and (right == "(" or (right[0].isalnum() and right not in WORDS)):
+            raise StudyError(
+                f"an operator is missing between {left} and {right}; write * for times"
+            )
+    try:
+        return ast.parse(" ".join(tokens).replace("^", "**"), mode="eval").body
+    except SyntaxError as error:
+        raise StudyError("the formula is incomplete: an operator lacks a value") from error
+    except (RecursionError, MemoryError) as error:
+        raise StudyError("the formula chains too many operations; use file.py:function") from error
+
+
+def _steps(tree: ast.expr) -> Iterator[Step]:
+    """The steps, last first."""
+    waiting = [tree]
+    while waiting:
+        operation, operands = _operation(waiting.pop())
+        yield operation, len(operands)
+        waiting += operands
+
+
+def _operation(node: ast.expr) -> tuple[Callable[..., Any], list[ast.expr]]:
+    match node:
+        case ast.Constant(value=int() | float() as value):
+            return lambda x: float(value), []
+        case ast.Name(id="r2"):
+            return lambda x: np.einsum("ij,ij->i", x, x), []
+        case ast.Name(id=name) if name in CONSTANTS:
+            return lambda x: CONSTANTS[name], []
+        case ast.Name(id=name):
+            return lambda x: x[:, int(name[1:]) - 1], []
+        case ast.UnaryOp(op=sign, operand=operand):
+            return OPERATORS[type(sign)], [operand]
+        case ast.BinOp(left=left, op=operator, right=right):
+            return OPERATORS[type(operator)], [left, right]
+        case ast.BoolOp(op=word, values=values):
+            return lambda *v: reduce(OPERATORS[type(word)], v), values
+        case ast.Compare(left=left, ops=signs, comparators=others):
+            return _chain([OPERATORS[type(sign)] for sign in signs]), [left, *others]
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+            function, count = FUNCTIONS[name]
+            if len(arguments) != (count or max(len(arguments), 2)):
+                wanted = f"{count or 'two or more'} argument{'s' * (count != 1)}"
+                raise StudyError(f"{name} takes {wanted}, but was given {len(arguments)}")
+            return function, arguments
+        case ast.Tuple(elts=[_, *_]):
+            raise StudyError("a comma belongs between a function's arguments; write 0.5, not 0,5")
+    raise StudyError("the formula is incomplete: a value is missing")
+
+
+def _chain(tests: list[Callable[..., Any]]) -> Callable[..., Any]:
+    """a < b < c holds where each link does."""
+    return lambda *values: reduce(
+        np.logical_and, (test(*pair) for test, pair in zip(tests, pairwise(values), strict=True))
+    )

@@ -1,0 +1,101 @@
+"""Scenarios on their way to becoming cases: their axes, labels and shapes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.methods import Shape
+from biasvar.scenarios import Dataset, Scenario
+from biasvar.scenarios.inputs import Inputs, Rows
+from biasvar.study.faults import Fault, Place
+from biasvar.study.values import short_texts, text
+from biasvar.validation.schemes import LeaveOneOut, Scheme
+
+LEADING = ("truth", "n", "p", "noise_sd")  # in every table, whether or not they vary
+DISPLAY_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Draft:
+    scenario: Scenario
+    axes: dict[str, Any]  # all that could be an axis
+    description: dict[str, str]
+    notes: tuple[str, ...] = ()
+    place: Place = ("data",)
+    models: tuple[str, ...] | None = None  # None for all
+    label: str = ""  # used when nothing varies
+
+
+def label_drafts(drafts: Sequence[Draft]) -> list[tuple[str, dict[str, Any]]]:
+    """Each one's label, which names what varies, and its columns in the tables."""
+    columns = {key: [draft.axes[key] for draft in drafts] for key in drafts[0].axes}
+    if any(isinstance(sd, str) for sd in columns["noise_sd"]):
+        columns["noise_sd"] = [sd if sd is None else text(sd) for sd in columns["noise_sd"]]
+    levels = {key: list(dict.fromkeys(values)) for key, values in columns.items()}
+    words = {k: dict(zip(v, short_texts(v), strict=True)) for k, v in levels.items() if len(v) > 1}
+    kept = [key for key in columns if key in LEADING or key in words]
+    labelled: dict[str, dict[str, Any]] = {}
+    contents: set[str] = set()
+    for i, draft in enumerate(drafts):
+        axes = {key: columns[key][i] for key in kept}
+        named = [_named(key, words[key][axes[key]]) for key in words if axes[key] is not None]
+        label = ", ".join(named) or draft.label or f"n={axes['n']}"
+        if draft.scenario.content in contents:
+            raise Fault(
+                f"the scenario {label!r} repeats an earlier one; list it once", *draft.place
+            )
+        if label in labelled:
+            raise Fault(
+                f"two scenarios are called {label!r}; label their truths apart", *draft.place
+            )
+        contents.add(draft.scenario.content)
+        labelled[label] = axes
+    return list(labelled.items())
+
+
+def _named(key: str, value: str) -> str:
+    return value if key == "truth" else f"{key.removesuffix('_family')}={value}"
+
+
+def shape_of(scenario: Scenario, schemes: Sequence[Scheme]) -> Shape:
+    """With the spread of x in its original units."""
+    n = scenario.n
+    if isinstance(scenario, Dataset):
+        distinct, spread = _distinct(scenario.train.x), _spread(scenario.train.x)
+        points = sum(len(rows.x) for name, rows in scenario.sets.items() if name != "train")
+    else:
+        distinct, spread = _survey(scenario.inputs, n if scenario.fixed else None)
+        test = n if isinstance(scenario.test, str) else scenario.test
+        points = test if isinstance(test, int) else len(test)
+    return Shape(
+        n=n,
+        p=scenario.p,
+        rows=n - max((scheme.largest(n) for scheme in schemes), default=0),
+        distinct=min(distinct or n, n),
+        spread=spread,
+        points=points + DISPLAY_POINTS,
+        splits=sum(s.count(n) for s in schemes if not isinstance(s, LeaveOneOut)),
+        leave_one_out=LeaveOneOut() in schemes,
+    )
+
+
+@lru_cache(maxsize=32)
+def _survey(inputs: Inputs, first: int | None) -> tuple[int | None, float]:
+    """The number of distinct rows, if it is bounded, and a predictor's typical spread."""
+    if isinstance(inputs, Rows):
+        return _distinct(inputs.rows[:first]), _spread(inputs.rows[:first])
+    return None, _spread(inputs.typical)
+
+
+def _distinct(x: Floats) -> int:
+    rows = np.ascontiguousarray(x + 0.0)  # −0 and 0 are one value
+    return len(np.unique(rows.view(f"V{rows.strides[0]}")))
+
+
+def _spread(x: Floats) -> float:
+    spreads = x.std(axis=0)[np.ptp(x, axis=0) > 0]
+    return float(f"{np.median(spreads):.2g}") or 1.0 if len(spreads) else 1.0

@@ -1,0 +1,155 @@
+"""A study as plain JSON values, from a YAML file or from Python, and the line of each part."""
+
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+
+from biasvar.errors import StudyError, nearest
+from biasvar.study import limits
+from biasvar.study.faults import Fault, Place, fold
+
+TAG = "tag:yaml.org,2002:"
+
+
+class StudyFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.yaml = YAML(typ="safe", pure=True)
+        data = read_bytes(path, limits.FILE_BYTES)
+        try:
+            self.root = self.yaml.compose(data)
+        except MarkedYAMLError as error:
+            raise self._syntax_error(error, data) from None
+        except YAMLError:
+            raise StudyError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+        except RecursionError:
+            raise StudyError(f"{path}: values nest at most {limits.NESTING} deep") from None
+
+    def values(self) -> Any:
+        return plain(self.root, self._open)
+
+    def locate(self, fault: Fault) -> StudyError:
+        """The fault, with the line of the deepest part of its place that the file has."""
+        node, line = self.root, self.root.start_mark.line if self.root else 0
+        for key in fault.place:
+            if isinstance(node, SequenceNode) and isinstance(key, int) and key < len(node.value):
+                node = node.value[key]
+                line = node.start_mark.line
+            elif isinstance(node, MappingNode):
+                pairs = [pair for pair in node.value if fold(pair[0].value) == fold(key)]
+                if pairs := [pair for pair in pairs if pair[0].value == key] or pairs:
+                    line, node = pairs[-1][0].start_mark.line, pairs[-1][1]
+        return StudyError(f"{self.path}, line {line + 1}: {fault}")
+
+    def _open(self, node: Node | None, place: Place) -> Any:
+        """One level of the tree. Keys are always text, and so are dates."""
+        kind = "null" if node is None else str(node.tag).removeprefix(TAG)
+        if isinstance(node, MappingNode) and kind == "map":
+            return self._mapping(node, place)
+        if isinstance(node, SequenceNode) and kind == "seq":
+            return node.value
+        if node is None or kind == "null":
+            return None
+        if isinstance(node, ScalarNode) and kind in ("str", "timestamp", "value", "merge"):
+            return None if node.value == "None" and not node.style else node.value
+        if isinstance(node, ScalarNode) and kind in ("int", "float", "bool"):
+            try:
+                return self.yaml.constructor.construct_object(node)
+            except (ValueError, LookupError):
+                return node.value
+        raise Fault(f"YAML tags such as {kind} are not supported", *place)
+
+    def _mapping(self, node: MappingNode, place: Place) -> dict[str, Node]:
+        own: dict[str, Node] = {}
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                raise Fault("a key must be a name, not a list or mapping", *place)
+            if key.value in own:
+                raise Fault(f"the key {key.value!r} is repeated", *place, key.value)
+            own[key.value] = value
+        return own
+
+    def _syntax_error(self, error: MarkedYAMLError, data: bytes) -> StudyError:
+        unclosed = error.context_mark and any(
+            word in str(error.context) for word in ("flow", "quoted", "simple key")
+        )
+        mark = error.context_mark if unclosed else error.problem_mark
+        cause = " ".join(filter(None, [error.context, error.problem]))
+        line = b"".join(data.splitlines()[mark.line : mark.line + 1])
+        if "'\\t'" in cause or b"\t" in line:
+            cause = "a tab is not allowed here; use spaces"
+        elif "mapping values" in cause:
+            cause = "a colon is not allowed here; check the indentation, or put the text in quotes"
+        return StudyError(f"{self.path}, line {mark.line + 1}: {cause}")
+
+
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    """A file that a study names, or a message that says why it cannot be had."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(most + 1 if most >= 0 else -1)
+    except FileNotFoundError:
+        others = sorted(file.name for file in path.parent.glob("*") if file.suffix == path.suffix)
+        hint = nearest(path.name, others)
+        raise StudyError(f"{path} does not exist{f'; {hint}' * hint.endswith('?')}") from None
+    except (OSError, ValueError) as error:
+        raise StudyError(f"{path} cannot be read: {getattr(error, 'strerror', error)}") from None
+    if 0 <= most < len(data):
+        raise StudyError(f"{path} is over {most:,} bytes; use lists and ranges to shorten it")
+    return data
+
+
+def from_python(value: Any, place: Place) -> Any:
+    """One level of what a Python caller may pass."""
+    if isinstance(value, range | np.ndarray):
+        if (
+            len(value[: limits.VALUES + 1] if isinstance(value, range) else value.flat)
+            > limits.VALUES
+        ):
+            raise Fault(f"a study holds at most {limits.VALUES:,} values", *place)
+        return list(value) if isinstance(value, range) else value.tolist()
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Mapping):
+        return {str(key): item for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, PurePath):
+        return str(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    advice = "name code as file.py:Name, and tables by their file"
+    raise Fault(f"a study holds numbers and text, not a {type(value).__name__}; {advice}", *place)
+
+
+def plain(root: Any, open_level: Any = from_python) -> Any:
+    """Nested dicts and lists, of bounded size and depth. A `<<` key merges, as in YAML."""
+    counter = count(1)
+
+    def expand(item: Any, place: Place) -> Any:
+        if next(counter) > limits.VALUES:
+            raise Fault(f"a study expands to at most {limits.VALUES:,} values", *place[:1])
+        if len(place) > limits.NESTING:
+            raise Fault(f"values nest at most {limits.NESTING} deep", *place[:1])
+        value = open_level(item, place)
+        if isinstance(value, list):
+            return [expand(part, (*place, i)) for i, part in enumerate(value)]
+        if isinstance(value, dict):
+            return _merged({key: expand(part, (*place, key)) for key, part in value.items()}, place)
+        return value
+
+    return expand(root, ())
+
+
+def _merged(own: dict[str, Any], place: Place) -> dict[str, Any]:
+    bases = own.pop("<<", [])
+    for base in bases if isinstance(bases, list) else [bases]:
+        if not isinstance(base, dict):
+            raise Fault("only mappings can be merged", *place, "<<")
+        own = base | own
+    return own
