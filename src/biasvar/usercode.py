@@ -13,6 +13,7 @@ import sysconfig
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from difflib import get_close_matches
 from functools import cache, partial
 from importlib import import_module, invalidate_caches
 from importlib.machinery import (
@@ -82,6 +83,13 @@ def reseed(seed: int) -> None:
     np.random.seed(int(seed) % 2**32)  # noqa: NPY002
 
 
+def nearest_identifier(name: str, valid: Sequence[str]) -> str:
+    """`nearest`, among Python names, which may have capitals."""
+    spelt = {other.lower(): other for other in valid}
+    close = get_close_matches(name.lower(), spelt, n=1)
+    return f"did you mean {spelt[close[0]]!r}?" if close else nearest(name, spelt.values())
+
+
 def _split(reference: str) -> tuple[str, list[str]]:
     """A name to import, and the attributes to take from it."""
     place, colon, name = reference.rpartition(":")
@@ -117,10 +125,9 @@ def _resolve(reference: str, module: str, attributes: list[str]) -> Any:
         try:
             found = getattr(found, name)
         except (AttributeError, ImportError) as error:
-            names = {other.lower(): other for other in dir(found) if not other.startswith("_")}
-            same = names.get(name.lower())
-            hint = f"did you mean {same!r}?" if same else nearest(name, names.values())
-            cause = error if isinstance(error, ImportError) else hint if names else "it is empty"
+            names = [other for other in dir(found) if not other.startswith("_")]
+            hint = nearest_identifier(name, names) if names else "it is empty"
+            cause = error if isinstance(error, ImportError) else hint
             raise StudyError(f"{reference}: {name!r} is not defined there; {cause}") from error
     return found
 

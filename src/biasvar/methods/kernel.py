@@ -32,13 +32,16 @@ class Kernel(Method):
         return True
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
-        """From about the gap between neighbouring rows to about the width of the data."""
-        least = min(shape.n, shape.distinct) ** (-1 / shape.p) * (1 if shape.p == 1 else 0.5)
-        ends = np.array([least, 3 * shape.p**0.25])
-        if self.kernel == "box":  # a ball of radius √(p + 2) has a standard deviation of 1
-            ends *= (shape.p + 2) ** 0.5
-        bandwidths = (shape.spread or 1.0) * np.geomspace(ends[0], ends[1], 20)
-        return tuple(dict.fromkeys(float(f"{h:.2g}") for h in bandwidths))
+        """From about the distance to the nearest row, to a bandwidth that takes in all of them."""
+        typical = (2 * shape.p) ** 0.5  # between two rows, in standard deviations
+        nearest = typical * min(shape.n, shape.distinct) ** (-1 / shape.p)
+        if self.kernel == "box":
+            least, most = 0.8 * nearest, typical + 3
+        else:
+            least, most = nearest / min(1 + shape.p / 2, 5), 1.5 * typical + 1
+        bandwidths = (shape.spread or 1.0) * np.geomspace(least, most, 20)
+        digits = 2 if most > 20 * least else 3
+        return tuple(dict.fromkeys(float(f"{h:.{digits}g}") for h in bandwidths))
 
     def refusal(self, shape: Shape) -> str | None:
         if min(shape.n, shape.distinct) > MOST_SITES:
@@ -48,7 +51,7 @@ class Kernel(Method):
     def seconds(self, shape: Shape) -> float:
         G = min(shape.n, shape.distinct)
         queries = G + shape.points + shape.n * (shape.splits / 5 + shape.leave_one_out)
-        each = 0.6 * (self.kernel == "gaussian") + 0.15 * max(2, self.classes)
+        each = 0.3 * (self.kernel == "gaussian") + 0.1 * max(2, self.classes)
         return 2e-4 + 1e-9 * queries * (len(self.values) * (20 + G * each) + 0.05 * G * shape.p)
 
     def memory(self, shape: Shape) -> float:

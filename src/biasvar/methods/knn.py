@@ -8,7 +8,7 @@ import numpy as np
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Method, Parameter, Shape, Solver
-from biasvar.methods.local.costs import LISTED, list_width, sorting_seconds, tree_seconds
+from biasvar.methods.local.costs import LISTED, list_width, search_seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,17 +51,17 @@ class Knn(Method):
 
     def seconds(self, shape: Shape) -> float:
         G, width = min(shape.n, shape.distinct), self._width(shape)
-        search = min(cost(G, shape.p, width) for cost in (sorting_seconds, tree_seconds))
+        search = search_seconds(G, shape.p, width)
         held = shape.n * (shape.splits / 5 + shape.leave_one_out)
-        each = 2e-9 * (width + len(self.values)) * max(2, self.classes)
+        each = 1.2e-9 * (width + len(self.values)) * max(2, self.classes)
         if not self.linear:
             each = 3e-8 * width + 2e-10 * width**2
-        return 2e-4 + (G + shape.points) * (search + each) + held * each
+        return 2e-4 + (G + shape.points) * (search + each) + 2 * held * each
 
     def memory(self, shape: Shape) -> float:
         listed = min((shape.n + shape.points) * self._width(shape), LISTED)
         ties = 40 * shape.n * len(self.values) * max(2, self.classes) * (shape.distinct < shape.n)
-        return 2 * super().memory(shape) + 2e6 + 1200 * shape.n + 56 * listed + ties
+        return 2 * super().memory(shape) + 2e6 + 1200 * shape.n + 48 * listed + ties
 
     def _width(self, shape: Shape) -> int:
         return min(list_width(max(k or 1 for k in self.values), 0.2), shape.n, shape.distinct)

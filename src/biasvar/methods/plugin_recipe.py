@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from biasvar.errors import StudyError, nearest
-from biasvar.usercode import reseed, seeded
+from biasvar.errors import StudyError
+from biasvar.usercode import nearest_identifier, reseed, seeded
 
 
 class Recipe:
@@ -46,9 +46,11 @@ class Recipe:
         """A new estimator, with every `random_state` that was left open drawn from `seed`."""
         reseed(seed)
         seed = int(seed) % 2**31  # some libraries keep it in a signed integer
-        if self.nested and isinstance(self.factory, type):
+        try:
+            made = self.factory(**deepcopy(self.direct) | dict.fromkeys(self.seed_names, seed))
+        except TypeError:
             self._check_keywords(None)
-        made = self.factory(**deepcopy(self.direct) | dict.fromkeys(self.seed_names, seed))
+            raise
         if self.nested:
             self._check_keywords(made)
             made.set_params(**deepcopy(self.nested))
@@ -56,7 +58,8 @@ class Recipe:
         for position, part in enumerate(unseeded, 1):
             vars(part)["random_state"] = (seed + 1_000_003 * position) % 2**31
         try:
-            yield made
+            with warnings.catch_warnings(), np.errstate():  # one fit's settings end with it
+                yield made
         finally:  # a factory may use the same part again
             for part in unseeded:
                 vars(part)["random_state"] = None
@@ -66,7 +69,7 @@ class Recipe:
         valid = [*self.named, *(made.get_params() if hasattr(made, "get_params") else ())]
         for name in self.nested:
             if name not in valid and (made is not None or "__" not in name):
-                hint = nearest(name, dict.fromkeys(valid)) if valid else "it takes none"
+                hint = nearest_identifier(name, valid) if valid else "it takes none"
                 raise StudyError(f"it has no keyword {name!r}; {hint}")
 
 

@@ -23,7 +23,7 @@ class CellMeans(LocalAverage):
         x = sites.x if task.points is sites.x else np.concatenate([sites.x, task.points])
         # A value on a cut, to within rounding, belongs to the bin above it.
         slack = ROUNDING * np.abs(x) + RELATIVE * whole.space.quartile_ranges
-        share = np.clip(x - low + slack, 0, span) / np.where(span > 0, span, 1)
+        share = np.clip(x - low + slack + ROUNDING * span, 0, span) / np.where(span > 0, span, 1)
         for c, grid in enumerate(self.grids):
             if isinstance(grid, np.ndarray):
                 bins = np.searchsorted(grid / whole.space.unit, x + slack, side="right")

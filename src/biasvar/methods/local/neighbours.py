@@ -1,4 +1,4 @@
-"""Lists of the nearest sites, found by sorting or from a tree, in bounded memory."""
+"""Lists of the nearest sites, found by sorting, from a tree or along a line, in bounded memory."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -58,9 +58,15 @@ class Search:
         (G, p), m = self.sites.x.shape, len(at)
         site, distance = np.empty((m, width), dtype=np.uint32), np.empty((m, width))
         near = Neighbours(site, distance, np.empty(m), self.sites.space.slack(at))
-        if tree_seconds(G, p, width) < sorting_seconds(G, p, width):
-            found = self._tree.query(at, width, p=self.sites.space.power)
-            distance[:], site[:] = (array.reshape(m, width) for array in found)
+        if p == 1:
+            line, order = self._line
+            _walk(at[:, 0], line.searchsorted(at[:, 0]), line, order, site, distance)
+            near.reach[:] = distance[:, -1]
+        elif tree_seconds(G, p, width) < sorting_seconds(G, p, width):
+            for start in range(0, m, 1024):
+                block = slice(start, start + 1024)
+                found = self._tree.query(at[block], width, p=self.sites.space.power)
+                distance[block], site[block] = (array.reshape(-1, width) for array in found)
             near.reach[:] = distance[:, -1]
         else:
             for block, gaps in self.sites.gaps(at):
@@ -72,7 +78,7 @@ class Search:
     def nearest(self, at: Floats) -> Floats:
         """The distance from each point to its nearest site."""
         G, p = self.sites.x.shape
-        if tree_seconds(G, p, 1) < sorting_seconds(G, p, 1):
+        if p == 1 or tree_seconds(G, p, 1) < sorting_seconds(G, p, 1):
             return self.find(at, 1).distance[:, 0]
         least = np.empty(len(at))
         for block, gaps in self.sites.gaps(at):
@@ -102,8 +108,8 @@ class Search:
         keys &= ~low
         keys |= np.arange(G, dtype=whole)
         if max(256, 2 * width) < G:
-            keys.partition(width - 1)
-            keys = keys[:, :width]
+            keys.partition(width + 4)  # the first few places take a slower route
+            keys = keys[:, : width + 4]
         keys.sort()
         np.bitwise_and(keys[:, :width], low, out=site, casting="unsafe")
         # One step down, since the cast may have rounded up.
@@ -113,6 +119,12 @@ class Search:
             order = distance[jumbled].argsort()
             for array in (site, distance):
                 array[jumbled] = np.take_along_axis(array[jumbled], order, axis=1)
+
+    @cached_property
+    def _line(self) -> tuple[Floats, Ints]:
+        """One predictor's values in ascending order between two infinities, and their sites."""
+        order = self.sites.x[:, 0].argsort()
+        return np.concatenate([[-np.inf], self.sites.x[order, 0], [np.inf]]), order
 
     @cached_property
     def _tree(self) -> Any:
@@ -130,6 +142,21 @@ def _parts(points: Floats, point: Ints, size: int) -> Iterator[tuple[Floats, Int
         chosen = np.flatnonzero((point >= start) & (point < start + size))
         if len(chosen):
             yield points[start : start + size], point[chosen] - start, chosen
+
+
+@compiled
+def _walk(at: Floats, above: Ints, line: Floats, order: Ints, site: Any, distance: Floats) -> None:
+    """Step outwards from each point, always to the nearer side. line[above] is just above it."""
+    m, width = site.shape
+    for i in range(m):
+        a, right = at[i], above[i]
+        for j in range(width):
+            left = right - j - 1
+            down, up = a - line[np.uint64(left)], line[np.uint64(right)] - a
+            rises = up < down
+            distance[i, j] = up if rises else down
+            site[i, j] = order[np.uint64(left + rises * (j + 1) - 1)]
+            right += rises
 
 
 @compiled

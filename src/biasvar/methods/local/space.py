@@ -36,7 +36,7 @@ class Space:
         # A power of two loses nothing, and keeps squares from overflow and underflow.
         self.unit = 2.0 ** np.frexp(ranges.max())[1]
         self.centre = columns[:, len(x) // 2] / self.unit
-        self.varying = (ranges > 0).astype(float)
+        self.varying = ranges > 0
         self.quartile_ranges = (columns[:, -1 - quarter] - columns[:, quarter]) / self.unit
         self.spread = self._norms(self.quartile_ranges)
         self.distinct = bool((columns[:, 1:] != columns[:, :-1]).all(axis=1).any())
@@ -50,9 +50,11 @@ class Space:
         return RELATIVE * self.spread + ROUNDING * self._norms(at)
 
     def _norms(self, x: Floats) -> Floats:
+        """Constant predictors do not count: they add nothing to any difference of distances."""
+        sizes = np.abs(x[..., self.varying])
         if self.power == np.inf:
-            return (np.abs(x) * self.varying).max(axis=-1)
-        return (np.abs(x) ** self.power @ self.varying) ** (1 / self.power)
+            return sizes.max(axis=-1, initial=0)
+        return (sizes**self.power @ np.ones(sizes.shape[-1])) ** (1 / self.power)
 
 
 class Sites:
