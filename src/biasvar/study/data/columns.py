@@ -1,0 +1,154 @@
+"""A column's cells as numbers or as categories."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.scenarios.responses import HUGE
+from biasvar.study.data.table import Table, key, tidy
+from biasvar.study.values import text
+
+MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"}
+# Among numbers these are missing too; among text they may be categories.
+NO_NUMBER = MISSING | {"none", "missing", "n.a.", ".", "-", "--", "–", "—", "#div/0!", "#value!"}
+SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"} | dict.fromkeys("$€£¥"))
+
+
+def _pattern(point: str, comma: str) -> re.Pattern[str]:
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{comma} '][0-9]{{3}})+"
+    digits = rf"(?:{whole})(?:[{point}][0-9]*)?|[{point}][0-9]+"
+    return re.compile(rf"[-+]?(?:(?:{digits})(?:e[-+]?[0-9]+)?|inf|infinity)")
+
+
+# By decimal mark: how numbers look, and what turns them into Python's.
+STYLES = {
+    ".": (_pattern(".", ","), str.maketrans("", "", ", '")),
+    ",": (_pattern(",", "."), str.maketrans(",", ".", ". '")),
+}
+WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?(%|[^\W\d_]{1,4})")
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers, or for text the place of each cell among the `levels`. NaN where missing."""
+
+    values: Floats
+    levels: tuple[str, ...] = ()
+
+
+def read_column(table: Table, name: str, categories: bool = False) -> Column:
+    """Numbers if it holds nothing else. With `categories`, a mix of the two is text."""
+    if name in table.categorical or (not _mostly_numbers(table, name, categories)):
+        return read_text(table, name)
+    return Column(read_numbers(table, name))
+
+
+def _mostly_numbers(table: Table, name: str, categories: bool) -> bool:
+    cells = table[name]
+    if isinstance(cells, np.ndarray) or _plain(cells) is not None:
+        return True
+    counts = Counter(cell for cell in map(_cleaned, cells) if cell not in NO_NUMBER)
+    words = {cell: count for cell, count in counts.items() if not _marks([cell])}
+    if not words:
+        return bool(counts)
+    units = {found and found[1] for found in map(WITH_UNIT.fullmatch, words)}
+    if categories:
+        return False
+    if len(units) == 1 and None not in units and len(words) > 5:
+        return True  # and so refused: measurements must not become categories
+    scale = len(counts) <= 10 and min(words.values()) >= max(2, counts.total() / 20)  # 1, 2, 3+
+    return not scale and 2 * sum(words.values()) <= counts.total()
+
+
+def read_numbers(table: Table, name: str) -> Floats:
+    cells = table[name]
+    values = cells if isinstance(cells, np.ndarray) else None
+    if values is None and table.separator == ",":
+        values = _plain(cells)
+    if values is None:
+        cleaned = [_cleaned(str(cell)) for cell in cells]
+        to_python = STYLES[_decimal_mark(table, name, cleaned)][1]
+        values = np.array(
+            [np.nan if cell in NO_NUMBER else float(cell.translate(to_python)) for cell in cleaned]
+        )
+    for row in np.flatnonzero(np.abs(values) > HUGE)[:1]:
+        raise table.error(row, f"{name} is {values[row]:g}; numbers must be finite, below {HUGE:g}")
+    return values
+
+
+def _plain(cells: Sequence[str] | Floats) -> Floats | None:
+    """The quick way, for numbers just as Python writes them."""
+    with suppress(ValueError):
+        values = np.array(cells, dtype=float)
+        return None if "_" in "".join(cells) else values
+    return None
+
+
+def _cleaned(cell: str) -> str:
+    cell = " ".join(cell.split()).lower()
+    return cell if cell in NO_NUMBER else cell.translate(SIGNS).strip() or cell
+
+
+def _marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks under which all of these are numbers."""
+    cells = set(cells) - NO_NUMBER
+    return {mark for mark, (pattern, _) in STYLES.items() if all(map(pattern.fullmatch, cells))}
+
+
+def _decimal_mark(table: Table, name: str, cells: list[str]) -> str:
+    """The column's own; where 1,234 could be read both ways, that of the other columns."""
+    marks = _marks(cells)
+    if not marks:
+        raise _not_numbers(table, name, cells)
+    marked = (
+        row for row, cell in enumerate(cells) if cell not in NO_NUMBER and {".", ","} & {*cell}
+    )
+    if len(marks) == 1 or (row := next(marked, None)) is None:
+        return marks.pop()
+    others = [c for c in table.columns if not isinstance(c, np.ndarray)]
+    shown = {mark for c in others if len(m := _marks(map(_cleaned, c[:1000]))) == 1 for mark in m}
+    if len(shown) == 1:
+        return shown.pop()
+    if table.separator != ";" and not any("," in cell for cell in cells):
+        return "."
+    cause = f"{name} is {cells[row]!r}, which could be a decimal or thousands"
+    raise table.error(row, f"{cause}; save it with decimal points and no thousands separators")
+
+
+def _not_numbers(table: Table, name: str, cells: list[str]) -> Exception:
+    marks = [_marks([cell]) for cell in cells]
+    usual = max(STYLES, key=lambda mark: sum(mark in fitting for fitting in marks))
+    row = next(row for row, fitting in enumerate(marks) if usual not in fitting)
+    fix = "use one decimal mark" if marks[row] else "write a plain number, or leave the cell empty"
+    return table.error(row, f"{name} is {str(table[name][row])[:40]!r} among numbers; {fix}")
+
+
+def read_text(table: Table, name: str) -> Column:
+    """Spellings that differ only in letter case are one level, named by the commonest.
+
+    Codes of one or two letters, such as the genotypes AA, Aa and aa, stay apart.
+    """
+    cells = table[name]
+    if isinstance(cells, np.ndarray):
+        cells = [text(value) for value in cells.tolist()]
+    counts = Counter(cells)
+    present = [
+        cell for cell in sorted(counts, key=lambda c: (-counts[c], c)) if key(cell) not in MISSING
+    ]
+    spelled: dict[str, str] = {}
+    for cell in present:
+        spelled.setdefault(level_key(cell), tidy(cell))
+    order = sorted(spelled, key=lambda level: (level.casefold(), level))
+    places = {level: float(i) for i, level in enumerate(order)}
+    codes = {cell: places[level_key(cell)] for cell in present}
+    values = np.array([codes.get(cell, np.nan) for cell in cells])
+    return Column(values, tuple(spelled[level] for level in order))
+
+
+def level_key(cell: str) -> str:
+    return key(cell) if len(key(cell)) > 2 or key(cell) == "no" else tidy(cell)

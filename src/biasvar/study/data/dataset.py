@@ -1,0 +1,182 @@
+"""The `data` section: the user's table, with its held-out rows and new inputs, as a scenario."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+
+from biasvar.arrays import Bools
+from biasvar.errors import StudyError
+from biasvar.scenarios.dataset import Dataset, Observations
+from biasvar.study import limits
+from biasvar.study.code import path_to, reference_to
+from biasvar.study.data.columns import Column, read_column, read_numbers
+from biasvar.study.data.encoding import UNSEEN, Encoding
+from biasvar.study.data.features import choose_features, duplicates
+from biasvar.study.data.sources import load_table, read_table
+from biasvar.study.data.table import Table
+from biasvar.study.drafts import Draft
+from biasvar.study.faults import at, some
+from biasvar.study.sections import DataSection
+from biasvar.study.values import listed
+
+
+def read_data(section: DataSection, folder: Path, seed: int) -> Draft:
+    table = _training_table(section, folder)
+    with at("target"):
+        name = table.find(section.target)
+        response = _response(table, name, section.task)
+    with at("features"):
+        features, notes = choose_features(table, name, listed(section.features or []))
+    with at("file" if section.file else "load"):
+        columns = {feature: read_column(table, feature) for feature in features}
+        kept = _complete(table, {name: response, **columns}, least=2)
+    with at("target"):
+        target = _target(name, response, kept, section.task)
+    with at("features"):
+        predictors = _predictors(columns, kept)
+    train, left_out = _observations(table, predictors, target, [*columns.values(), response])
+    notes += [*left_out, *duplicates(table), *_remarks(predictors, target, train)]
+    others = {}
+    for key, file in (("test", section.test), ("predict", section.predict)):
+        if file is not None:
+            with at(key):
+                other = read_table(path_to(file, folder), features)
+                others[key], left_out = _observations(
+                    other, predictors, target if key == "test" else None
+                )
+            notes += left_out
+    dataset = Dataset(
+        seed=seed,
+        train=train,
+        names=tuple(term for predictor in predictors for term in predictor.terms),
+        target=name,
+        labels=_labels(target.levels),
+        standardize=section.standardize,
+        **others,
+    )
+    axes = {"truth": None, "n": dataset.n, "p": dataset.p, "noise_sd": None}
+    label = PurePath(table.source.partition(":")[0]).stem
+    return Draft(
+        dataset, axes, _describe(dataset, table.source, section), tuple(notes), label=label
+    )
+
+
+def _training_table(section: DataSection, folder: Path) -> Table:
+    if section.load is not None:
+        with at("load"):
+            return load_table(reference_to(section.load, folder))
+    with at("file"):
+        expected = [section.target, *listed(section.features or [])]
+        return read_table(path_to(str(section.file), folder), expected)
+
+
+def _response(table: Table, name: str, task: str | None) -> Column:
+    if task == "regression":
+        return Column(read_numbers(table, name))
+    return read_column(table, name, categories=task == "classification")
+
+
+def _complete(table: Table, columns: dict[str, Column], least: int) -> Bools:
+    """The rows with no missing cell in these columns."""
+    missing = {name: np.isnan(column.values) for name, column in columns.items()}
+    kept = ~np.any(list(missing.values()), axis=0)
+    if not least <= kept.sum() <= limits.ROWS:
+        worst = max(missing, key=lambda name: missing[name].sum())
+        gaps = f"; {worst!r} is missing in {missing[worst].sum():,}" * bool(missing[worst].any())
+        needed = f"from {least} to {limits.ROWS:,} are needed"
+        raise StudyError(f"{table.source} has {kept.sum():,} complete rows, but {needed}{gaps}")
+    return kept
+
+
+def _target(name: str, column: Column, kept: Bools, task: str | None) -> Encoding:
+    count = len(np.unique(column.values[kept]))
+    if not (task == "classification" or column.levels or (task is None and count == 2)):
+        return Encoding(name)
+    if count == 1:
+        raise StudyError(f"{name!r} has only one class")
+    if count > limits.CLASSES or count == kept.sum() > 5:
+        advice = f"each needs several rows, and the limit is {limits.CLASSES}"
+        raise StudyError(f"{name!r} would have {count:,} classes in {kept.sum():,} rows; {advice}")
+    return Encoding.of(name, column, kept, classes=True)
+
+
+def _predictors(columns: dict[str, Column], kept: Bools) -> list[Encoding]:
+    predictors = [Encoding.of(name, column, kept) for name, column in columns.items()]
+    for predictor in predictors:
+        predictor.refuse_identifier(int(kept.sum()))
+    p = sum(len(predictor.terms) for predictor in predictors)
+    if not 1 <= p <= limits.PREDICTORS:
+        raise StudyError(f"they make {p:,} predictors; from 1 to {limits.PREDICTORS:,} are needed")
+    return predictors
+
+
+def _observations(
+    table: Table,
+    predictors: list[Encoding],
+    target: Encoding | None,
+    columns: Sequence[Column] = (),
+) -> tuple[Observations, list[str]]:
+    """The usable rows, and notes on the others. `columns` are those already read."""
+    encodings = [*predictors, *filter(None, [target])]
+    columns = columns or [encoding.read(table) for encoding in encodings]
+    named = {encoding.name: column for encoding, column in zip(encodings, columns, strict=True)}
+    kept = _complete(table, named, least=1)
+    codes = {encoding.name: encoding.encode(named[encoding.name]) for encoding in encodings}
+    gaps = [name for name, values in codes.items() if np.isnan(values).any()]
+    notes = [*table.notes, *_left_out(table, ~kept, f"a missing {some(gaps, 6)}")]
+    for encoding in (encoding for encoding in encodings if encoding.levels):
+        unseen = kept & (codes[encoding.name] == UNSEEN)
+        kept = kept & ~unseen
+        if unseen.any() and (encoding is target or not kept.any()):
+            row = int(unseen.argmax())
+            cell = table[table.find(encoding.name)][row]
+            raise table.error(row, f"{encoding.name} is '{cell}', which no training row has")
+        notes += _left_out(table, unseen, f"a value of {encoding.name} that no training row has")
+    x = np.hstack([p.indicators(codes[p.name][kept]) for p in predictors], dtype=float)
+    y = codes[target.name][kept] if target else None
+    return Observations(x, y, np.flatnonzero(kept)), notes
+
+
+def _left_out(table: Table, rows: Bools, why: str) -> list[str]:
+    if not rows.any():
+        return []
+    count, places = rows.sum(), some(map(table.where, np.flatnonzero(rows).tolist()), 6)
+    were = "1 row" if count == 1 else f"{count:,} rows"
+    return [f"{table.source}: {were} of {len(table):,} left out, for {why} ({places})."]
+
+
+def _labels(levels: Sequence[Any]) -> tuple[str | int | float | bool, ...]:
+    if [str(level).lower() for level in levels] == ["false", "true"]:
+        return False, True
+    whole = all(
+        isinstance(level, float) and level.is_integer() and abs(level) < 2**53 for level in levels
+    )
+    return tuple(map(int, levels) if whole else levels)
+
+
+def _remarks(predictors: list[Encoding], target: Encoding, train: Observations) -> Iterator[str]:
+    if texts := [f"{p.name} ({p.levels[0]})" for p in predictors if p.levels]:
+        yield f"Text predictors became indicators, against these baselines: {some(texts, 12)}."
+    counts = np.unique(np.asarray(train.y), return_counts=True)[1]
+    if target.levels and (counts == 1).any():
+        lone = some(
+            label for label, n in zip(_labels(target.levels), counts, strict=True) if n == 1
+        )
+        yield f"Cross-validation cannot predict a class that has a single row: {lone}."
+
+
+def _describe(dataset: Dataset, source: str, section: DataSection) -> dict[str, str]:
+    kind = f"{dataset.classes} classes: {some(dataset.labels, 12)}" if dataset.labels else "numeric"
+    scaled = "; standardized for fitting" * dataset.standardize
+    words = {
+        "Data": f"{dataset.n:,} rows of {source}",
+        "Target": f"{dataset.target} ({kind})",
+        "Predictors": f"p = {dataset.p}: {some(dataset.names, 12)}{scaled}",
+    }
+    if dataset.test:
+        words["Test rows"] = f"{len(dataset.test.x):,} rows of {section.test}"
+    if dataset.predict:
+        words["New inputs"] = f"{len(dataset.predict.x):,} rows of {section.predict}"
+    return words

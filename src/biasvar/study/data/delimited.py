@@ -1,0 +1,156 @@
+"""Delimited text as people save it: its separator, its header, and which lines are data."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from biasvar.errors import StudyError
+from biasvar.study.data.table import Table, key, tidy
+
+SEPARATORS = "\t;|, "  # where two read a file equally well, the earlier is taken
+SAMPLE = 200  # rows that decide the layout
+NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
+TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|mean:?|average:?")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_delimited(source: str, text: str, expected: Sequence[str]) -> Table:
+    if "\0" in text:
+        raise StudyError(f"{source} is not UTF-8 text; save it as CSV UTF-8")
+    wanted = {key(name) for name in expected}
+    separator = max(SEPARATORS, key=lambda candidate: _merit(text, candidate, wanted))
+    rows = list(_rows(source, text, separator))
+    if not rows:
+        raise StudyError(f"{source} is empty")
+    start = _header(rows[:SAMPLE], wanted)
+    header, body = rows[start], rows[start + 1 :]
+    names = [tidy(cell) for cell in header.cells]
+    if all(NUMBER.fullmatch(name) for name in names) and not wanted.intersection(names):
+        raise StudyError(
+            f"{source}, line {header.line}: the columns need a row of names above them"
+        )
+    body, footer = _without_footer([row for row in body if _is_data(row, header)], len(names))
+    if not body:
+        raise StudyError(f"{source} has no rows under its header")
+    if separator != "," and all(_filled_to(row) == len(names) + 1 for row in body):
+        names.insert(0, "")  # R's write.table gives row names no heading
+    cells = [_fitted(source, row, names) for row in body]
+    return Table(
+        source=source,
+        names=names,
+        columns=list(zip(*cells, strict=True)),
+        lines=[row.line for row in body],
+        separator=separator,
+        notes=tuple(
+            f"{source}, line {row.line} is read as a footer, not as data." for row in footer
+        ),
+    )
+
+
+def _rows(source: str, text: str, separator: str) -> Iterator[Row]:
+    """Those that are not blank."""
+    lines: Iterator[str] = io.StringIO(text, newline=None)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            joined = "".join(cells)
+            if "\n" in joined and joined.count(separator) >= max(len(cells), 2) and _open(cells):
+                raise csv.Error
+            if joined.strip():
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise StudyError(f"{source}, line {line}: a quotation mark is never closed") from None
+
+
+def _open(cells: list[str]) -> bool:
+    """Whether the last cell ran on to the end of the file."""
+    return cells[-1].endswith("\n")
+
+
+def _merit(text: str, separator: str, wanted: set[str]) -> tuple[int, bool, float]:
+    """How well a separator reads the file: the names it finds, then how even its rows are."""
+    rows: list[Row] = []
+    with suppress(StudyError):
+        rows.extend(islice(_rows("", text, separator), SAMPLE))
+    if not rows:
+        return 0, False, 0.0
+    start = _header(rows, wanted)
+    width, body = len(rows[start].cells), rows[start + 1 :]
+    even = sum(0 <= len(row.cells) - width <= (width > 1) for row in body) / max(len(body), 1)
+    return _found(rows[start], wanted), width > 1 and even > 0.5, even
+
+
+def _found(row: Row, wanted: set[str]) -> int:
+    return len(wanted.intersection(map(key, row.cells))) if wanted else 0
+
+
+def _header(rows: list[Row], wanted: set[str]) -> int:
+    """The fullest row with the most expected names; else the last before the numbers begin."""
+    found = [_found(row, wanted) for row in rows]
+    if any(found):
+        return max(range(len(rows)), key=lambda i: (found[i], _filled(rows[i])))
+    half = max(map(_filled, rows)) / 2
+    for i, row in enumerate(rows):
+        if _filled(row) > half and any(map(NUMBER.fullmatch, row.cells)):
+            if NUMBER.fullmatch(row.cells[0]) or _filled(row) == 2 * half:
+                return max(i - 1, 0)
+    return 0
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row.cells)
+
+
+def _filled_to(row: Row) -> int:
+    return max(i for i, cell in enumerate(row.cells, 1) if cell.strip())
+
+
+def _is_data(row: Row, header: Row) -> bool:
+    """Not a comment, nor the header again where two files were joined."""
+    first = row.cells[0]
+    comment = first.startswith("# ") or (
+        first.startswith("#") and len(row.cells) < len(header.cells)
+    )
+    return not comment and row.cells != header.cells
+
+
+def _without_footer(rows: list[Row], width: int) -> tuple[list[Row], list[Row]]:
+    """Split off the last rows if they are a remark or a total."""
+    end = len(rows)
+    while end > 1:
+        cells = rows[end - 1].cells
+        label = next(key(cell) for cell in cells if cell.strip())
+        remark = _filled_to(rows[end - 1]) == 1 < width and " " in label and label[0].isalpha()
+        total = TOTAL.fullmatch(label) and not any(
+            label in map(key, row.cells) for row in rows[: min(end - 1, 50 * SAMPLE)]
+        )
+        if not (remark or total):
+            break
+        end -= 1
+    return rows[:end], rows[end:]
+
+
+def _fitted(source: str, row: Row, names: list[str]) -> list[str]:
+    """One cell for each name. Any other count could mean cells in the wrong columns."""
+    width, cells = len(names), row.cells
+    if len(cells) == width:
+        return cells
+    if _filled_to(row) <= width and not any(names[len(cells) :]):
+        return (cells + [""] * width)[:width]
+    advice = "put quotes round a cell that holds the separator"
+    raise StudyError(
+        f"{source}, line {row.line}: {len(cells)} cells, but the header has {width}; "
+        + (advice if len(cells) > width else "give a missing value an empty cell, or NA")
+    )
