@@ -3,7 +3,7 @@
 import json
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -11,9 +11,8 @@ from matplotlib.figure import Figure
 from biasvar.errors import StudyError, nearest
 from biasvar.figures import style
 from biasvar.figures.kinds import KINDS, ON_REQUEST, Plot
-
-if TYPE_CHECKING:
-    from biasvar.tables.results import Results
+from biasvar.figures.view import View
+from biasvar.tables.results import Results
 
 # Each format, without the date and version that it would be stamped with.
 FORMATS: dict[str, dict[str, Any]] = {
@@ -23,11 +22,11 @@ FORMATS: dict[str, dict[str, Any]] = {
 }
 
 
-def figure_names(results: "Results") -> list[str]:
+def figure_names(results: Results) -> list[str]:
     return list(plots(results))
 
 
-def draw(results: "Results", name: str) -> Figure:
+def draw(results: Results, name: str) -> Figure:
     """One figure, unknown to pyplot, to show, retouch or save."""
     available = plots(results)
     if name not in available:
@@ -36,7 +35,7 @@ def draw(results: "Results", name: str) -> Figure:
         return painted(results, available[name])[0]
 
 
-def write_figures(results: "Results", folder: str | Path) -> list[Path]:
+def write_figures(results: Results, folder: str | Path) -> list[Path]:
     """Write every figure in every format, then `captions.json`. Returns all of these files."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -55,8 +54,8 @@ def write_figures(results: "Results", folder: str | Path) -> list[Path]:
     return paths
 
 
-def plots(results: "Results") -> dict[str, Plot]:
-    manifest = results.manifest
+def plots(results: Results) -> dict[str, Plot]:
+    manifest, view = results.manifest, View(results)
     kinds = [kind for kind in KINDS if kind not in ON_REQUEST or kind in manifest["figures"]]
     modules = [
         *(kinds if len(results.summary) else []),
@@ -65,11 +64,11 @@ def plots(results: "Results") -> dict[str, Plot]:
     return {
         plot.name: plot
         for module in modules
-        for plot in import_module(f"biasvar.figures.{module}").plots(results)
+        for plot in import_module(f"biasvar.figures.{module}").plots(view)
     }
 
 
-def painted(results: "Results", plot: Plot) -> tuple[Figure, str]:
+def painted(results: Results, plot: Plot) -> tuple[Figure, str]:
     """The figure and its caption. The layout is solved once, not again for each format."""
     size = results.manifest["study"].get("figure_size", "paper")
     figure = Figure(dpi=style.DPI[size], layout="constrained")

@@ -1,7 +1,8 @@
 """The kinds of figure.
 
 A kind is one line of `KINDS` and one module of the same name in this package, whose
-`plots(results)` yields a `Plot` for each figure that the study's shape calls for, or nothing.
+`plots(view)` yields a `Plot` for each figure that the study's shape calls for, or nothing. A
+`View` is the study's `Results`, with ways of reading that shape.
 Reading a study file imports this module, so it imports no drawing library.
 """
 
@@ -19,16 +20,22 @@ KINDS = (
     "boundaries",
     "error_curves",
     "decomposition",
+    "shares",
     "refits",
+    "variance_maps",
     "effective_df",
+    "losses",
     "trends",
     "best_complexity",
+    "convergence",
+    "overview",
     "splits",
     "cross_validation",
     "selection",
     "ranking",
     "coefficients",
     "confusion",
+    "predictions",
     "interpretability",
     "closed_form",
 )
@@ -45,3 +52,8 @@ class Plot:
     title: str
     tables: tuple[str, ...]  # those that it reads
     paint: Callable[["Figure"], str]  # fills an empty figure, in the theme, and gives its caption
+
+
+def numbered(name: str, index: int) -> str:
+    """The name of one of several figures of a kind: `fits`, `fits_2`, `fits_3`."""
+    return f"{name}_{index + 1}" if index else name

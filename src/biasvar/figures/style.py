@@ -3,7 +3,7 @@
 Colour is never the only cue: each quantity and each model also has a dash or a marker of its own.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +12,9 @@ import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+Look = dict[str, Any]  # keywords for `Axes.plot` and its kin
 
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette(
     "colorblind"
@@ -19,8 +22,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_pal
 INK = "#262626"
 FAINT = "#d9d9d9"
 
-# Keywords for `Axes.plot`.
-QUANTITIES: dict[str, dict[str, Any]] = {
+QUANTITIES: dict[str, Look] = {
     "test": {"color": RED, "linestyle": "-", "linewidth": 2.0},
     "train": {"color": "#7f7f7f", "linestyle": (0, (1, 1.2))},
     "bias2": {"color": BLUE, "linestyle": (0, (5, 1.2, 1, 1.2))},
@@ -41,7 +43,7 @@ DPI = {"paper": 200, "slide": 240}
 LEGEND_ROW = 0.2  # inches
 
 
-def series(index: int) -> dict[str, Any]:
+def series(index: int) -> Look:
     """The look of the index-th of several like things, such as models."""
     return {
         "color": COLOURS[index % len(COLOURS)],
@@ -75,7 +77,7 @@ def theme() -> Iterator[None]:
         "axes.spines.right": False,
         "axes.linewidth": 0.8,
         "axes.formatter.useoffset": False,
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "lines.linewidth": 1.5,
         "lines.markersize": 4,
         **{f"{axis}tick.major.size": 3 for axis in "xy"},
@@ -91,18 +93,40 @@ def theme() -> Iterator[None]:
 
 
 def panels(
-    figure: Figure, count: int, columns: int = 3, height: float = 2.3, **options: Any
+    figure: Figure,
+    count: int,
+    columns: int = 3,
+    height: float = 2.3,
+    heights: Sequence[float] | None = None,
+    widths: Sequence[float] | None = None,
+    **options: Any,
 ) -> list[Axes]:
     """Size the figure for `count` panels, each `height` inches high, and add them row by row.
 
-    Rows are evened out, so four panels in at most three columns make a square. `options` go to
-    `Figure.add_subplot`.
+    Rows are evened out, so four panels in at most three columns make a square. `heights` and
+    `widths` are the proportions of rows and columns, and `options` go to `Figure.add_subplot`.
     """
     rows = -(-count // columns)
     columns = -(-count // rows)
     figure.set_size_inches(WIDTH if columns > 1 else 0.72 * WIDTH, height * rows + 0.6 / rows)
-    grid = figure.add_gridspec(rows, columns)
-    return [figure.add_subplot(grid[i], **options) for i in range(count)]
+    grid = figure.add_gridspec(rows, columns, height_ratios=heights, width_ratios=widths)
+    axes = [figure.add_subplot(grid[i], **options) for i in range(count)]
+    for ax in axes:
+        ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    return axes
+
+
+def rows(
+    figure: Figure,
+    *counts: int,
+    columns: int = 1,
+    pitch: float = 0.29,
+    widths: Sequence[float] | None = None,
+) -> list[Axes]:
+    """Panels of named rows, each `pitch` inches high: for each count, `columns` side by side."""
+    axes = panels(figure, len(counts) * columns, columns, heights=counts, widths=widths)
+    figure.set_size_inches(WIDTH, pitch * sum(counts) + 0.75 * len(counts))
+    return axes
 
 
 def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:

@@ -2,10 +2,10 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
 
-SUFFIXES = {"squared": "mse", "absolute": "mae", "zero_one": "error"}
-MEASURES = {"mse": "MSE", "mae": "MAE", "error": "error rate"}
+from biasvar.tables.words import LOSSES, capital, source_name
+
+MEASURES = {loss.suffix: loss.measure for loss in LOSSES.values()}
 NAMES = {
     "bias2": "Bias²",
     "variance": "Variance",
@@ -13,12 +13,6 @@ NAMES = {
     "bayes_error": "Bayes rate",
     "zero_one_bias": "Bias (0-1)",
     "zero_one_net_variance": "Net variance (0-1)",
-    "train": "Training",
-    "test": "Test",
-    "excess": "Excess",
-    "loo": "Leave-one-out",
-    "monte_carlo": "Monte Carlo CV",
-    "gcv": "GCV",
 }
 
 
@@ -44,23 +38,19 @@ def number(value: float) -> str:
 
 
 def selector_label(selector: str) -> str:
-    return NAMES.get(selector) or f"{selector.removeprefix('kfold')}-fold CV"
+    return capital(source_name(selector))
 
 
-def metric_label(metric: str) -> str:
-    """`kfold10_mse` is "10-fold CV MSE"."""
-    if metric in NAMES:
-        return NAMES[metric]
+def metric_label(metric: str, lower: bool = False) -> str:
+    """`kfold10_mse` is "10-fold CV MSE". `lower` is for the middle of a sentence."""
     source, _, suffix = metric.rpartition("_")
-    return f"{selector_label(source)} {MEASURES[suffix]}"
+    label = NAMES.get(metric) or f"{source_name(source)} {MEASURES[suffix]}"
+    return label if lower else capital(label)
 
 
-def listed(items: Iterable[object], most: int = 6) -> str:
-    """ "a, b and c", or the first few and a count of the rest."""
-    names = [str(item) for item in items]
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def measure(loss: str, lower: bool = False) -> str:
+    """What errors under this loss are called."""
+    return LOSSES[loss].measure if lower else capital(LOSSES[loss].measure)
 
 
 def sentences(*parts: str) -> str:

@@ -1,0 +1,60 @@
+"""How the best complexity moves along an axis of the study."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from biasvar.figures import scales, style
+from biasvar.figures.families import Family, families
+from biasvar.figures.kinds import Plot
+from biasvar.figures.paths import Path
+from biasvar.figures.view import View, spread
+from biasvar.figures.words import plain, sentences
+
+Lines = list[tuple[Family, list[Path]]]
+
+
+def plots(view: View) -> Iterator[Plot]:
+    wanted = [g for g in families(view) if g[0].axis == "n" or view.asked("best_complexity")]
+    models: dict[str, Lines] = {}
+    for family in spread(wanted[0], 4) if wanted else []:
+        for name, paths in family.paths(view).items():
+            if all(len(path) > 1 and path.numeric for path in paths):
+                models.setdefault(name, []).append((family, paths))
+    if models:
+        title = f"The best complexity against {wanted[0][0].axis}"
+        painter = partial(paint, view, list(models.values())[:3])
+        yield Plot("best_complexity", title, ("summary",), painter)
+
+
+def paint(view: View, models: list[Lines], figure: Figure) -> str:
+    # kNN is consistent if k grows while k/n shrinks, so along n it gets a second panel.
+    cells = [
+        (lines, share)
+        for lines in models
+        for share in (False, True)
+        if not share or (lines[0][0].axis, lines[0][1][0].model["parameter"]) == ("n", "k")
+    ]
+    edge = False
+    for ax, (lines, share) in zip(style.panels(figure, len(cells)), cells, strict=True):
+        values = []
+        for i, (family, paths) in enumerate(lines):
+            x, best = family.x(paths), np.array([path.complexity[path.best] for path in paths])
+            values.append(best / x if share else best)
+            look = style.series(i) if len(lines) > 1 else {"color": style.INK, "marker": "o"}
+            ax.plot(x, values[-1], label=plain(family.name), **look)
+            edge |= any(path.best in (0, len(path) - 1) for path in paths)
+        family.set_axis(ax)
+        if scales.wide(np.concatenate(values), 4):
+            scales.logarithmic(ax, "y")
+        parameter = "k/n" if share else plain(paths[0].model["parameter"], 22, 1)
+        ax.set_ylabel(f"Best {parameter}")
+        scales.title(ax, paths[0].model["name"])
+    style.legend(figure)
+    return sentences(
+        "The complexity on each model's grid with the least mean test error.",
+        "Some lie at an end of the grid, so the true best may be beyond it." * edge,
+        view.omissions([path for lines in models for _, paths in lines for path in paths]),
+    )

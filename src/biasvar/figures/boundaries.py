@@ -1,0 +1,126 @@
+"""Classes on two predictors: each classifier's regions and boundary, beside Bayes's."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+from biasvar.arrays import Floats
+from biasvar.figures import fits, plane, scales, style
+from biasvar.figures.kinds import Plot, numbered
+from biasvar.figures.paths import Path
+from biasvar.figures.view import View
+from biasvar.figures.words import metric_label, plain, sentences
+from biasvar.tables.manifest import ScenarioEntry
+
+POINTS = 600
+
+
+def plots(view: View) -> Iterator[Plot]:
+    scenarios = [s for s in view.examples("boundaries", 2) if s["classes"]]
+    for i, scenario in enumerate(scenarios):
+        if exhibits := plane.exhibits(view, scenario, 6 - view.simulated):
+            title = view.titled("Decision boundaries", scenario)
+            tables = ("samples", "surfaces", "summary")
+            yield Plot(numbered("boundaries", i), title, tables, partial(paint, view, exhibits))
+
+
+def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
+    first, scenario = exhibits[0][0], exhibits[0][0].scenario
+    points, two = fits.first_sample(view, scenario, POINTS), len(scenario["classes"]) == 2
+    axes = style.panels(figure, len(exhibits) + view.simulated, 3, 2.35)
+    cells = False
+    for ax, (path, i) in zip(axes, exhibits, strict=False):
+        rows = path.select(view.surfaces, i)
+        regions(ax, rows, "predicted_class", "prediction" if two and smooth(path) else None)
+        if nearest_only(path, i) and len(points) == scenario["axes"]["n"]:
+            cells |= voronoi_cells(ax, points, view.standardized(scenario))
+        name, setting = plane.heading(path, i)
+        scales.title(ax, ", ".join(filter(None, [name, setting])), score(path, path.target, i))
+    if view.simulated:
+        regions(axes[-1], rows, "true_class", "true_value" if two else None)
+        scales.title(axes[-1], "Bayes classifier", score(first, "bayes_error", first.best))
+    for ax in axes:
+        scatter(ax, points, scenario)
+        ax.set_xlabel(fits.predictor(scenario, 0))
+        ax.label_outer()
+    scales.label_rows(axes, fits.predictor(scenario, 1))
+    style.legend(figure)
+    return sentences(
+        f"Regions are tinted by the class predicted from {view.source}.",
+        "The error rates in the titles are means over replicates." * view.simulated,
+        "Thin lines are the Voronoi cells, in each of which one point is the nearest." * cells,
+        f"{POINTS} of the points are drawn." * (len(points) == POINTS < scenario["axes"]["n"]),
+        view.omissions([path for path, _ in exhibits]),
+    )
+
+
+def score(path: Path, metric: str, index: int) -> str:
+    value = path.curve(metric).value[index]
+    return f"{metric_label(metric).replace('error rate', 'error')} {value:.3f}"
+
+
+def smooth(path: Path) -> bool:
+    """Whether the boundary lies where the probability crosses ½. kNN's votes can tie there."""
+    return path.model["method"] in ("linear", "polynomial", "ridge", "logistic", "thin_plate")
+
+
+def nearest_only(path: Path, index: int) -> bool:
+    model = path.model
+    k = path.complexity[index] if model["parameter"] == "k" else model["params"].get("k")
+    euclidean = model["params"].get("metric", "euclidean") == "euclidean"
+    return model["method"] == "knn" and k == 1 and euclidean
+
+
+def regions(ax: Axes, rows: pd.DataFrame, column: str, probability: str | None) -> None:
+    """Tint and outline each class. A probability places the line between the grid's points."""
+    from scipy.ndimage import gaussian_filter
+
+    a, b, predicted = plane.gridded(rows, column)
+    if probability:
+        second = plane.gridded(rows, probability)[2]
+        shares = {0: 1 - second, 1: second}
+    else:  # the blur, of less than a grid step, takes the stairs out of the line
+        present = np.unique(predicted[predicted >= 0])
+        shares = {int(k): gaussian_filter(1.0 * (predicted == k), 0.6) for k in present}
+    for k, share in shares.items():
+        tint = 0.84 + 0.16 * np.array(to_rgb(style.series(k)["color"]))
+        ax.contourf(a, b, share, [0.5, np.inf], colors=[tint], zorder=0)
+        if np.nanmin(share) < 0.5 < np.nanmax(share) and k != min(shares):
+            ax.contour(a, b, share, [0.5], colors=style.INK, linewidths=0.9, zorder=3)
+    ax.set(xlim=(a[0], a[-1]), ylim=(b[0], b[-1]))
+    ax.spines[:].set_visible(True)
+
+
+def voronoi_cells(ax: Axes, points: pd.DataFrame, standardized: bool) -> bool:
+    """Draw them, if the points span the plane."""
+    from scipy.spatial import Voronoi
+
+    x: Floats = points[["x1", "x2"]].to_numpy(dtype=float)
+    if not np.all(x.std(axis=0) > 0):
+        return False
+    centre, scale = x.mean(axis=0), x.std(axis=0) if standardized else x.std(axis=0).max()
+    far = 100 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])  # these close every cell
+    cells = Voronoi(np.vstack([(x - centre) / scale, far]))
+    ridges = np.array([ridge for ridge in cells.ridge_vertices if min(ridge) >= 0])
+    lines = list(cells.vertices[ridges] * scale + centre)
+    ax.add_collection(LineCollection(lines, color="#8c8c8c", linewidth=0.3), autolim=False)
+    return True
+
+
+def scatter(ax: Axes, points: pd.DataFrame, scenario: ScenarioEntry) -> None:
+    numbers = fits.class_numbers(points, scenario)
+    for k, name in enumerate(scenario["classes"]):
+        look: style.Look = style.series(k) | {
+            "linestyle": "none",
+            "markersize": 2.8,
+            "markeredgewidth": 0.6,
+        }
+        look["markerfacecolor"] = "none" if k % 2 else look["color"]
+        label = plain(name if isinstance(name, str) else f"Class {name}", 24) if k < 12 else ""
+        ax.plot(*points.loc[numbers == k, ["x1", "x2"]].to_numpy().T, label=label, **look)

@@ -1,0 +1,147 @@
+"""Least squares through the double-descent peak, beside the formula for its risk."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from biasvar.arrays import Floats
+from biasvar.errors import StudyError
+from biasvar.figures import scales, style, trends
+from biasvar.figures.families import Family, along, at_best
+from biasvar.figures.kinds import Plot
+from biasvar.figures.marks import Pen
+from biasvar.figures.paths import Path
+from biasvar.figures.view import View, spread
+from biasvar.figures.words import plain, sentences
+from biasvar.scenarios.truths import read_truth
+from biasvar.tables.manifest import ScenarioEntry
+
+
+class Sweep(NamedTuple):
+    """Least squares along p or n across scenarios, or along `predictors` within one."""
+
+    paths: list[Path]
+    family: Family | None
+
+
+def risk(n: Floats, p: Floats, signal: Floats, noise: Floats) -> Floats:
+    """The test MSE of minimum-norm least squares with an intercept; NaN where it is infinite.
+
+    The p predictors used are standard normal, their slopes have squared length `signal`, and all
+    else in y has variance `noise`. Centring leaves m = n − 1 rows. From the mean of an inverse
+    Wishart matrix, the slopes' expected squared error is
+
+        noise · p / (m − p − 1)                          if p < m − 1,
+        noise · m / (p − m − 1) + signal · (1 − m/p)     if p > m + 1,
+
+    where the last term is the part of the slopes outside the span of the rows. The means of x and
+    y, which set the intercept, are independent of the slopes and add a factor 1 + 1/n.
+    """
+    m = n - 1
+    room = np.abs(m - p) - 1
+    variance = noise * np.minimum(p, m) / np.where(room > 0, room, np.nan)
+    unseen = signal * np.maximum(p - m, 0) / np.maximum(p, 1)
+    return (1 + 1 / n) * (noise + variance + unseen)
+
+
+def squared_slopes(view: View, scenario: ScenarioEntry) -> Floats | None:
+    """The truth's, if the scenario is one that `risk` describes."""
+    words, p = scenario["description"], len(scenario["predictors"])
+    if not (
+        words.get("Predictors", "").endswith("standard normal")
+        and words["Test points"].endswith("distribution of x")
+        and scenario["design"] == "random"
+        and isinstance(scenario["axes"]["noise_sd"], int | float)
+        and not view.standardized(scenario)
+    ):
+        return None
+    try:
+        truth = read_truth(words["Truth"].removeprefix("f(x) = "))[0]
+    except StudyError:  # the user's own function, which drawing must not run
+        return None
+    intercept = truth(np.zeros((1, p)))
+    slopes = truth(np.eye(p)) - intercept
+    probe = np.random.default_rng(0).normal(size=(50, p))
+    return slopes**2 if np.allclose(truth(probe), intercept + probe @ slopes) else None
+
+
+def formula(view: View, sweep: Sweep) -> tuple[Floats, Floats] | None:
+    """The risk at every whole number along the sweep, if it has one."""
+    scenarios = [path.scenario for path in sweep.paths]
+    slopes = [s for s in map(partial(squared_slopes, view), scenarios) if s is not None]
+    if len(slopes) < len(scenarios):
+        return None
+    axes = scenarios[0]["axes"]
+    n, p, noise = (np.float64(value) for value in (axes["n"], axes["p"], axes["noise_sd"] ** 2))
+    known = sweep.family.x(sweep.paths) if sweep.family else sweep.paths[0].complexity
+    x = np.arange(known.min(), known.max() + 1)
+    if sweep.family is None:
+        used = np.append(0, slopes[0].cumsum())[x.astype(int)]
+        return x, risk(np.full_like(x, n), x, used, noise + slopes[0].sum() - used)
+    signal = np.interp(x, known, [squares.sum() for squares in slopes])
+    sizes = {"n": np.full_like(x, n), "p": np.full_like(x, p), sweep.family.axis: x}
+    return x, risk(sizes["n"], sizes["p"], signal, np.full_like(x, noise))
+
+
+def sweeps(view: View) -> list[Sweep]:
+    for family_axis in (axis for axis in ("p", "n") if axis in view.manifest["axes"]):
+        found = [
+            Sweep(paths, family)
+            for family in spread(along(view, family_axis), 3)
+            for paths in family.paths(view).values()
+            if paths[0].model["method"] == "linear" and paths[0].model["parameter"] is None
+        ]
+        if found:
+            return found[:3]
+    paths = [path for scenario in spread(view.varying, 3) for path in view.varied(scenario)]
+    return [Sweep([path], None) for path in paths if path.model["parameter"] == "predictors"][:3]
+
+
+def plots(view: View) -> Iterator[Plot]:
+    if view.simulated and view.loss == "squared" and (found := sweeps(view)):
+        title = "Least squares beside its closed form"
+        yield Plot("closed_form", title, ("summary", "tuned"), partial(paint, view, found))
+
+
+def paint(view: View, found: list[Sweep], figure: Figure) -> str:
+    pen, shown = Pen(view), []
+    axes = style.panels(figure, len(found), 3, 2.6)
+    for ax, (paths, family) in zip(axes, found, strict=True):
+        first, name = paths[0], paths[0].model["name"]
+        if family:
+            x, curves = family.x(paths), [at_best(paths, "test_mse")]
+            family.set_axis(ax)
+        else:
+            x, curves = scales.complexity_axis(ax, first), [first.curve("test_mse")]
+        dots = dict(view.look(name), markevery=1, linestyle="none")
+        pen.line(ax, x, curves[0], plain(name), **dots)
+        for other, rivals in list(family.paths(view).items())[:6] if family else []:
+            if family and other != name:
+                curves.append(trends.tuned(pen, rivals))
+                pen.line(ax, family.x(rivals), curves[-1], plain(other), **view.look(other))
+                shown += rivals
+        along_n = family is not None and family.axis == "n"
+        peak = first.scenario["axes"]["p"] + 1 if along_n else first.scenario["axes"]["n"] - 1
+        if x.min() <= peak <= x.max():
+            ax.axvline(peak, color=style.GREY, linestyle=":", linewidth=1, label="p + 1 = n")
+        if exact := formula(view, Sweep(paths, family)):
+            ax.plot(*exact, label="Closed form", zorder=1, **style.QUANTITIES["formula"])
+            pen.remark("The formula is for the mean, which is infinite within 1 of p + 1 = n.")
+        else:
+            pen.remark(
+                "The formula is left out where it does not hold: it needs a linear formula for the"
+                " truth, independent normal x redrawn and not standardized, and constant noise."
+            )
+        trends.error_axis(ax, curves)
+        scales.title(ax, (family.name if family else first.scenario["label"]) * (len(found) > 1))
+        shown += paths
+    scales.label_rows(axes, "Test MSE")
+    style.legend(figure)
+    return sentences(
+        "Minimum-norm least squares starts to interpolate at p + 1 = n.",
+        str(pen),
+        view.omissions(shown),
+    )

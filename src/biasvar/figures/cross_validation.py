@@ -1,0 +1,70 @@
+"""Each cross-validation estimate against the test error that it estimates."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from biasvar.figures import scales, style
+from biasvar.figures.kinds import Plot
+from biasvar.figures.marks import BEST, Pen
+from biasvar.figures.paths import Path
+from biasvar.figures.view import View
+from biasvar.figures.words import measure, metric_label, selector_label, sentences
+
+COLOURS = (style.SKY, style.PURPLE, style.GREEN, style.BROWN, "#595959", style.BLUE)
+
+
+def plots(view: View) -> Iterator[Plot]:
+    paths = view.grid(3)[0][:6]
+    if paths and len(view.manifest["selectors"]) > (0 if view.asked("cross_validation") else 1):
+        title = "Cross-validation estimates of test error"
+        yield Plot("cross_validation", title, ("summary",), partial(paint, view, paths))
+
+
+def selector_look(view: View, selector: str) -> style.Look:
+    i = view.manifest["selectors"].index(selector)
+    return style.series(i) | {"color": COLOURS[i % len(COLOURS)]}
+
+
+def paint(view: View, paths: list[Path], figure: Figure) -> str:
+    pen, test = Pen(view), view.metric("test")
+    axes = style.panels(figure, len(paths), 3, 2.6)
+    for ax, path in zip(axes, paths, strict=True):
+        x, curves = scales.complexity_axis(ax, path), []
+        for selector in view.manifest["selectors"][:8]:
+            curves.append(path.curve(view.metric(selector)))
+            look = selector_look(view, selector) | {"linewidth": 1.1, "markersize": 3}
+            pen.line(
+                ax, x, curves[-1], selector_label(selector), band=selector == chosen(view), **look
+            )
+        truth = path.curve(test)
+        pen.line(ax, x, truth, metric_label(test), zorder=3, **style.QUANTITIES["test"])
+        best = path.curve(path.target).value[path.best]
+        ax.plot(x[path.best], best, label="Best complexity", **BEST)
+        pen.frame(ax, [path.curve(path.target)], [truth, *curves])
+        low, high = ax.get_ylim()
+        if 0 < 1.8 * best < high:  # the estimates differ by little, and it matters at the dip
+            ax.set_ylim(
+                max(
+                    low,
+                    np.nanmin([c.value for c in curves if c.exists], initial=best) - 0.06 * best,
+                ),
+                1.8 * best,
+            )
+            pen.remark("Curves that would dwarf the rest run off the top.")
+        scales.title(ax, *view.heading(path, paths))
+    scales.label_rows(axes, measure(view.loss))
+    style.legend(figure)
+    return sentences(
+        "Each scheme's mean estimate of test error, as flexibility grows to the right. A scheme"
+        " that fits on fewer rows estimates the error of a smaller training set.",
+        str(pen),
+        "Of the estimates, only the one used for tuning has its band drawn.",
+        view.omissions(paths),
+    )
+
+
+def chosen(view: View) -> str | None:
+    return view.manifest["tune"]["selector"]

@@ -1,0 +1,60 @@
+"""Unlike methods on one axis: effective degrees of freedom, the trace of the smoother matrix."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from biasvar.figures import scales, style
+from biasvar.figures.kinds import Plot
+from biasvar.figures.marks import Pen, look, short_label
+from biasvar.figures.paths import Path
+from biasvar.figures.view import View
+from biasvar.figures.words import metric_label, plain, sentences
+
+
+def plots(view: View) -> Iterator[Plot]:
+    asked = view.asked("effective_df")
+    if not view.varying or (len(view.scenarios) > 3 and not asked):
+        return
+    paths = [path for path in view.paths(view.varying[0]) if np.any(path.df > 0)][:8]
+    varied = [path.model["parameter"] for path in paths if len(path) > 1]
+    # A model tuned by df already has this axis; so has ESL's kNN classifier, as n/k.
+    if varied and (asked or len(varied) > 1 or (varied == ["k"] and paths[0].scenario["classes"])):
+        title = "Error against effective degrees of freedom"
+        yield Plot("effective_df", title, ("summary",), partial(paint, view, paths))
+
+
+def paint(view: View, paths: list[Path], figure: Figure) -> str:
+    pen = Pen(view)
+    metrics = [view.metric("train"), view.target()]
+    if view.loss == "squared" and "bias2" in view.metrics:
+        metrics += ["bias2", "variance"]
+    axes = style.panels(figure, len(metrics), 2, 2.1)
+    knn = any(path.model["method"] == "knn" for path in paths)
+    for ax, metric in zip(axes, metrics, strict=True):
+        for path in paths:
+            name, df = path.model["name"], np.where(path.df > 0, path.df, np.nan)
+            alone: style.Look = (
+                {"linestyle": "none", "markersize": 6, "zorder": 4} if len(path) == 1 else {}
+            )
+            pen.line(ax, df, path.curve(metric), plain(name), **view.look(name) | alone)
+        floor = paths[0].curve(view.floor())
+        if floor.exists and metric in metrics[:2]:
+            label = short_label(view.floor())
+            ax.axhline(float(np.nanmean(floor.value)), label=label, **look(view.floor()))
+        scales.logarithmic(ax, "x")
+        ax.set_ylabel(metric_label(metric))
+        totals = [path.curve(view.target()) for path in paths]
+        pen.frame(ax, totals, [path.curve(metric) for path in paths] + [floor])
+    for ax in axes[-2:]:
+        ax.set_xlabel("Effective degrees of freedom" + " (n/k for kNN)" * knn)
+    style.legend(figure)
+    return sentences(
+        "Effective degrees of freedom, the sum of the weights that responses have in their own"
+        " fitted values, put unlike methods on one axis of flexibility. At n, a fit passes through"
+        " every training point.",
+        str(pen),
+        view.omissions(paths),
+    )

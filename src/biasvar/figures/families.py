@@ -1,0 +1,75 @@
+"""Scenarios that differ in one number alone, such as n or p, and so lie along an axis."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from biasvar.arrays import Floats
+from biasvar.figures import scales
+from biasvar.figures.paths import Curve, Path, joined
+from biasvar.figures.view import View, spread
+from biasvar.tables.manifest import ScenarioEntry
+
+AXES = {"n": "Training rows, n", "p": "Predictors, p", "noise_sd": "Noise sd"}
+POINTS = 60  # the most scenarios along one line
+
+
+@dataclass(frozen=True)
+class Family:
+    axis: str
+    name: str  # what sets it apart from the other families
+    scenarios: list[ScenarioEntry]  # in the order of the axis
+
+    def x(self, paths: list[Path]) -> Floats:
+        return np.array([float(path.scenario["axes"][self.axis]) for path in paths])
+
+    def paths(self, view: View) -> dict[str, list[Path]]:
+        """Each model's paths along the axis."""
+        found: dict[str, list[Path]] = {name: [] for name in view.models}
+        for scenario in self.scenarios:
+            for path in view.paths(scenario):
+                found[path.model["name"]].append(path)
+        return {name: paths for name, paths in found.items() if paths}
+
+    def set_axis(self, ax: Axes) -> None:
+        values = np.array([float(scenario["axes"][self.axis]) for scenario in self.scenarios])
+        scales.number_axis(ax, values, self.axis)
+        ax.set_xlabel(AXES.get(self.axis, self.axis))
+
+
+def at_best(paths: list[Path], metric: str) -> Curve:
+    return joined([path.curve(metric).at(path.best) for path in paths])
+
+
+def families(view: View) -> list[list[Family]]:
+    """The families along each of at most two axes, the axis with the longest ones first."""
+    found = [along(view, axis) for axis in view.manifest["axes"]]
+    return sorted(filter(None, found), key=lambda group: -len(group[0].scenarios))[:2]
+
+
+def along(view: View, axis: str) -> list[Family]:
+    others = [other for other in view.manifest["axes"] if other != axis]
+    groups: dict[tuple[Any, ...], dict[float, ScenarioEntry]] = {}
+    for scenario in view.scenarios:
+        if isinstance(value := scenario["axes"][axis], int | float):
+            key = tuple(scenario["axes"][other] for other in others)
+            groups.setdefault(key, {})[value] = scenario
+    long = {key: group for key, group in groups.items() if len(group) > 2}
+    differing = [j for j in range(len(others)) if len({key[j] for key in groups}) > 1]
+    if "truth" in others and len({key[others.index("truth")] for key in groups}) == len(groups) > 1:
+        differing = [others.index("truth")]
+    return [
+        Family(
+            axis,
+            ", ".join(described(others[j], key[j]) for j in differing),
+            [group[value] for value in spread(sorted(group), POINTS)],
+        )
+        for key, group in long.items()
+    ]
+
+
+def described(axis: str, value: Any) -> str:
+    text = f"{value:g}" if isinstance(value, float) else str(value)
+    return text if axis == "truth" else f"{axis} = {text}"

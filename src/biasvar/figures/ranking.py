@@ -1,0 +1,82 @@
+"""Tuned models, ranked, with paired intervals for their distance from the first."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from biasvar.figures import marks, scales, style
+from biasvar.figures.families import families
+from biasvar.figures.kinds import Plot
+from biasvar.figures.paths import floats
+from biasvar.figures.view import View, spread
+from biasvar.figures.words import measure, plain, sentences
+
+RANKINGS = 3  # the most in one figure
+MODELS = 24
+
+
+def plots(view: View) -> Iterator[Plot]:
+    several = len(view.models) > 1 or not (view.simulated or view.varying)
+    few = len(view.scenarios) <= RANKINGS and not families(view)
+    if ((several and few) or view.asked("ranking")) and len(view.tuned.dropna(subset="error")):
+        yield Plot("ranking", "Tuned models, ranked", ("tuned", "comparison"), partial(paint, view))
+
+
+def paint(view: View, figure: Figure) -> str:
+    tuned = view.tuned.dropna(subset="error")
+    groups = list(tuned.groupby(["scenario", "loss"], sort=False, observed=True))
+    if len(groups) > RANKINGS:
+        groups = spread([g for g in groups if g[0][1] == view.loss] or groups, RANKINGS)
+    counts = [min(len(rows), MODELS) for _, rows in groups]
+    paired = max(counts) > 1
+    axes = style.rows(figure, *counts, columns=1 + paired)
+    shown, cut = set(), False
+    for i, ((scenario, loss), rows) in enumerate(groups):
+        rows = rows.sort_values("error", kind="stable").head(MODELS)
+        left = axes[i * (1 + paired)]
+        cut |= errors(left, view, rows, loss)
+        left.set_title(plain(scenario, 60, 1) * (len(view.scenarios) > 1), loc="left")
+        if paired:
+            pairs = view.comparison.query("scenario == @scenario and loss == @loss")
+            gaps(axes[2 * i + 1], rows, pairs)
+        shown.update(rows["model"])
+    style.legend(figure)
+    labels = {scenario for (scenario, _), _ in groups}
+    return sentences(
+        f"Each model's error once tuned; bars are {view.interval}.",
+        "On the right, its distance from the first, with a 95% interval from paired differences;"
+        " a ring marks one that includes 0, so that the order is not settled." * paired,
+        "An error that would dwarf the rest is written at the edge." * cut,
+        view.scope(
+            [scenario for scenario in view.scenarios if scenario["label"] in labels],
+            [name for name in view.models if name not in shown],
+        ),
+    )
+
+
+def errors(ax: Axes, view: View, rows: pd.DataFrame, loss: str) -> bool:
+    error, half = floats(rows["error"]), view.reach * floats(rows["se"])
+    marks.dots(ax, error, np.arange(len(rows)), half, color=style.RED)
+    source = "Cross-validated" if rows["basis"].iloc[0] == "cv" else "Test"
+    ax.set_xlabel(f"{source} {measure(loss, lower=True)}")
+    scales.name_rows(ax, list(rows["model"]))
+    return marks.rein_in(ax, error, half, 8 * np.median(error))
+
+
+def gaps(ax: Axes, rows: pd.DataFrame, pairs: pd.DataFrame) -> None:
+    pairs = pairs[pairs["other"] == rows["model"].iloc[0]].set_index("model").reindex(rows["model"])
+    gap, half, y = floats(pairs["difference"]), floats(pairs["half_width"]), np.arange(len(rows))
+    for chosen, label, face in (
+        (gap > half, "Worse than the first", style.INK),
+        (gap <= half, "Not told apart from the first", "white"),
+    ):
+        if chosen.any():
+            marks.dots(ax, gap[chosen], y[chosen], half[chosen], label, color=style.INK, mfc=face)
+    ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
+    ax.set_xlabel("Paired difference from the first")
+    scales.name_rows(ax, [""] * len(rows))
+    marks.rein_in(ax, gap, half, 8 * rows["error"].median())

@@ -1,0 +1,93 @@
+"""One predictor: the fits to many training sets, with bias² and variance at each x beneath."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from biasvar.figures import fits, scales, style
+from biasvar.figures.kinds import Plot, numbered
+from biasvar.figures.paths import Path
+from biasvar.figures.view import View
+from biasvar.figures.words import plain, sentences
+
+REFITS = 20
+Column = tuple[Path, int]
+
+
+def plots(view: View) -> Iterator[Plot]:
+    scenarios = fits.examples(view, "refits") if view.simulated else []
+    if not scenarios:
+        return
+    varied = view.varied(scenarios[0])[: 6 if view.asked("refits") else 2]
+    groups = [[(path, i) for i in path.landmarks(path.stored(view.fits))] for path in varied]
+    fixed = [(p, 0) for p in view.paths(scenarios[0]) if len(p) == 1 and p.stored(view.fits)]
+    if len(fixed) != 1 or not groups:
+        groups.insert(0, fixed[:4])
+    elif not any(np.isclose(path.df[i], fixed[0][0].df[0]) for path, i in groups[0]):
+        groups[0] = fixed + groups[0]
+    for i, columns in enumerate(filter(None, groups)):
+        name = plain(columns[-1][0].model["name"], 60, 1)
+        title = "Bias and variance at each x" + f": {name}" * (len(columns[-1][0]) > 1)
+        tables = ("fits", "pointwise")
+        yield Plot(numbered("refits", i), title, tables, partial(paint, view, columns))
+
+
+def paint(view: View, columns: list[Column], figure: Figure) -> str:
+    count, scenario = len(columns), columns[0][0].scenario
+    axes = style.panels(figure, 2 * count, count, 1.7, heights=(3, 2))
+    tops, bottoms = axes[:count], axes[count:]
+    grids = [path.select(view.pointwise, i).query("on_grid") for path, i in columns]
+    for top, bottom, grid, (path, i) in zip(tops, bottoms, grids, columns, strict=True):
+        drawn = faint_fits(top, path.select(view.fits, i), grid)
+        top.plot(grid["x1"], grid["true_value"], label="Truth", **style.QUANTITIES["truth"])
+        mean: style.Look = style.QUANTITIES["fit"] | {"linestyle": style.DASHES[1]}
+        top.plot(grid["x1"], grid["mean_fit"], label="Mean fit", **mean)
+        for metric, label in (("bias2", "Bias²"), ("variance", "Variance")):
+            bottom.plot(grid["x1"], grid[metric], label=label, **style.QUANTITIES[metric])
+        best = " (best)" * (len(path) > 1 and i == path.best)
+        scales.title(top, path.model["name"], path.setting(i) + best)
+        bottom.set_xlabel(fits.predictor(scenario, 0))
+        top.tick_params(labelbottom=False)
+    cut = share_limits(tops, bottoms, grids)
+    tops[0].set_ylabel(fits.response(scenario))
+    bottoms[0].set_ylabel("Squared error")
+    style.legend(figure)
+    return sentences(
+        f"Top: each faint line is the fit to one of {drawn} training sets, so together they show"
+        " the spread between replicates, not a Monte Carlo interval. Bottom, from all replicates:"
+        " bias² is the squared gap between the mean fit and the truth, and variance is that"
+        " spread.",
+        "Curves that would dwarf the rest run off the top." * cut,
+        view.omissions([path for path, _ in columns]),
+    )
+
+
+def faint_fits(ax: Axes, rows: pd.DataFrame, grid: pd.DataFrame) -> int:
+    """Draw the first replicates' fits, and count them."""
+    curves = rows.pivot(index="replicate", columns="point", values="prediction")
+    y = curves.reindex(columns=grid["point"]).to_numpy(dtype=float)[:REFITS]
+    lines = np.stack([np.broadcast_to(grid["x1"].to_numpy(), y.shape), y], axis=-1)
+    look = {"color": style.GREEN, "alpha": 0.25, "linewidth": 0.6}
+    ax.add_collection(LineCollection(list(lines), label="One refit", **look))
+    return len(y)
+
+
+def share_limits(tops: list[Axes], bottoms: list[Axes], grids: list[pd.DataFrame]) -> bool:
+    """One scale for each row, set by the bulk of x. Gives whether some error is cut off."""
+    truth = grids[0]["true_value"]
+    sd = np.sqrt(np.nanmax([grid["variance"].median() for grid in grids]))
+    means = pd.concat([truth, *(grid["mean_fit"].quantile([0.05, 0.95]) for grid in grids)])
+    errors = [grid[metric] for grid in grids for metric in ("bias2", "variance")]
+    most = np.nanmax([error.max() for error in errors])
+    high = min(most, 3 * np.nanmax([error.quantile(0.8) for error in errors])) or most
+    for top, bottom in zip(tops, bottoms, strict=True):
+        scales.limit(top, means.min() - 2.2 * sd, means.max() + 2.2 * sd)
+        scales.limit(bottom, 0, high)
+        for ax in (top, bottom):
+            ax.tick_params(labelleft=top is tops[0])
+    return bool(most > 1.05 * high)

@@ -1,0 +1,71 @@
+"""What each scheme and rule picks, what that costs, and how far the winning score flatters."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from biasvar.figures import marks, scales, style
+from biasvar.figures.kinds import Plot
+from biasvar.figures.paths import Path, floats
+from biasvar.figures.view import View
+from biasvar.figures.words import measure, selector_label, sentences
+
+# Each rule's label, its offset within a selector's row, and its look.
+RULES = {
+    "min": ("Minimum", -0.17, {"color": style.INK, "marker": "o"}),
+    "one_se": ("One standard error", 0.17, {"color": style.GREEN, "marker": "s", "mfc": "white"}),
+}
+
+
+def plots(view: View) -> Iterator[Plot]:
+    several = len(view.manifest["selectors"]) > 1
+    if view.simulated and (several or view.asked("selection")) and len(view.selection_summary):
+        paths = [p for p in view.grid(2)[0] if len(p.select(view.selection_summary))][:3]
+        if paths:
+            tables = ("selection", "selection_summary")
+            yield Plot("selection", "Choosing the complexity", tables, partial(paint, view, paths))
+
+
+def paint(view: View, paths: list[Path], figure: Figure) -> str:
+    selectors = view.manifest["selectors"][:8]
+    axes = style.panels(figure, 3 * len(paths), 3, 0.9 + 0.24 * len(selectors))
+    for row, path in enumerate(paths):
+        picked, regret, optimism = axes[3 * row : 3 * row + 3]
+        choices(picked, path, path.select(view.selection).query("loss == @view.loss"), selectors)
+        means = path.select(view.selection_summary).query("loss == @view.loss")
+        for ax, column in ((regret, "regret"), (optimism, "optimism")):
+            for rule, (label, offset, look) in RULES.items():
+                rows = means[means["rule"] == rule].set_index("selector").reindex(selectors)
+                half = view.reach * floats(rows[f"{column}_mcse"])
+                y = np.arange(len(selectors)) + offset
+                marks.dots(ax, floats(rows[column]), y, half, label, **look)
+            ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
+            ax.set_xlabel(f"{column.capitalize()} ({measure(view.loss)})")
+            scales.name_rows(ax, [""] * len(selectors))
+        scales.name_rows(picked, [selector_label(selector) for selector in selectors])
+        scales.title(regret, ", ".join(view.heading(path, paths)))
+    style.legend(figure)
+    return sentences(
+        "Left: the median choice, in a pale bar that holds the middle 80% of replicates' choices."
+        " Middle: regret, the chosen fit's test error minus the least on its path. Right: optimism,"
+        " that test error minus the score that won.",
+        f"Capped bars are {view.interval}.",
+        view.omissions(paths),
+    )
+
+
+def choices(ax: Axes, path: Path, rows: pd.DataFrame, selectors: list[str]) -> None:
+    x = scales.complexity_axis(ax, path)
+    place = rows["complexity"].map(dict(zip(path.complexity, range(len(path)), strict=True)))
+    for (selector, rule), picks in place.dropna().groupby([rows["selector"], rows["rule"]]):
+        if selector in selectors:
+            _, offset, look = RULES[rule]
+            low, middle, high = x[np.quantile(picks, [0.1, 0.5, 0.9], method="nearest").astype(int)]
+            y = selectors.index(selector) + offset
+            ax.plot([low, high], [y, y], color=look["color"], alpha=0.25, linewidth=4.5)
+            ax.plot(middle, y, **look)
+    ax.axvline(x[path.best], color=style.RED, linewidth=1, label="Best complexity", zorder=1)

@@ -1,0 +1,57 @@
+"""A diagram of how each scheme holds rows out."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from biasvar.figures import scales, style
+from biasvar.figures.kinds import Plot
+from biasvar.figures.view import View
+from biasvar.figures.words import selector_label, sentences
+
+ROWS = 20
+HELD = "#8f3f83"
+
+
+def plots(view: View) -> Iterator[Plot]:
+    schemes = [name for name in view.manifest["selectors"] if name != "gcv"][:6]
+    if len(schemes) > (0 if view.asked("splits") else 2):
+        yield Plot("splits", "How the rows are split", (), partial(paint, view, schemes))
+
+
+def held_out(view: View, scheme: str) -> np.ndarray:
+    """Whether each split holds out each of a few rows: (splits, ROWS)."""
+    rows = np.arange(ROWS)
+    if scheme == "monte_carlo":
+        settings = view.manifest["study"]["cv"]["monte_carlo"]
+        held = rows < np.clip(round(settings["holdout"] * ROWS), 1, ROWS - 1)
+        splits = np.tile(held, (min(settings["splits"], ROWS), 1))
+        return np.random.default_rng(0).permuted(splits, axis=1)
+    folds = ROWS if scheme == "loo" else min(int(scheme.removeprefix("kfold")), ROWS)
+    return rows * folds // ROWS == np.arange(folds)[:, None]
+
+
+def paint(view: View, schemes: list[str], figure: Figure) -> str:
+    axes = style.panels(figure, len(schemes), 4, 1.5)
+    colours = ListedColormap([style.FAINT, HELD])
+    for ax, scheme in zip(axes, schemes, strict=True):
+        held = held_out(view, scheme)
+        edges = np.arange(ROWS + 1) + 0.5, np.arange(len(held) + 1) + 0.5
+        ax.pcolormesh(*edges, held, cmap=colours, edgecolor="white", linewidth=0.4)
+        ax.set(xticks=[1, ROWS // 2, ROWS], yticks=[1, len(held)], xlabel="Row")
+        ax.invert_yaxis()
+        ax.tick_params(length=0)
+        ax.spines[:].set_visible(False)
+        scales.title(ax, selector_label(scheme))
+    scales.label_rows(axes, "Split")
+    style.legend(figure, {"Fitted on": Patch(color=style.FAINT), "Held out": Patch(color=HELD)})
+    return sentences(
+        f"A diagram for {ROWS} shuffled rows. Each split fits on the grey rows and is scored on"
+        " the dark ones.",
+        "GCV holds nothing out: it inflates training error by the degrees of freedom."
+        * ("gcv" in view.manifest["selectors"]),
+    )

@@ -1,0 +1,94 @@
+"""A regression on two predictors: the true surface and each fit, in three dimensions."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from biasvar.arrays import Floats
+from biasvar.figures import fits, plane, scales, style
+from biasvar.figures.kinds import Plot, numbered
+from biasvar.figures.view import View
+from biasvar.figures.words import sentences
+from biasvar.tables.manifest import ScenarioEntry
+
+
+def plots(view: View) -> Iterator[Plot]:
+    scenarios = [s for s in view.examples("surfaces", 2) if not s["classes"]]
+    for i, scenario in enumerate(scenarios):
+        if exhibits := plane.exhibits(view, scenario, 6 - view.simulated):
+            title = view.titled("Fitted surfaces", scenario)
+            painter = partial(paint, view, exhibits)
+            yield Plot(numbered("surfaces", i), title, ("samples", "surfaces"), painter)
+
+
+def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
+    scenario = exhibits[0][0].scenario
+    points = fits.first_sample(view, scenario, 300)
+    sheets = [
+        (plane.heading(path, i), plane.gridded(path.select(view.surfaces, i), "prediction"))
+        for path, i in exhibits
+    ]
+    heights = points["y"].to_numpy(dtype=float)
+    if view.simulated:
+        truth = plane.gridded(exhibits[0][0].select(view.surfaces, exhibits[0][1]), "true_value")
+        sheets.insert(0, (("Truth", ""), truth))
+        heights = np.append(heights, truth[2])
+    pad = 0.1 * (np.nanmax(heights) - np.nanmin(heights)) or 0.5
+    limits = np.nanmin(heights) - pad, np.nanmax(heights) + pad
+    axes = style.panels(figure, len(sheets), 3, 2.45, projection="3d", computed_zorder=False)
+    for ax, (heading, grid) in zip(axes, sheets, strict=True):
+        sheet(ax, grid, points, limits)
+        dress(ax, scenario)
+        scales.title(ax, *heading)
+    figure.set_layout_engine(None)  # it cannot see the labels of three-dimensional axes
+    if grid_spec := axes[0].get_gridspec():
+        top = 1 - 0.4 / figure.get_figheight()
+        grid_spec.update(left=0.03, right=0.99, bottom=0.04, top=top, wspace=0.06, hspace=0.22)
+    cut = any(np.nanmin(z) < limits[0] or np.nanmax(z) > limits[1] for _, (_, _, z) in sheets)
+    return sentences(
+        "The true surface, and each fit to one training set."
+        if view.simulated
+        else "Each model's fit to the data.",
+        "Stems join the training points to the surface.",
+        "A surface is flattened where it would leave the box." * bool(cut),
+        view.omissions([path for path, _ in exhibits]),
+    )
+
+
+def sheet(
+    ax: Any, grid: tuple[Floats, Floats, Floats], points: pd.DataFrame, limits: tuple[float, float]
+) -> None:
+    from scipy.interpolate import interpn
+
+    a, b, z = grid
+    z = np.clip(z, *limits)
+    colours = {"cmap": sns.color_palette("crest_r", as_cmap=True), "vmin": limits[0]}
+    mesh = {"rstride": 2, "cstride": 2, "edgecolor": "white", "linewidth": 0.15, "alpha": 0.9}
+    ax.plot_surface(*np.meshgrid(a, b), z, vmax=limits[1], rasterized=True, **colours, **mesh)
+    x1, x2, y = (points[name].to_numpy(dtype=float) for name in ("x1", "x2", "y"))
+    foot = interpn((b, a), z, np.column_stack([x2, x1]), bounds_error=False)
+    gap = np.full(len(y), np.nan)
+    stems = (np.column_stack([*ends, gap]).ravel() for ends in ((x1, x1), (x2, x2), (y, foot)))
+    ax.plot(*stems, color=style.INK, linewidth=0.5, zorder=3)
+    size = 3.2 if len(y) < 80 else 2
+    ax.plot(x1, x2, y, "o", color=style.RED, markersize=size, mec="white", mew=0.3, zorder=4)
+    ax.set(xlim=(a[0], a[-1]), ylim=(b[0], b[-1]), zlim=limits)
+
+
+def dress(ax: Any, scenario: ScenarioEntry) -> None:
+    ax.view_init(elev=24, azim=-128)
+    ax.set_box_aspect((1, 1, 0.8), zoom=0.9)
+    ax.tick_params(labelsize=7, pad=-3)
+    ax.patch.set_visible(False)
+    names = fits.predictor(scenario, 0), fits.predictor(scenario, 1), fits.response(scenario)
+    for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), names, strict=True):
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_label_text(name, fontsize=8)
+        axis.labelpad = -6
+        axis.set_pane_color("#f6f6f6")

@@ -1,0 +1,168 @@
+"""A study's shape, as figures see it, and the choice of what to show when all will not fit."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from biasvar.figures import style
+from biasvar.figures.paths import Path
+from biasvar.figures.words import plain
+from biasvar.tables.manifest import ScenarioEntry
+from biasvar.tables.results import Results
+from biasvar.tables.words import LOSSES, listed
+
+T = TypeVar("T")
+MODELS = 12  # the most that one figure shows as panels or lines
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """All of the items, or else `most` of them, evenly spaced from first to last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items)))
+    return [items[round(place)] for place in places]
+
+
+class View(Results):
+    def __init__(self, results: Results) -> None:
+        manifest = results.manifest
+        super().__init__(manifest, results.tables)
+        self.simulated = manifest["simulated"]
+        self.source = "one training set" if self.simulated else "the data"  # of a single fit
+        self.scenarios = manifest["scenarios"]
+        self.models = {model["name"]: model for model in manifest["models"]}
+        self._paths: dict[str, list[Path]] = {}
+
+    def asked(self, kind: str) -> bool:
+        return kind in self.manifest["figures"]
+
+    @property
+    def loss(self) -> str:
+        return self.manifest["tune"]["loss"] or self.manifest["losses"][0]
+
+    @cached_property
+    def metrics(self) -> set[str]:
+        return set(self.summary.dropna(subset="estimate")["metric"].unique())
+
+    def metric(self, source: str | None, loss: str | None = None) -> str:
+        return f"{source}_{LOSSES[loss or self.loss].suffix}"
+
+    def target(self, loss: str | None = None) -> str:
+        """The metric by which a fit is best. A held-out file is kept for the final score."""
+        selector = self.manifest["tune"]["selector"]
+        sources = ["test"] if self.simulated else [selector, *self.manifest["selectors"], "test"]
+        found = (self.metric(source, loss) for source in sources)
+        return next((m for m in found if m in self.metrics), self.metric("train", loss))
+
+    def floor(self, loss: str | None = None) -> str:
+        """The metric that no test error can go under; empty when it is not known."""
+        return {"squared": "noise", "zero_one": "bayes_error"}.get(loss or self.loss, "")
+
+    def errors(self) -> list[str]:
+        """The metrics that tell the story of a path."""
+        sources = ["train", self.manifest["tune"]["selector"], "test"]
+        wanted = [*(self.metric(source) for source in sources), self.floor()]
+        return [metric for metric in wanted if metric in self.metrics]
+
+    @property
+    def reach(self) -> int:
+        """How many standard errors a band or bar spans on each side."""
+        return 2 if self.simulated else 1
+
+    @property
+    def interval(self) -> str:
+        if self.simulated:
+            return "± 2 Monte Carlo standard errors of the mean, not the spread between replicates"
+        return "± 1 standard error over rows"
+
+    def look(self, model: str) -> style.Look:
+        return style.series(list(self.models).index(model))
+
+    @cached_property
+    def rows(self) -> dict[Any, np.ndarray]:
+        """The summary's rows, by scenario and model."""
+        return self.summary.groupby(["scenario", "model"], observed=True, sort=False).indices
+
+    def paths(self, scenario: ScenarioEntry) -> list[Path]:
+        """The scenario's paths, but for those on which every fit failed."""
+        label, target = scenario["label"], self.target()
+        if label not in self._paths:
+            se = "mcse" if self.simulated else "se"
+            paths = [
+                Path(scenario, model, self.summary.iloc[self.rows[label, name]], target, se)
+                for name, model in self.models.items()
+                if (label, name) in self.rows
+            ]
+            self._paths[label] = [path for path in paths if path.curve(target).exists]
+        return self._paths[label]
+
+    def varied(self, scenario: ScenarioEntry) -> list[Path]:
+        return [path for path in self.paths(scenario) if len(path) > 1]
+
+    @cached_property
+    def varying(self) -> list[ScenarioEntry]:
+        """The scenarios in which some model has more than one complexity."""
+        labels = set(self.summary.loc[self.summary["flexibility"] > 0, "scenario"].unique())
+        return [scenario for scenario in self.scenarios if scenario["label"] in labels]
+
+    def grid(self, panels: int = 6) -> tuple[list[Path], int]:
+        """Varied paths for about this many panels, and the columns that keep like under like."""
+        width = max((len(self.varied(s)) for s in spread(self.varying, panels)), default=1)
+        most = max(1, panels // max(width, 1))
+        if width > 1 and len(self.varying) > most:
+            most = min(most, 2)
+        paths = [path for s in spread(self.varying, most) for path in self.varied(s)[:MODELS]]
+        if width == 2 and len(paths) == 6:
+            paths = paths[::2] + paths[1::2]
+        return paths, 4 if len(paths) > 9 or (width == 4 and most > 1) else 3
+
+    def examples(self, kind: str, p: int) -> list[ScenarioEntry]:
+        """Scenarios whose fits are worth drawing over x: one for each of up to three truths."""
+        if "p" in self.manifest["axes"] and not self.asked(kind):
+            return []
+        if not (candidates := [s for s in self.scenarios if len(s["predictors"]) == p]):
+            return []
+        stored = set(self.surfaces["scenario"].unique())
+        truths: dict[Any, list[ScenarioEntry]] = {}
+        for scenario in candidates:
+            if scenario["label"] in stored and self.paths(scenario):
+                truths.setdefault(scenario["axes"].get("truth"), []).append(scenario)
+        return [alike[(len(alike) - 1) // 2] for alike in truths.values()][:3]
+
+    def place(self, scenario: ScenarioEntry) -> str:
+        """The scenario's label, where there are others to tell it from."""
+        return scenario["label"] if len(self.scenarios) > 1 else ""
+
+    def titled(self, title: str, scenario: ScenarioEntry) -> str:
+        return ": ".join(filter(None, [title, plain(self.place(scenario), 80, 1)]))
+
+    def heading(self, path: Path, among: Sequence[Path], index: int | None = None) -> list[str]:
+        """What tells a path, or one of its complexities, from the others in a figure."""
+        scenarios = len({other.scenario["label"] for other in among}) > 1
+        named = not scenarios or len({other.model["name"] for other in among}) > 1
+        setting = "" if index is None else path.setting(index)
+        parts = path.model["name"] * named, setting, path.scenario["label"] * scenarios
+        return [part for part in parts if part]
+
+    def standardized(self, scenario: ScenarioEntry) -> bool:
+        study = self.manifest["study"]
+        entry = study.get("data") or study["scenario"]
+        entry = entry[0] if isinstance(entry, list) else entry
+        return bool(scenario["axes"].get("standardize", entry.get("standardize")))
+
+    def scope(self, scenarios: Sequence[ScenarioEntry], models: Sequence[str] = ()) -> str:
+        """A caption's sentences on the scenarios shown, and on these `models`, which are not."""
+        labels = list(dict.fromkeys(scenario["label"] for scenario in scenarios))
+        parts = []
+        if len(labels) < (count := len(self.scenarios)):
+            which = f": {plain(labels[0], 120, 1)}" if len(labels) == 1 else ""
+            parts.append(f"Shows {len(labels):,} of the {count:,} scenarios{which}.")
+        if models:
+            parts.append(f"Not shown: {listed(plain(name, 60, 1) for name in models)}.")
+        return " ".join(parts)
+
+    def omissions(self, shown: Sequence[Path]) -> str:
+        """A caption's sentences on all that these paths leave out."""
+        drawn = {path.model["name"] for path in shown}
+        others = [name for name in self.models if name not in drawn]
+        return self.scope([path.scenario for path in shown], others)
