@@ -1,7 +1,8 @@
 """Learning without a response: K-means on the colours of a synthetic landscape."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from annotated_types import Interval
@@ -15,21 +16,27 @@ Clusters = Annotated[int, Interval(ge=1, le=20)]
 CHANNELS = ("red", "green", "blue")
 
 
+class Clustering(NamedTuple):
+    centres: Floats
+    cluster: Ints  # of each row
+    errors: Floats  # each row's squared distance from its centre
+
+
 @dataclass(frozen=True, kw_only=True)
 class Segmentation(Illustration):
     clusters: Clusters = 3  # K for the picture
     most_clusters: Clusters = 8  # the error curve runs from K = 1 to this
     height: Annotated[int, Interval(ge=16, le=400)] = 96  # in pixels; the width is 4/3 of it
-    starts: Annotated[int, Interval(ge=1, le=50)] = 4  # K-means keeps the best of these
+    starts: Annotated[int, Interval(ge=1, le=50)] = 6  # K-means keeps the best of these
 
     def tables(self, seed: int) -> dict[str, Columns]:
         image = landscape(stream(seed, "image"), self.height)
         colours = image.reshape(-1, 3)
         row, column = np.indices(image.shape[:2]).reshape(2, -1)
         ks = np.arange(1, max(self.clusters, self.most_clusters) + 1)
-        fits = [k_means(colours, k, self.starts, stream(seed, "starts", k)) for k in ks.tolist()]
-        _, centres, cluster = fits[self.clusters - 1]
-        error = np.array([fit[0] for fit in fits])
+        path = list(k_means(colours, len(ks), self.starts, stream(seed, "starts")))
+        centres, cluster, _ = path[self.clusters - 1]
+        error = np.array([clustering.errors.mean() for clustering in path])
         return {
             "pixels": {
                 "row": row,
@@ -42,13 +49,26 @@ class Segmentation(Illustration):
         }
 
 
-def k_means(x: Floats, k: int, starts: int, rng: np.random.Generator) -> tuple[float, Floats, Ints]:
-    """The mean squared distance to the nearest centre, the centres, and each row's cluster."""
+def k_means(x: Floats, most: int, starts: int, rng: np.random.Generator) -> Iterator[Clustering]:
+    """The best clustering found for each K from 1 to `most`.
+
+    Each start adds one centre to the clustering before, drawn as in k-means++. Lloyd's iterations
+    never raise the error, so it falls with K, which unrelated starts would not ensure.
+    """
     from scipy.cluster.vq import kmeans, vq
 
-    centres, _ = kmeans(x, k, iter=starts, thresh=1e-7, rng=rng)
-    cluster, distance = vq(x, centres)
-    return float(np.mean(distance**2)), centres, cluster.astype(np.int64)
+    def settle(start: Floats) -> Clustering:
+        centres, _ = kmeans(x, start, thresh=1e-9)
+        cluster, distance = vq(x, centres)
+        return Clustering(centres, cluster.astype(np.int64), distance**2)
+
+    best = settle(x[:1])
+    yield best
+    for _ in range(1, most):
+        added = rng.choice(x, starts, p=best.errors / best.errors.sum())
+        tries = [settle(np.vstack([best.centres, centre])) for centre in added]
+        best = min(tries, key=lambda clustering: clustering.errors.sum())
+        yield best
 
 
 def landscape(rng: np.random.Generator, height: int) -> Floats:

@@ -82,6 +82,8 @@ class Results:
         tables = self.__dict__.get("tables", {})
         if name in tables:
             return tables[name]
+        if hasattr(type(self), name):  # a property failed: show its own error
+            return object.__getattribute__(self, name)
         raise AttributeError(f"no table is named {name!r}: {nearest(name, [*TABLES, *tables])}")
 
     def __dir__(self) -> Iterable[str]:

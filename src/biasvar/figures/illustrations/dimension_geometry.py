@@ -1,0 +1,106 @@
+"""Three faces of the curse of dimensionality, and a cube that empties as dimensions are added."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from biasvar.arrays import Floats
+from biasvar.figures import scales, style
+from biasvar.figures.kinds import Plot
+from biasvar.figures.words import number
+from biasvar.tables.results import Results
+
+# From a point of the unit cube to the page, with the third axis receding obliquely.
+PROJECTION = np.array([[1, 0], [0, 1], [0.42, 0.3]])
+
+
+def plots(results: Results) -> Iterator[Plot]:
+    tables = ("cube_edge", "nearest_distance", "points_needed")
+    yield Plot("curse", "Three faces of the curse", tables, partial(faces, results))
+    title = "The share of the data inside a cube"
+    yield Plot("share_inside", title, ("share_inside", "cube_points"), partial(cubes, results))
+
+
+def faces(results: Results, figure: Figure) -> str:
+    edge, nearest, needed = style.panels(figure, 3, height=2.2)
+    curves(edge, results.cube_edge, "share", lambda f: f"f = {number(100 * f)}%")
+    edge.set(title="Neighbourhoods are wide", ylabel="Edge of a cube holding a share f")
+    curves(nearest, results.nearest_distance, "points", lambda size: f"N = {size:,}")
+    nearest.set(title="Points lie near the boundary", ylabel="Median distance to the nearest of N")
+    for ax in (edge, nearest):
+        ax.set_ylim(-0.02, 1)
+    needed.set(title="No sample is dense", ylabel="Points needed for m along each axis")
+    curves(needed, results.points_needed, "density", lambda m: f"m = {m:,}", "upper left")
+    scales.logarithmic(needed, "y")
+    return (
+        "Lines are formulas. Markers are simulations, with Monte Carlo errors in the tables."
+        " Left: a cube that holds a share f of uniform data has edge f^(1/d). Middle: the median"
+        " distance from the unit ball's centre to the nearest of N uniform points is"
+        " (1 − 0.5^(1/N))^(1/d). Right: m points along every axis make m^d in all."
+    )
+
+
+def curves(
+    ax: Axes, table: pd.DataFrame, key: str, label: Callable[..., str], place: str = "lower right"
+) -> None:
+    """One line for each value of `key`, listed from the highest line down."""
+    groups = sorted(table.groupby(key), key=lambda group: -group[1].formula.iloc[-1])
+    handles = []
+    for i, (value, rows) in enumerate(groups):
+        look = style.series(i) | {"markersize": 3, "linewidth": 1.1}
+        ax.plot(rows.dimension, rows.formula, **look | {"marker": "" if len(rows) > 1 else "_"})
+        if "simulated" in rows:
+            every = {"linestyle": "none", "markevery": -(-len(rows) // 20)}
+            ax.plot(rows.dimension, rows.simulated, **look | every)
+        else:
+            look["marker"] = ""
+        handles.append(Line2D([], [], label=label(value), **look))
+    ax.legend(handles=handles, loc=place, borderaxespad=0.2, handlelength=2.2)
+    ax.set_xlabel("Dimension, d")
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+
+
+def cubes(results: Results, figure: Figure) -> str:
+    shares, points = results.share_inside, results.cube_points.to_numpy()
+    side = shares.side.iloc[0]
+    *pictures, bars = style.panels(figure, 4, columns=4, height=1.45, widths=[1, 1, 1.15, 1.1])
+    for d, ax in enumerate(pictures, start=1):
+        cube(ax, points[: 40 if d == 1 else None, :d], side)
+        ax.set_title(f"d = {d}")
+    percent = 100 * shares[["formula", "simulated"]]
+    drawn = bars.bar(shares.dimension, percent.formula, color=style.FAINT, label="Formula")
+    bars.bar_label(drawn, [f"{value:.2g}%" for value in percent.formula], padding=3)
+    bars.plot(shares.dimension, percent.simulated, "o", color=style.INK, ms=3, label="Simulation")
+    bars.set(title="Share inside", xlabel="Dimension, d", xticks=shares.dimension, yticks=[])
+    bars.margins(y=0.2)
+    bars.spines["left"].set_visible(False)
+    style.legend(figure)
+    return (
+        f"A cube of side s = {number(side)} inside the unit cube holds a share s^d of uniform data."
+        f" The pictures show a few of the simulated points. The Monte Carlo error of the simulated"
+        f" shares is at most {100 * shares.mcse.max():.1g} percentage points."
+    )
+
+
+def cube(ax: Axes, x: Floats, side: float) -> None:
+    d = x.shape[1]
+    inside = (np.abs(x - 0.5) <= side / 2).all(axis=1)
+    page = x @ PROJECTION[:d]
+    outside = {"markerfacecolor": "none", "markeredgewidth": 0.5, "color": style.GREY}
+    ax.plot(*page[~inside].T, "o", markersize=2.3, label="Outside", **outside)
+    ax.plot(*page[inside].T, "o", markersize=2.8, color=style.RED, label="Inside", zorder=4)
+    corners = np.array(list(product((-0.5, 0.5), repeat=d)))
+    edges = np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1])
+    for size, colour, width in ((1, style.INK, 0.6), (side, style.RED, 1.1)):
+        ends = (0.5 + size * edges) @ PROJECTION[:d]
+        marker = {"marker": "|", "markersize": 14, "markeredgewidth": width} if d == 1 else {}
+        ax.plot(*ends.T, color=colour, linewidth=width, **marker)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set_axis_off()

@@ -1,0 +1,65 @@
+"""A skewed response and some classes, above what each guess about them would cost."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from biasvar.figures import style
+from biasvar.figures.kinds import Plot
+from biasvar.figures.marks import BEST
+from biasvar.figures.words import number
+from biasvar.tables.results import Results
+from biasvar.tables.words import LOSSES, capital
+
+SHADE = "#c6dbef"
+
+
+def plots(results: Results) -> Iterator[Plot]:
+    tables = ("expected_loss", "minimisers")
+    yield Plot("minimisers", "The best guess under each loss", tables, partial(paint, results))
+
+
+def paint(results: Results, figure: Figure) -> str:
+    axes = style.panels(figure, 6, height=1.65, heights=[1, 1.6])
+    for above, below, best in zip(axes, axes[3:], results.minimisers.itertuples(), strict=False):
+        rows = results.expected_loss[results.expected_loss.loss == best.loss]
+        above.sharex(below)
+        (classes if best.loss == "zero_one" else response)(above, below, rows)
+        answer = f"the {best.minimiser}, {number(best.formula)}"
+        above.set_title(f"{capital(LOSSES[best.loss].name)} loss\nis least at {answer}")
+        above.set_ylim(bottom=0)
+        least = rows.formula.iloc[(rows.guess - best.formula).abs().argmin()]
+        below.plot(best.formula, least, label="Least expected loss", **BEST)
+        below.set(ylabel="Expected loss", ylim=(0, 1.08 * min(rows.formula.max(), 4 * least) or 1))
+        for ax in (above, below):
+            ax.axvline(best.formula, **style.QUANTITIES["noise"])
+    style.legend(figure)
+    return (
+        "Above: the distribution of a skewed response, and of a class. Below: the expected loss of"
+        " always making the same guess, by formula and by simulation. The dashed lines are at the"
+        " mean, the median and the likeliest class, and each passes through its loss's minimum."
+    )
+
+
+def response(above: Axes, below: Axes, rows: pd.DataFrame) -> None:
+    above.fill_between(rows.guess, rows.density, color=SHADE, linewidth=0)
+    above.set(xlabel="Response", ylabel="Density")
+    below.plot(rows.guess, rows.formula, label="Formula", **style.QUANTITIES["test"])
+    simulated(below, rows.iloc[::8])
+    below.set(xlabel="Guess", xlim=(0, rows.guess.max()))
+
+
+def classes(above: Axes, below: Axes, rows: pd.DataFrame) -> None:
+    above.bar(rows.guess, rows.density, width=0.7, color=SHADE)
+    above.set(xlabel="Class", ylabel="Probability")
+    below.hlines(rows.formula, rows.guess - 0.35, rows.guess + 0.35, **style.QUANTITIES["test"])
+    simulated(below, rows)
+    below.set(xlabel="Guessed class", xticks=rows.guess)
+
+
+def simulated(ax: Axes, rows: pd.DataFrame) -> None:
+    look = {"color": style.INK, "markerfacecolor": "white", "markeredgewidth": 0.7}
+    ax.plot(rows.guess, rows.simulated, "o", markersize=3, label="Simulation", **look)

@@ -1,0 +1,52 @@
+"""An image beside its segmentation, and the within-cluster error against K."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from biasvar.figures import style
+from biasvar.figures.kinds import Plot
+from biasvar.illustrations.segmentation import CHANNELS
+from biasvar.tables.results import Results
+
+
+def plots(results: Results) -> Iterator[Plot]:
+    title = "An image segmented by K-means"
+    yield Plot("segmentation", title, ("pixels",), partial(images, results))
+    title = "Within-cluster error against K"
+    yield Plot("within_cluster", title, ("within_cluster",), partial(errors, results))
+
+
+def images(results: Results, figure: Figure) -> str:
+    pixels = results.pixels.sort_values(["row", "column"])
+    k = pixels.cluster.nunique()
+    shown = {"The image": "", f"K = {k}": "centre_"}
+    for ax, (title, prefix) in zip(style.panels(figure, 2), shown.items(), strict=True):
+        colours = pixels[[prefix + channel for channel in CHANNELS]].to_numpy()
+        ax.imshow(colours.reshape(pixels.row.max() + 1, -1, 3), interpolation="none")
+        ax.set_title(title)
+        ax.set_axis_off()
+    return (
+        "Each pixel is a point in red, green and blue, with no label. On the right it has the"
+        " colour of its cluster's centre. K-means does not know where a pixel lies, so like colours"
+        " share a cluster wherever they are."
+    )
+
+
+def errors(results: Results, figure: Figure) -> str:
+    path, k = results.within_cluster, results.pixels.cluster.nunique()
+    (ax,) = style.panels(figure, 1)
+    ax.plot(
+        path.clusters, path.error, marker="o", **style.QUANTITIES["train"] | {"color": style.INK}
+    )
+    point = k, path.error[path.clusters == k].item()
+    ax.plot(*point, "o", markersize=9, markerfacecolor="none", markeredgewidth=1, color=style.RED)
+    ax.annotate(f"K = {k}, as pictured", point, xytext=(8, 8), textcoords="offset points")
+    ax.set(xlabel="Clusters, K", ylabel="Mean squared distance to the centre", ylim=(0, None))
+    ax.xaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
+    return (
+        "This is a training error, so it only falls. With no response there is no test error to"
+        " turn it upwards, and K is a matter of judgement."
+    )

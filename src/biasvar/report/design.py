@@ -1,0 +1,115 @@
+"""A study's design, in the ADEMP order of Morris, White and Crowther (2019).
+
+That is aims, data-generating mechanism, estimands, methods and performance measures.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from biasvar.tables.manifest import Manifest
+from biasvar.tables.results import Results
+from biasvar.tables.sheet import Column, Sheet
+from biasvar.tables.words import LOSSES, RULES, counted, listed, short_setting, source_name
+
+VALUES = 12  # of one heading or one grid; the rest are counted
+
+
+def design(results: Results) -> dict[str, Any]:
+    manifest = results.manifest
+    if not manifest["scenarios"]:
+        return {}
+    return {
+        "mechanism": mechanism(manifest),
+        "estimands": list(estimands(results)),
+        "methods": methods(results),
+        "measures": list(measures(results)),
+    }
+
+
+def mechanism(manifest: Manifest) -> dict[str, list[str]]:
+    """The distinct descriptions under each heading."""
+    found: dict[str, dict[str, None]] = {}
+    for scenario in manifest["scenarios"]:
+        for heading, text in scenario["description"].items():
+            found.setdefault(heading, {})[text] = None
+    described = {heading: list(texts) for heading, texts in found.items()}
+    for texts in described.values():
+        if len(texts) > VALUES:
+            texts[VALUES - 1 :] = [f"and {len(texts) - VALUES + 1:,} others"]
+    if len(manifest["scenarios"]) > 1:
+        differing = f", which differ in {listed(manifest['axes'], 9)}" if manifest["axes"] else ""
+        return {"Scenarios": [f"{len(manifest['scenarios']):,}{differing}"], **described}
+    return described
+
+
+def estimands(results: Results) -> Iterator[str]:
+    manifest = results.manifest
+    losses = listed(LOSSES[loss].name for loss in manifest["losses"])
+    if not manifest["simulated"]:
+        target = manifest["scenarios"][0]["target"]
+        yield f"Each model's expected {losses} loss in predicting {target} for new rows like these."
+        yield "Bias and variance cannot be known without the truth, so none are reported."
+        return
+    truth = "class probabilities" if manifest["scenarios"][0]["classes"] else "function"
+    yield (
+        f"Each fit estimates the true {truth}. The study estimates each model's expected {losses}"
+        " loss on a new response, averaged over test points and training sets."
+    )
+    if len(results.coefficients):
+        yield "A coefficient's target is its value when the model is fitted to the population."
+
+
+def methods(results: Results) -> Sheet:
+    grids = results.summary[["model", "complexity", "setting"]].dropna().drop_duplicates()
+    rows = []
+    for model in results.manifest["models"]:
+        grid = grids[grids.model == model["name"]].sort_values("complexity").setting
+        values = [short_setting(setting) for setting in grid.unique()]
+        if len(values) > VALUES:
+            values = [*values[:3], "…", f"{values[-1]} ({len(values)} values)"]
+        fixed = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in model["params"].items())
+        varied = f"{model['parameter']} = {', '.join(values)}" if values else ""
+        rows.append((model["name"], model["method"], varied, ", ".join(fixed)))
+    keys = ["model", "method", "varied", "fixed"]
+    columns = [Column(key, key.capitalize()) for key in keys]
+    return Sheet("methods", "Methods", "", pd.DataFrame(rows, columns=keys), columns)
+
+
+def measures(results: Results) -> Iterator[str]:
+    manifest, metrics = results.manifest, set(results.summary.metric.unique())
+    measured = listed(LOSSES[loss].measure for loss in manifest["losses"])
+    tested = any(metric.startswith("test_") for metric in metrics)
+    sources = ["train", *["test"] * tested, *manifest["selectors"]]
+    yield f"The {measured}, as {listed(map(source_name, sources), most=12)} error."
+    if "bias2" in metrics:
+        classes = manifest["scenarios"][0]["classes"]
+        yield (
+            f"Bias² and variance{' of the estimated probabilities' if classes else ''}. The"
+            " estimate of bias² is unbiased, so it can fall slightly below 0."
+        )
+    if "zero_one_bias" in metrics:
+        yield "The error rate as Bayes rate, bias and net variance, by the vote of all replicates."
+    tune = manifest["tune"]
+    if tune["selector"] and any(model["parameter"] for model in manifest["models"]):
+        yield (
+            f"A tuned model takes the complexity that {source_name(tune['selector'])} chooses under"
+            f" {LOSSES[str(tune['loss'])].name} loss, by the {RULES[str(tune['rule'])]} rule."
+        )
+    if manifest["simulated"]:
+        yield (
+            f"Each scenario has {counted(manifest['replicates'], 'replicate')}. Monte Carlo errors"
+            " cover both training sets and test points."
+        )
+    else:
+        yield (
+            f"The folds are reshuffled {manifest['replicates']:,} times. Errors are taken over"
+            " rows, since reshuffling alone would make every difference look real."
+        )
+    if len(manifest["models"]) > 1:
+        yield (
+            "All models see the same data and folds. One is called better only if the 95% interval"
+            " of the paired difference leaves out 0, which chance alone does once in twenty."
+        )

@@ -1,0 +1,209 @@
+"""The tables that a paper wants from a study."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from biasvar.tables.illustrations import illustration_sheets
+from biasvar.tables.manifest import Manifest
+from biasvar.tables.results import Results
+from biasvar.tables.rounding import ROUNDING
+from biasvar.tables.sheet import Column, Sheet
+from biasvar.tables.verdicts import (
+    PATH,
+    beside,
+    best_complexities,
+    comparisons,
+    error_column,
+    judged_on,
+)
+from biasvar.tables.words import (
+    LOSSES,
+    RULES,
+    capital,
+    short_setting,
+    source_name,
+    uncertainty,
+)
+
+MODEL = Column("model", "Model")
+COMPLEXITY = Column("choice", "Complexity")
+DF = Column("df", "df")
+DECOMPOSITIONS = {
+    "squared": {"bias2": "Bias²", "variance": "Variance", "noise": "Noise", "test_mse": "Test MSE"},
+    "zero_one": {
+        "zero_one_bias": "Bias",
+        "zero_one_net_variance": "Net variance",
+        "bayes_error": "Bayes rate",
+        "test_error": "Test error",
+    },
+}
+
+
+def sheets(results: Results) -> list[Sheet]:
+    made = list(illustration_sheets(results))
+    if len(results.summary):
+        best = best_complexities(results)
+        made += [tuned(results), comparison(results), best_complexity(results, best)]
+        made += [*decomposition(results, best), selection(results), coefficients(results, best)]
+    return [sheet for sheet in made if len(sheet.rows)]
+
+
+def sheet(
+    manifest: Manifest, name: str, title: str, note: str, rows: pd.DataFrame, *columns: Column
+) -> Sheet:
+    """A sheet in the study's order, led by the scenario and the loss where those vary."""
+    labels = [entry["label"] for entry in manifest["scenarios"]]
+    orders = {"scenario": labels, "loss": manifest["losses"]}
+    keys = [key for key, order in orders.items() if key in rows and len(order) > 1]
+    if keys:
+        ranks = [pd.Index(orders[key]).get_indexer(rows[key]) for key in reversed(keys)]
+        rows = rows.iloc[np.lexsort(ranks)]
+    if "setting" in rows:
+        parameters = {model["name"]: model["parameter"] for model in manifest["models"]}
+        settings = zip(rows.model.tolist(), map(short_setting, rows.setting.tolist()), strict=True)
+        rows = rows.assign(choice=[s and f"{parameters[model]} = {s}" for model, s in settings])
+    leading = [Column(key, capital(key)) for key in keys]
+    return Sheet(name, title, note, rows, [*leading, *columns])
+
+
+def brackets(manifest: Manifest) -> str:
+    if manifest["simulated"]:
+        return "Monte Carlo standard errors are in brackets."
+    return "Standard errors over rows are in brackets."
+
+
+def measure(manifest: Manifest, source: str) -> str:
+    """The heading of an error. With several losses, another column says which."""
+    first, *others = manifest["losses"]
+    return capital(f"{source_name(source)} {'error' if others else LOSSES[first].measure}")
+
+
+def tuned(results: Results) -> Sheet:
+    manifest, rows = results.manifest, results.tuned.sort_values("error", kind="stable")
+    selector, rule = manifest["tune"]["selector"], str(manifest["tune"]["rule"])
+    note = brackets(manifest)
+    if selector and rows.setting.notna().any():
+        typical = ", and the median choice is shown" if manifest["simulated"] else ""
+        note = (
+            f"{capital(source_name(selector))} chooses by the {RULES[rule]} rule{typical}. {note}"
+        )
+    source = judged_on(manifest) if rows.basis.eq("cv").any() else "test"
+    columns = MODEL, COMPLEXITY, DF, Column("size", "Parameters")
+    error = Column("error", measure(manifest, source), "se")
+    return sheet(manifest, "tuned", "Tuned models", note, rows, *columns, error)
+
+
+def comparison(results: Results) -> Sheet:
+    manifest, rows = results.manifest, comparisons(results)
+    once = (rows.difference < 0) | (rows.difference == 0) & (
+        rows.model.astype(str) < rows.other.astype(str)
+    )
+    rows = rows[once].sort_values(["error", "difference"], ascending=[True, False], kind="stable")
+    return sheet(
+        manifest,
+        "comparison",
+        "Paired differences between tuned models",
+        "The first model's error minus the other's, on the same data. A difference is clear if its"
+        f" 95% interval leaves out 0. {brackets(manifest)}",
+        rows.assign(clear=np.where(rows.beats, "yes", "no")),
+        MODEL,
+        Column("other", "Other"),
+        Column("difference", "Difference", "se"),
+        Column("clear", "Clear"),
+    )
+
+
+def best_complexity(results: Results, best: pd.DataFrame) -> Sheet:
+    manifest = results.manifest
+    return sheet(
+        manifest,
+        "best_complexity",
+        "The least error on each path",
+        f"Tied values are within {uncertainty(manifest)} of the least, by a paired 95% interval."
+        f" {brackets(manifest)}",
+        best[best.setting.notna()],
+        MODEL,
+        COMPLEXITY,
+        Column("tied", "Tied values"),
+        DF,
+        Column("estimate", measure(manifest, judged_on(manifest)), error_column(manifest)),
+    )
+
+
+def decomposition(results: Results, best: pd.DataFrame) -> Iterator[Sheet]:
+    """The parts of the test error, at the complexity where it is least."""
+    manifest = results.manifest
+    for loss, parts in DECOMPOSITIONS.items():
+        rows = best[best.loss == loss].drop(columns="loss").set_index(PATH)
+        if rows.empty or not manifest["simulated"]:
+            continue
+        found = beside(
+            rows.reset_index(), results.summary[results.summary.metric.isin(list(parts))]
+        )
+        for metric, part in found.set_index(PATH).groupby("metric"):
+            for key, values in {metric: part.estimate, f"{metric}_mcse": part.mcse}.items():
+                rows[key] = values
+                rows.loc[rows[key].abs() < ROUNDING**2 * rows.estimate, key] = 0.0
+        yield sheet(
+            manifest,
+            "decomposition" if loss == "squared" else "decomposition_zero_one",
+            f"Bias and variance under {LOSSES[loss].name} loss",
+            "At the complexity with the least test error, which is the sum of the three parts."
+            f" {brackets(manifest)} A value without one is exact.",
+            rows.reset_index(),
+            MODEL,
+            COMPLEXITY,
+            *(Column(metric, heading, f"{metric}_mcse") for metric, heading in parts.items()),
+        )
+
+
+def selection(results: Results) -> Sheet:
+    manifest, rows = results.manifest, results.selection_summary
+    rows = rows[rows.median_complexity.notna()]
+    means = {"cv_error": "Winning score", "test_error": "Test error", "regret": "Regret"}
+    means |= {"optimism": "Optimism", "hit_rate": "Hit rate"}
+    return sheet(
+        manifest,
+        "selection",
+        "Choosing a complexity",
+        "Regret is the chosen fit's test error minus the least on its path, the hit rate is how"
+        " often that is 0, and optimism is the test error minus the winning score. Monte Carlo"
+        " standard errors are in brackets."
+        if manifest["simulated"]
+        else "Brackets hold standard errors over reshuffles of the folds, not over rows.",
+        rows,
+        MODEL,
+        Column("selector", "Selector"),
+        Column("rule", "Rule"),
+        Column("median_complexity", "Median choice"),
+        *(Column(key, heading, f"{key}_mcse") for key, heading in means.items()),
+    )
+
+
+def coefficients(results: Results, best: pd.DataFrame) -> Sheet:
+    """Of each model as tuned, or else at its least error."""
+    manifest, rows = results.manifest, results.coefficients
+    chosen = results.tuned if len(results.tuned) else best
+    chosen = beside(chosen[chosen.loss == manifest["tune"]["loss"]], rows[rows.setting.notna()])
+    rows = pd.concat([rows[rows.setting.isna()], chosen], ignore_index=True)
+    leading = MODEL, COMPLEXITY, Column("class", "Class"), Column("term", "Term")
+    if not manifest["simulated"]:
+        note = "In the predictors' own units. Standard errors are in brackets; they ignore tuning."
+        estimate = Column("estimate", "Estimate", "se")
+        return sheet(manifest, "coefficients", "Coefficients", note, rows, *leading, estimate)
+    return sheet(
+        manifest,
+        "coefficients",
+        "Coefficients",
+        "The target is the coefficient of the same model fitted to the whole population. Coverage"
+        f" is that of 95% intervals. {brackets(manifest)}",
+        rows,
+        *leading,
+        Column("target", "Target"),
+        Column("bias", "Bias", "bias_mcse"),
+        Column("se", "Mean reported SE", "se_mcse"),
+        Column("empirical_se", "Empirical SE", "empirical_se_mcse"),
+        Column("coverage", "Coverage", "coverage_mcse"),
+    )

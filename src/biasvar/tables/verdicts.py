@@ -1,0 +1,122 @@
+"""Which complexity, and which tuned model, has the least error, and which cannot be told from it.
+
+One thing beats another only if the 95% interval of their paired difference leaves out 0.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from biasvar.metrics.monte_carlo import t_quantile
+from biasvar.scenarios.sample import BLOCK
+from biasvar.tables.manifest import Manifest
+from biasvar.tables.results import Results
+from biasvar.tables.rounding import ROUNDING
+from biasvar.tables.words import LOSSES, listed, short_setting
+
+PATH = ["scenario", "model"]
+
+
+class Contest(NamedTuple):
+    """The tuned models of one scenario, under one loss."""
+
+    scenario: str
+    leader: str
+    error: float
+    se: float
+    tied: list[str]  # the models that the leader does not beat
+    runner_up: str
+    margin: float
+    margin_se: float
+
+
+def judged_on(manifest: Manifest) -> str:
+    """Where complexities are compared: against the truth if it is known, else by CV."""
+    return "test" if manifest["simulated"] else manifest["tune"]["selector"] or "test"
+
+
+def error_column(manifest: Manifest) -> str:
+    """The column of `summary` that error bars come from."""
+    return "mcse" if manifest["simulated"] else "se"
+
+
+def critical(manifest: Manifest, replicates: pd.Series | int) -> np.ndarray:
+    """Standard errors in half a 95% interval: Student's t over blocks, or own data's rows."""
+    units = replicates // BLOCK if manifest["simulated"] else manifest["scenarios"][0]["axes"]["n"]
+    return t_quantile(np.maximum(np.asarray(units, float) - 1, 1))
+
+
+def best_complexities(results: Results) -> pd.DataFrame:
+    """The row of `summary` with the least error, for each scenario, `loss` and model.
+
+    `tied` says in words which settings are within error of it, itself included, and is empty if
+    it beats all the others. `edge` is whether it ends a path of three or more.
+    """
+    manifest, summary = results.manifest, results.summary
+    losses = {f"{judged_on(manifest)}_{LOSSES[loss].suffix}": loss for loss in manifest["losses"]}
+    rows = summary[summary.metric.isin(list(losses)) & summary.estimate.notna()]
+    rows = rows.assign(loss=rows.metric.astype(str).map(losses)).reset_index(drop=True)
+    if rows.empty:
+        return rows.assign(tied="", edge=False)
+    paths = rows.groupby([*PATH, "loss"], sort=False)
+    least = paths.estimate.transform("min")
+    allowed = critical(manifest, rows.replicates) * rows.gap_se + ROUNDING * least.abs()
+    near = ~(rows.estimate - least > allowed).to_numpy()
+    estimate, complexity = rows.estimate.to_numpy(), rows.complexity.to_numpy(float)
+    settings = rows.setting.to_numpy()
+    chosen, tied, edge = [], [], []
+    for path in sorted(paths.indices.values(), key=min):
+        path = path[np.argsort(complexity[path])]
+        position = estimate[path].argmin()
+        chosen.append(path[position])
+        tied.append(span(settings[path], np.flatnonzero(near[path])))
+        edge.append(len(path) > 2 and position in (0, len(path) - 1))
+    return rows.iloc[chosen].assign(tied=tied, edge=edge).reset_index(drop=True)
+
+
+def span(settings: np.ndarray, positions: np.ndarray) -> str:
+    if len(positions) < 2:
+        return ""
+    names = [short_setting(setting) for setting in settings[positions]]
+    unbroken = len(names) > 2 and np.ptp(positions) < len(names)
+    return f"{names[0]} to {names[-1]}" if unbroken else listed(names)
+
+
+def beside(rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `table` at the scenarios, models and complexities of `rows`."""
+    keys = [*PATH, "complexity"]
+    return table.merge(rows[keys].drop_duplicates(), on=keys) if len(rows) else table.iloc[:0]
+
+
+def comparisons(results: Results) -> pd.DataFrame:
+    """`comparison`, with whether `model` `beats` `other`."""
+    keys = ["scenario", "loss", "model"]
+    pairs = results.comparison.merge(results.tuned[[*keys, "error"]], on=keys)
+    return pairs.assign(beats=-pairs.difference > pairs.half_width + ROUNDING * pairs.error.abs())
+
+
+def contests(results: Results, loss: str) -> Iterator[Contest]:
+    """One for each scenario in which tuned models were compared."""
+    tuned = results.tuned[(results.tuned.loss == loss) & results.tuned.error.notna()]
+    if tuned.empty or results.comparison.empty:
+        return
+    leaders = tuned.loc[tuned.groupby("scenario", sort=False).error.idxmin()]
+    keys = ["scenario", "loss", "model"]
+    pairs = comparisons(results).merge(leaders[keys], on=keys)
+    rivals: dict[str, list] = {}
+    for pair in pairs.sort_values("difference", ascending=False, kind="stable").itertuples():
+        rivals.setdefault(pair.scenario, []).append(pair)
+    for leader in leaders.itertuples():
+        if others := rivals.get(leader.scenario):
+            yield Contest(
+                leader.scenario,
+                leader.model,
+                leader.error,
+                leader.se,
+                tied=[pair.other for pair in others if not pair.beats],
+                runner_up=others[0].other,
+                margin=-others[0].difference,
+                margin_se=others[0].se,
+            )
