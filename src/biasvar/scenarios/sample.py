@@ -34,3 +34,10 @@ def class_probabilities(columns: Floats, axis: int) -> Floats:
     if columns.shape[axis] > 1:
         return columns
     return np.concatenate([1 - columns, columns], axis=axis)
+
+
+def predictor_scale(x: Floats, standardize: bool) -> Floats:
+    """What x (B, n, p) is divided by, (B, 1, p). A constant predictor is left as it is."""
+    if not standardize:
+        return np.ones_like(x[:, :1])
+    return np.where(np.ptp(x, axis=1, keepdims=True) > 0, x.std(axis=1, keepdims=True), 1)

@@ -109,8 +109,8 @@ class Simulation:
             return self.inputs.cover(rng, self.test)
         return sample.x[0] if isinstance(self.test, str) else self.test
 
-    def population(self, m: int) -> Floats:
+    def population(self, m: int, draw: int) -> Floats:
         """Rows that stand for the whole distribution of x: the design itself, if it is fixed."""
         if self.fixed:
             return self.fixed_x
-        return self.inputs.cover(stream(self.seed, self.inputs.content, "population"), m)
+        return self.inputs.cover(stream(self.seed, self.inputs.content, draw, "population"), m)

@@ -1,0 +1,1 @@
+"""What is measured of a path, and how sure each measurement is."""

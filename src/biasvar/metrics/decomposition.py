@@ -1,0 +1,60 @@
+"""Bias² and variance under squared loss.
+
+Let dᵣ be the error of replicate r at a point: its prediction minus the truth or, for a linear
+smoother, the mean Sf of its prediction given x minus the truth. Then vᵣ = Σ S²σ² is the variance
+that the noise would have added, and otherwise 0. With mean d̄ and sample variance s² over b
+replicates,
+
+    bias² = d̄² − s²/b        variance = s² + v̄
+
+are both unbiased, and add up to the mean of dᵣ² + vᵣ. The plain d̄² is too high by s²/b.
+"""
+
+import numpy as np
+
+from biasvar.arrays import Bools, Floats, Ints
+from biasvar.methods import Fit
+from biasvar.metrics.losses import mean_square
+from biasvar.scenarios.responses import Truth
+
+
+def block_decomposition(d: Floats, v: Floats | float, valid: Bools) -> tuple[Floats, Floats]:
+    """Bias² and variance (C,), averaged over points, from d (R, q, C, m) and mean v (R, C).
+
+    Overwrites d. Both are NaN where fewer than two replicates are valid.
+    """
+    b = np.where(valid.sum(axis=0) > 1, valid.sum(axis=0), np.nan)
+    mean = without_failures(d, valid).sum(axis=0, keepdims=True) / b[:, None]
+    d -= mean
+    s2 = np.where(valid, mean_square(d), 0).sum(axis=0) / (b - 1)
+    return mean_square(mean)[0] - s2 / b, s2 + np.where(valid, v, 0).sum(axis=0) / b
+
+
+def pointwise_sums(d: Floats, v: Floats | None, valid: Bools) -> dict[str, Floats]:
+    """What `pointwise_decomposition` needs from one block, in a form that adds across blocks."""
+    d = without_failures(d, valid)
+    noise = 0 if v is None else np.where(valid[..., None], v, 0).sum(axis=0)
+    squares = np.einsum("rqcm,rqcm->cm", d, d)
+    return {"d": d.sum(axis=0), "d2": squares, "v": noise + np.zeros_like(squares)}
+
+
+def pointwise_decomposition(d: Floats, d2: Floats, v: Floats, b: Ints) -> tuple[Floats, ...]:
+    """Mean error (q, C, m), bias² and variance (C, m), from sums over b (C,) replicates."""
+    count = np.where(b > 1, b, np.nan)[:, None]
+    mean = d / count
+    plain = (mean * mean).sum(axis=0)
+    s2 = np.maximum(d2 - count * plain, 0) / (count - 1)
+    return mean, plain - s2 / count, s2 + v / count
+
+
+def expected_training_mse(smoothed_truth: Floats, fit: Fit, truth: Truth) -> Floats:
+    """E(yᵢ − ŷᵢ)² = (f − Sf)ᵢ² + σᵢ²(1 − 2Sᵢᵢ) + Σⱼ Sᵢⱼ²σⱼ², averaged over rows: (R, C)."""
+    assert fit.leverage is not None and fit.fitted_variance is not None
+    noise = truth.variance[:, None] * (1 - 2 * fit.leverage) + fit.fitted_variance
+    misfit = mean_square(smoothed_truth - truth.mean[:, :, None])
+    return misfit + np.maximum(noise.mean(axis=-1), 0)
+
+
+def without_failures(values: Floats, valid: Bools) -> Floats:
+    """Values (R, q, C, m), with those of failed fits set to 0."""
+    return values if valid.all() else np.where(valid[:, None, :, None], values, 0)

@@ -1,0 +1,78 @@
+"""How coefficient estimates and their intervals behave around the population's coefficients."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.methods import Coefficients, Method
+from biasvar.metrics.monte_carlo import Groups, t_quantile
+from biasvar.scenarios import Simulation
+from biasvar.scenarios.sample import predictor_scale
+
+POPULATIONS = 8
+
+
+def in_original_units(coefficients: Coefficients, scale: Floats) -> Coefficients:
+    """Undo the division of x by `scale` (B, 1, p)."""
+    columns = [-1 if isinstance(term, str) else term for term in coefficients.terms]
+    divisor = np.append(scale, np.ones_like(scale[..., :1]), axis=-1)[:, None, :, columns]
+    return replace(
+        coefficients, estimate=coefficients.estimate / divisor, se=coefficients.se / divisor
+    )
+
+
+def population_coefficients(method: Method, scenario: Simulation) -> tuple[Floats, Floats]:
+    """The estimand's fit to the truth itself, (q, C, terms), and that fit's standard error.
+
+    A small population is enough for a model that contains the truth. Otherwise several large ones
+    are fitted, and their spread goes into the error of the bias.
+    """
+    small = 8 * (scenario.p + 1)
+    target, exact = _fit_truth(method.estimand(), scenario, small, 0)
+    if exact or scenario.fixed:
+        return target, np.zeros_like(target)
+    large = max(small, min(8192, 2 ** int(np.log2(2**23 / scenario.p**2 + 1))))
+    fits = [_fit_truth(method.estimand(), scenario, large, i)[0] for i in range(POPULATIONS)]
+    return Groups.of(np.array(fits), 1).estimate()
+
+
+def _fit_truth(method: Method, scenario: Simulation, m: int, draw: int) -> tuple[Floats, bool]:
+    x = scenario.population(m, draw)[None]
+    scale = predictor_scale(x, scenario.standardize and not method.original_units)
+    f = scenario.response.truth(x).mean
+    fit = method.solver(x / scale, [draw]).fit(f, x[:, :0])
+    assert fit.coefficients is not None
+    exact = bool(np.abs(fit.fitted - f[:, :, None]).max() <= 1e-9 * np.ptp(f))
+    return in_original_units(fit.coefficients, scale).estimate[0], exact
+
+
+def behaviour(coefficients: Coefficients, target: Floats, q: int) -> Floats:
+    """Estimate, squared error, se, and whether the interval covers: (R, 4, q, C, terms)."""
+    estimate, se = coefficients.estimate[:, :q], coefficients.se[:, :q]
+    R, _, C, _ = estimate.shape
+    reach = t_quantile(np.broadcast_to(coefficients.dof, (R, C)))[:, None, :, None] * se
+    margin = reach + 1e-10 * np.abs(target) - np.abs(estimate - target)
+    covered = np.where(np.isnan(margin), np.nan, margin >= 0)
+    return np.stack([estimate, (estimate - np.nan_to_num(target)) ** 2, se, covered], axis=1)
+
+
+def summarise_behaviour(groups: Groups, target: Floats, target_se: Floats) -> dict[str, Floats]:
+    """The columns of the `coefficients` table, from `behaviour` grouped by block."""
+    (estimate, square, se, coverage), (estimate_mcse, _, _, coverage_mcse) = groups.estimate()
+    R = np.where(groups.total[0] > 1, groups.total[0], np.nan)
+    offset = estimate - np.nan_to_num(target)
+    spread = np.sqrt(np.maximum(square - offset**2, 0) * R / (R - 1))
+    # The delta method: variance = E(error²) − E(error)², and its root halves the relative error.
+    linearised = Groups(groups.means[:, 1] - 2 * offset * groups.means[:, 0], groups.counts[:, 0])
+    return {
+        "estimate": estimate,
+        "se": se,
+        "target": target,
+        "bias": estimate - target,
+        "bias_mcse": np.hypot(estimate_mcse, target_se),
+        "empirical_se": spread,
+        "empirical_se_mcse": linearised.estimate()[1] / (2 * np.where(spread > 0, spread, np.inf)),
+        "coverage": coverage,
+        "coverage_mcse": coverage_mcse,
+    }

@@ -1,0 +1,1 @@
+"""The steps from a study to its tables, each a pure function that the workflow wraps."""

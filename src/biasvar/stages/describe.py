@@ -1,0 +1,67 @@
+"""A study's manifest: what figures, reports and later readers need to know of it."""
+
+import platform
+from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
+
+from biasvar.scenarios import Dataset
+from biasvar.study.resolved import Case, Model, Study
+from biasvar.tables.manifest import FORMAT, Manifest, ModelEntry, ScenarioEntry
+
+PACKAGES = ("biasvar", "numpy", "scipy", "numba", "scikit-learn", "pandas", "pyarrow", "snakemake")
+
+
+def describe(study: Study) -> Manifest:
+    models = {model.name: model for case in study.cases for model in case.models}
+    written = study.document.get("models") or {}
+    axes = study.cases[0].axes if study.cases else {}
+    return Manifest(
+        format=FORMAT,
+        name=study.name,
+        title=study.title,
+        aims=study.aims,
+        seed=study.seed,
+        replicates=study.replicates,
+        simulated=not any(isinstance(case.scenario, Dataset) for case in study.cases),
+        axes=[key for key in axes if len({case.axes[key] for case in study.cases}) > 1],
+        scenarios=[_scenario(case) for case in study.cases],
+        models=[_model(models[name], written[name]) for name in written if name in models],
+        selectors=[scheme.name for scheme in study.schemes],
+        losses=list(study.losses),
+        tune=asdict(study.tune),
+        figures=list(study.figures),
+        illustration=study.document.get("illustration"),
+        notes=list(study.notes),
+        study=study.document,
+        versions=dict(_versions()),
+    )
+
+
+def _scenario(case: Case) -> ScenarioEntry:
+    scenario = case.scenario
+    return ScenarioEntry(
+        label=case.label,
+        axes=case.axes,
+        predictors=list(scenario.names),
+        target=scenario.target if isinstance(scenario, Dataset) else "y",
+        classes=list(scenario.labels),
+        design="fixed" if scenario.fixed else "random",
+        description=case.description,
+    )
+
+
+def _model(model: Model, written: dict) -> ModelEntry:
+    return ModelEntry(
+        name=model.name,
+        method=model.method_name,
+        parameter=model.parameter,
+        params=written.get("params") or {},
+        parametric=model.method.parametric,
+        linear=model.method.linear,
+    )
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}

@@ -1,0 +1,79 @@
+"""Arrays as long tables, each led by the columns that name its scenario."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from biasvar.arrays import Floats, Ints
+from biasvar.study.resolved import Model, Study
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column of labels, given as places in a list of them."""
+
+    labels: pa.Array
+    codes: Ints | int
+
+
+def labelled(labels: Sequence[Any], codes: Ints | int) -> Coded:
+    """Labels of any one type; None gives a null, and nothing but nulls is a column of text."""
+    array = pa.array(labels)
+    textual = pa.types.is_string(array.type) or pa.types.is_null(array.type)
+    return Coded(array.cast(pa.large_string()) if textual else array, codes)
+
+
+def model_columns(model: Model, positions: Ints) -> dict[str, Any]:
+    return {
+        "model": model.name,
+        "complexity": np.array(model.complexities)[positions],
+        "setting": labelled(model.settings, positions),
+    }
+
+
+class Tabulator:
+    """Makes one scenario's part of any table."""
+
+    def __init__(self, leading: Mapping[str, Coded], width: int) -> None:
+        self._leading, self._width = leading, width
+
+    @classmethod
+    def for_each_case(cls, study: Study) -> list["Tabulator"]:
+        rows = [{"scenario": case.label, **case.axes} for case in study.cases]
+        labels = {key: labelled([row[key] for row in rows], 0).labels for key in rows[0]}
+        if labels["noise_sd"].null_count == len(rows):
+            labels["noise_sd"] = labels["noise_sd"].cast(pa.float64())
+        width = max(case.scenario.p for case in study.cases)
+        return [
+            cls({key: Coded(values, i) for key, values in labels.items()}, width)
+            for i in range(len(rows))
+        ]
+
+    def x(self, points: Floats, most: int | None = None) -> dict[str, Any]:
+        """x1, x2, … from points (..., p), with nulls up to the width of the widest scenario."""
+        p = points.shape[-1]
+        return {
+            f"x{j + 1}": points[..., j] if j < p else np.nan for j in range(most or self._width)
+        }
+
+    def __call__(self, columns: Mapping[str, Any], keep: Any = True) -> pa.Table:
+        """One row for each element of the columns' common shape at which `keep` holds."""
+        parts = {**self._leading, **columns}
+        parts = {name: labelled([v], 0) if isinstance(v, str) else v for name, v in parts.items()}
+        shapes = {np.shape(v.codes if isinstance(v, Coded) else v) for v in parts.values()}
+        shape = np.broadcast_shapes(*shapes)
+        kept = None if np.all(keep) else np.broadcast_to(keep, shape)
+        rows = int(np.prod(shape) if kept is None else kept.sum())
+
+        def spread(values: Any) -> pa.Array:
+            if isinstance(values, Coded):
+                if np.ndim(values.codes) == 0:
+                    return pa.repeat(values.labels[int(values.codes)], rows)
+                return values.labels.take(spread(values.codes))
+            full = np.broadcast_to(values, shape)
+            return pa.array(full.ravel() if kept is None else full[kept], from_pandas=True)
+
+        return pa.table({name: spread(values) for name, values in parts.items()})

@@ -1,0 +1,82 @@
+"""The tables that show fits as functions of x: `pointwise`, `fits` and `surfaces`."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from biasvar.arrays import Floats
+from biasvar.metrics.decomposition import pointwise_decomposition
+from biasvar.scenarios import Simulation
+from biasvar.scenarios.points import display_points, surface_points
+from biasvar.scenarios.sample import class_probabilities
+from biasvar.stages.scores import under
+from biasvar.stages.summarise.columns import Tabulator, model_columns
+from biasvar.stages.summarise.merged import Merged
+
+FIT_ROWS = 50_000  # for a model with several predictors; with one, all kept replicates are shown
+
+
+def pointwise(merged: Merged, scenario: Simulation, tabulate: Tabulator) -> pa.Table:
+    points, on_grid = display_points(scenario)
+    f = _truth(scenario, points)
+    sums = under("pointwise", merged.sums)
+    error, bias2, variance = pointwise_decomposition(**sums, b=merged.fitted)
+    c, point = np.indices(bias2.shape, sparse=True)
+    columns = {
+        **model_columns(merged.model, c),
+        "point": point,
+        **tabulate.x(points),
+        "true_value": _one_column(f[:, None], f),
+        "mean_fit": _one_column(error + np.nan_to_num(f)[:, None], f),
+        "bias2": np.where(np.isnan(f[0]), np.nan, bias2),
+        "variance": variance,
+        "on_grid": on_grid,
+    }
+    return tabulate(columns, keep=merged.fitted[c] > 1)
+
+
+def fits(merged: Merged, scenario: Simulation, most: int, tabulate: Tabulator) -> pa.Table:
+    f = _truth(scenario, display_points(scenario)[0])
+    prediction = _one_column(merged.stacks["first/fits"][:most].swapaxes(0, 1), f)
+    if scenario.p > 1:
+        prediction = prediction[: max(1, FIT_ROWS // prediction[0].size)]
+    r, c, point = np.indices(prediction.shape, sparse=True)
+    columns = {"replicate": r, "point": point, "prediction": prediction}
+    return tabulate(model_columns(merged.model, c) | columns, keep=np.isfinite(prediction))
+
+
+def surfaces(merged: Merged, tabulate: Tabulator) -> pa.Table:
+    scenario = merged.case.scenario
+    points, path = surface_points(scenario), merged.stacks["first/surface/path"][0]
+    f = _truth(scenario, points) if isinstance(scenario, Simulation) else None
+    prediction = path.max(axis=0) if f is None else _one_column(path, f)
+    columns: dict[str, Any] = {
+        **model_columns(merged.model, np.arange(len(prediction))[:, None]),
+        **tabulate.x(points, most=2),
+        "prediction": prediction,
+        "true_value": np.nan if f is None else _one_column(f[:, None], f),
+    }
+    if scenario.classes:
+        columns["predicted_class"] = likeliest(merged.stacks["first/surface/decision"][0])
+        columns["true_class"] = np.nan if f is None else likeliest(f)
+    return tabulate(columns, keep=np.isfinite(prediction))
+
+
+def likeliest(columns: Floats) -> Any:
+    """The class that response columns (q, ...) favour."""
+    return class_probabilities(columns, axis=0).argmax(axis=0)
+
+
+def _truth(scenario: Simulation, points: Floats) -> Floats:
+    """NaN where a grid reaches a point at which the truth is not defined."""
+    f = scenario.response.mean(points)
+    return np.where(np.isfinite(f), f, np.nan)
+
+
+def _one_column(values: Floats, f: Floats) -> Floats:
+    """Of values (q, ..., m), at each point the column in which the truth f (q, m) is greatest."""
+    if len(f) == 1:
+        return values[0]
+    best = f.argmax(axis=0).reshape(*[1] * (values.ndim - 1), -1)
+    return np.take_along_axis(values, best, axis=0)[0]

@@ -1,0 +1,45 @@
+"""What a tuned model says of the user's own rows: the `predictions` and `confusion` tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from biasvar.metrics.decisions import confusion_counts
+from biasvar.scenarios import Dataset
+from biasvar.scenarios.sample import class_probabilities, response_columns
+from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns
+from biasvar.stages.summarise.merged import Merged
+from biasvar.stages.summarise.pictures import likeliest
+from biasvar.stages.summarise.tuning import judged_on
+
+
+def predictions(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
+    for name, rows in data.sets.items():
+        path = merged.stacks[f"first/{name}/path"][0, :, c]
+        observed = np.full(len(rows.x), np.nan) if rows.y is None else rows.y
+        columns: dict[str, Any] = {"set": name, "row": rows.rows}
+        if data.classes:
+            decided = likeliest(merged.stacks[f"first/{name}/decision"][0, :, c])
+            codes = np.nan_to_num(observed, nan=data.classes).astype(int)
+            columns["prediction"] = labelled(data.labels, decided)
+            columns["observed"] = labelled([*data.labels, None], codes)
+            by_class = zip(data.labels, class_probabilities(path, axis=0), strict=True)
+            columns |= {f"probability_{label}": values for label, values in by_class}
+        else:
+            columns |= {"prediction": path[0], "observed": observed}
+        yield tabulate(model_columns(merged.model, np.array([c])) | columns, np.isfinite(path[0]))
+
+
+def confusion(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
+    if data.test is not None:
+        observed = response_columns(np.asarray(data.test.y), data.classes)
+        counts = confusion_counts(observed, merged.stacks["first/test/decision"][0])
+    elif (name := f"first/confusion/{judged_on(merged)}") in merged.stacks:
+        counts = merged.stacks[name]
+    else:
+        return
+    i, j = np.indices(counts[c].shape, sparse=True)
+    pair = {"observed": labelled(data.labels, i), "predicted": labelled(data.labels, j)}
+    yield tabulate({"model": merged.model.name, **pair, "count": counts[c]}, np.isfinite(counts[c]))
