@@ -58,8 +58,10 @@ def test_a_path_through_and_past_n_has_minimum_norm_in_every_fold():
 
 
 @pytest.mark.parametrize("scheme", ["kfold", "loo", "monte_carlo"])
-def test_wide_folds_are_not_refitted(scheme, monkeypatch):
+@pytest.mark.parametrize("distinct", [30, 22])
+def test_wide_folds_are_not_refitted(scheme, distinct, monkeypatch):
     x, y, _ = sample(30, 90)
+    x = x[np.arange(30) % distinct]
     solver = first(10, 45, 90).solver(x[None], [0])
     monkeypatch.delattr(LeastSquares, "rebind")
     assert np.isfinite(solver.held_out(y[None, None], splits(scheme, 30))).all()

@@ -120,8 +120,18 @@ def test_tied_and_skewed_x_never_gives_more_terms_than_values():
 
 def test_variance_on_the_training_rows_is_terms_over_n():
     x, y, _ = sample(50, 1)
-    found = fit(degrees(*range(20)), x, y, x, np.full(50, 4.0))
-    assert_close(found.predicted_variance[0].mean(axis=1), 4 * np.arange(1, 21) / 50, 1e-10)
+    found = fit(degrees(*range(50)), x, y, x, np.full(50, 4.0))
+    assert_close(found.predicted_variance[0].mean(axis=1), 4 * np.arange(1, 51) / 50, 1e-10)
+
+
+def test_a_degree_that_overflows_fails_alone():
+    x, y, _ = sample(200, 1)
+    x[0], at = 30, np.array([[0.0], [20]])
+    solver = degrees(1, 170).solver(x[None], [0])
+    found = solver.fit(y[None, None], at[None], np.ones((1, 200))).predicted[0, 0]
+    assert_close(found[0], np.polyval(np.polyfit(x[:, 0], y, 1), at[:, 0]))
+    assert np.isnan(found[1]).all()
+    assert list(solver.failures) == [(0, 1)]
 
 
 @pytest.mark.parametrize("seed", range(21))

@@ -10,9 +10,10 @@ from smoothers import (
     awkward_batch,
     fit,
     predict,
+    splits,
 )
 
-from biasvar.methods import Shape
+from biasvar.methods import Shape, Solver, Splits
 from biasvar.methods.linear import Linear
 from biasvar.methods.ridge import Ridge
 
@@ -62,6 +63,18 @@ def test_folds_match_separate_fits_down_to_no_penalty(n, p):
     x, y, _ = sample(n, p)
     path = (0, 1e-9, 1e-3, 1, 1e6)
     assert_folds_match(penalties(*path), x, y, stacked(path))
+
+
+@pytest.mark.parametrize("p", [1, 4, 150])
+@pytest.mark.parametrize("designs", [[0], [0, 1, 2, 3]])
+def test_large_splits_equal_refitting(p, designs):
+    rng = np.random.default_rng(p)
+    x, y = rng.normal(size=(4, 180, p)), rng.normal(size=(4, 2, 180))
+    x[1], x[2, :, 0], x[3, 0] = 2.5, np.arange(180) == 7, 1e5
+    halves = Splits(splits("kfold", 180, 4).rows, np.array([0, 90, 180]), 180)
+    for method in dfs(1, 1.5, 2, 5, 99), penalties(0, *np.logspace(-4, 4, 30)):
+        solver = method.solver(x[designs], [0] * 4)
+        assert_close(solver.held_out(y, halves), Solver.held_out(solver, y, halves))
 
 
 def test_columns_of_very_different_sizes_keep_their_digits():

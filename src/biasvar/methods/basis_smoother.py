@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Fit, Solver, Splits, take_responses, take_rows
+from biasvar.methods.base import Fit, Shape, Solver, Splits, take_responses, take_rows
 
 # A shortcut that would magnify rounding errors by more than this gives way to refitting.
 TRUSTED_GROWTH = 1e6
 # Splits are handled together until their working arrays hold this many numbers.
-CHUNK = 2**19
+CHUNK = 2**20
 
 
 class Evaluation(NamedTuple):
@@ -93,7 +93,11 @@ class BasisSmoother(Solver):
     def _evaluate(
         self, coordinates: Floats, at: Floats, covariance: Floats | None, out: Evaluation
     ) -> None:
-        functions = self.basis_at(at)
+        self._fill(coordinates, self.basis_at(at), covariance, out)
+
+    def _fill(
+        self, coordinates: Floats, functions: Floats, covariance: Floats | None, out: Evaluation
+    ) -> None:
         combine(coordinates, self.gain, functions, out.predicted)
         if covariance is not None and out.variance is not None:
             self.spread(covariance, self.gain, functions, out.variance)
@@ -149,7 +153,7 @@ class BasisSmoother(Solver):
         missing = np.isnan(path[:, 0, :, :, 0]).swapaxes(1, 2)
         pairs = np.argwhere(missing.any(axis=-1))
         _, k, n = self.basis.shape
-        step = max(len(y), CHUNK // (n * (k + self.x.shape[-1])))
+        step = max(len(y), CHUNK // (8 * n * (k + self.x.shape[-1])))
         for start in range(0, len(pairs), step):
             r, s = pairs[start : start + step].T
             positions = np.flatnonzero(missing[r, s].any(axis=0))
@@ -168,11 +172,21 @@ class BasisSmoother(Solver):
         return np.ascontiguousarray(self.basis.mT)
 
 
+def split_memory(shape: Shape, split: float) -> float:
+    """Bytes for one replicate's cross-validation, if one split holds so many numbers."""
+    refits = shape.leave_one_out * min(shape.n * split, CHUNK / 8)
+    return 32.0 * max(refits, min(shape.splits * split, max(CHUNK, split)))
+
+
 def combine(
     coordinates: Floats, factors: Floats, functions: Floats, out: Floats | None = None
 ) -> Floats:
     """Σₖ coordinate (R, q, k) · factor (B, C, k) · function (B or R, k, m). Gives (R, q, C, m)."""
-    return np.matmul(coordinates[:, :, None] * factors[:, None], functions[:, None], out=out)
+    weights = coordinates[:, :, None] * factors[:, None]
+    (R, q, C, k), m = weights.shape, functions.shape[-1]
+    out = np.empty((R, q, C, m)) if out is None else out
+    np.matmul(weights.reshape(R, q * C, k), functions, out=out.reshape(R, q * C, m, copy=False))
+    return out
 
 
 def held_responses(y: Floats, held: Ints) -> Floats:

@@ -9,7 +9,7 @@ from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit
 from biasvar.methods.basis_smoother import Evaluation, combine, held_responses, quadratic_form
 from biasvar.methods.minimum_norm import Columns, MinimumNorm
-from biasvar.methods.orthonormal import Orthonormal, orthonormalise, rounding, with_constant
+from biasvar.methods.orthonormal import orthonormalise, rounding, with_constant
 from biasvar.methods.projection import Projection
 from biasvar.methods.slopes import coefficients, uncentred
 
@@ -31,10 +31,8 @@ class LeastSquares(Projection):
         parts = orthonormalise(vectors, noise)
         super().__init__(x, parts.basis, parts.independent.cumsum(axis=1)[:, widths])
         self.mix = parts.mix
-        self._columns = columns = cache(
-            lambda b: Columns(vectors[b], noise[b], Orthonormal(*(part[b] for part in parts)))
-        )
-        self._shortest = cache(lambda b, c: MinimumNorm(columns(b), widths[c] + 1))
+        self._columns = columns = cache(lambda b: Columns(vectors[b], noise[b], parts.of(b)))
+        self._shortest = cache(lambda b, c: MinimumNorm(columns(b), int(widths[c]) + 1))
         self._deficient = np.argwhere(self.sizes <= widths).tolist()
 
     def _replicates(self, b: int) -> slice:
@@ -85,8 +83,14 @@ class LeastSquares(Projection):
 
     def shortcut(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
         path = super().shortcut(y, coordinates, held)
-        for b, c in np.argwhere(self.sizes > y.shape[-1] - held.shape[-1]).tolist():
-            own = self._replicates(b)
-            residuals = self._shortest(b, c).held_out_residuals(y[own], held[own])
-            path[own, :, c] = held_responses(y[own], held[own]) - np.moveaxis(residuals, -1, 1)
+        doubtful = np.isnan(path[:, 0, :, :, 0]).any(axis=-1)
+        doubtful = doubtful.any(axis=0, keepdims=True) if len(self.x) == 1 else doubtful
+        n, v = y.shape[-1], held.shape[-1]
+        for b, c in np.argwhere(doubtful & (self.sizes > 1)).tolist():
+            own, rank = self._replicates(b), self.sizes[b, c]
+            rows = self.x[b, :, : self.widths[c]]
+            saturated = rank == n or rank == len({row.tobytes() for row in rows})
+            if saturated or rank > n - v:
+                errors = self._shortest(b, c).held_out_residuals(y[own], held[own], saturated)
+                path[own, :, c] = held_responses(y[own], held[own]) - np.moveaxis(errors, -1, 1)
         return path

@@ -9,7 +9,7 @@ from annotated_types import Ge
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Method, Parameter, Shape, Solver
-from biasvar.methods.basis_smoother import CHUNK
+from biasvar.methods.basis_smoother import split_memory
 from biasvar.methods.least_squares import LeastSquares
 
 GRID_POINTS = 40
@@ -60,7 +60,8 @@ class Linear(Method):
     def memory(self, shape: Shape) -> float:
         widths, n = self._widths(shape.p), shape.n
         rank = min(max(widths) + 1, n)
-        nested = 8 * (n + shape.points + rank) * (shape.p + 1 + len(widths))
+        nested = (8 * n + 3 * shape.points + 4 * rank) * (shape.p + 1 + len(widths))
         # Any fit may turn out to have dependent columns, and then keeps a map of its own.
         shortest = sum(min(j + 1, n) * (j + 1) + n * n * (j >= shape.rows) for j in widths)
-        return 8.0 * (nested + 2 * shortest + 8 * CHUNK)
+        split = (n + rank) * (max(widths) + 1 + len(widths))
+        return 8.0 * (nested + 2 * shortest) + split_memory(shape, split)

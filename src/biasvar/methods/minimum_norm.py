@@ -83,15 +83,16 @@ class MinimumNorm:
         """N (n, n), for which the slopes fitted to y have the squared length yᵀNy."""
         return self.basis.T @ (self.mix[:, 1:] @ self.mix[:, 1:].T) @ self.basis
 
-    def held_out_residuals(self, y: Floats, held: Ints) -> Floats:
-        """For y (R, q, n) and splits (R, S, v) that keep fewer rows than the rank: (R, S, v, q).
+    def held_out_residuals(self, y: Floats, held: Ints, saturated: bool) -> Floats:
+        """For y (R, q, n) and splits (R, S, v) that lower the rank. Gives (R, S, v, q).
 
         Leaving rows V out is the same as lowering their responses by whichever e suits the fit
-        best. That e solves (I − S_VV)e = r_V, but here the matrix has rank n − r < v. Along its
-        null space, e is the one that makes the slopes shortest. NaN marks a doubtful split.
+        best. That e solves (I − S_VV)e = r_V, and along that matrix's null space it makes the
+        slopes shortest. A tiny eigenvalue might also come from a wild row, so it is taken as zero
+        only if it must be: when fewer rows are kept than the rank, or the fit is `saturated`, with
+        a parameter for each distinct row. Otherwise the split gets NaN.
         """
         (r, n), v = self.basis.shape, held.shape[-1]
-        free = v - (n - r)
         rows = np.arange(len(y))[:, None, None], held
         N = self._norm[held[..., None], held[..., None, :]]
         pull = (y @ self._norm).mT[rows]
@@ -100,9 +101,14 @@ class MinimumNorm:
             return solve_definite(N, pull, TRUSTED_GROWTH / scale)
         U = self.basis.T[held]
         slack, axes = np.linalg.eigh(np.eye(v) - U @ U.mT)
-        slack[slack < 1 / TRUSTED_GROWTH] = np.nan
-        null, rest = axes[..., :free], axes[..., free:]
+        free = slack < 1 / TRUSTED_GROWTH
         residuals = (y - (y @ self.basis.T) @ self.basis).mT[rows]
-        e = rest @ (rest.mT @ residuals / slack[..., free:, None])
-        along = solve_definite(null.mT @ N @ null, null.mT @ (pull - N @ e), TRUSTED_GROWTH / scale)
-        return e + null @ along
+        e = axes @ (axes.mT @ residuals / np.where(free, np.inf, slack)[..., None])
+        null = axes * free[..., None, :]
+        idle = np.eye(v) * (scale[..., None] * ~free)[..., None]
+        e += null @ solve_definite(
+            null.mT @ N @ null + idle, null.mT @ (pull - N @ e), TRUSTED_GROWTH / scale
+        )
+        if not saturated:
+            e[free.sum(axis=-1) != v - (n - r)] = np.nan
+        return e

@@ -18,6 +18,9 @@ class Orthonormal(NamedTuple):
     mix: Floats  # (B, r, k)
     independent: Bools  # (B, k)
 
+    def of(self, design: int) -> "Orthonormal":
+        return Orthonormal(self.basis[design], self.mix[design], self.independent[design])
+
 
 def lengths(vectors: Floats) -> Floats:
     """The Euclidean length along the last axis."""

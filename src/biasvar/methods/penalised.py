@@ -41,17 +41,20 @@ class PenalisedSmoother(BasisSmoother):
         self.spectrum, self.penalties = spectrum, penalties
 
     @abstractmethod
-    def refit_seconds(self, rows: int) -> float:
-        """Rough time to decompose so many rows afresh, which for large splits is quicker."""
+    def large_split_seconds(self, v: int) -> float:
+        """Rough time for `large_splits` to do one split of v rows."""
+
+    def large_splits(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
+        """The shortcut where a system for each penalty would be slower. By default, none."""
+        return np.full((*y.shape[:2], self.shrinkage.shape[1], *held.shape[1:]), np.nan)
+
+    def _is_small(self, v: int) -> bool:
+        _, C, k = self.shrinkage.shape
+        return v == 1 or small_split_seconds(v, k, C) < self.large_split_seconds(v)
 
     def split_size(self, v: int) -> int:
         _, C, k = self.shrinkage.shape
-        return v * (2 * k + C * (v if self._worthwhile(v) else 1))
-
-    def _worthwhile(self, v: int) -> bool:
-        _, C, k = self.shrinkage.shape
-        seconds = shortcut_seconds(v, k, C)
-        return v == 1 or seconds < self.refit_seconds(self.x.shape[1] - v)
+        return v * (k + C * v) if self._is_small(v) else v * (k + C) + k * k
 
     @cached_property
     def _complement(self) -> tuple[Floats, Floats, Floats]:
@@ -71,8 +74,8 @@ class PenalisedSmoother(BasisSmoother):
 
     def shortcut(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
         (R, S, v), q, C = held.shape, y.shape[1], self.shrinkage.shape[1]
-        if not self._worthwhile(v):
-            return np.full((R, q, C, S, v), np.nan)
+        if not self._is_small(v):
+            return self.large_splits(y, coordinates, held)
         alpha, w, floor = self._complement
         U = self.held_basis(held.mT)  # (R, v, S, k)
         observed = held_responses(y, held.mT)[..., None]
@@ -89,7 +92,7 @@ class PenalisedSmoother(BasisSmoother):
         return (observed - errors.reshape(R, q, v, S, C)).transpose(0, 1, 4, 3, 2)
 
 
-def shortcut_seconds(v: int, k: int, C: int) -> float:
+def small_split_seconds(v: int, k: int, C: int) -> float:
     """Rough time for the residuals of one split of v rows, from k basis functions."""
     return v * v * (k * (4e-10 + 2e-11 * C) + 1e-10 * v * C)
 

@@ -8,12 +8,15 @@ import numpy as np
 from annotated_types import Ge
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Method, Parameter, Shape, Solver
-from biasvar.methods.basis_smoother import CHUNK
+from biasvar.methods.base import Method, Parameter, Shape, Solver, Splits
+from biasvar.methods.basis_smoother import Evaluation, split_memory
+from biasvar.methods.orthonormal import lengths
 from biasvar.methods.polynomial_basis import PolynomialBasis, terms
 from biasvar.methods.projection import Projection
 
 MOST_TERMS = 5000
+LARGEST_TERM = 1e60  # its square, and the square of that, are still finite
+OVERFLOW = "the polynomial overflows away from the training rows; lower the degree"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +58,9 @@ class Polynomial(Method):
         return 5e-5 + 4e-9 * passes * (k + len(self.values)) + 1e-10 * k * k * (passes + 4 * k)
 
     def memory(self, shape: Shape) -> float:
-        k = terms(max(self.values), shape.p)
-        return 8.0 * (8 * (shape.n + shape.points + k) * (k + len(self.values)) + 8 * CHUNK)
+        k, C = terms(max(self.values), shape.p), len(self.values)
+        whole = 8.0 * (8 * shape.n + 4 * shape.points + 4 * k) * (k + C + shape.p)
+        return whole + split_memory(shape, (shape.n + k) * (k + C))
 
 
 class PolynomialSolver(Projection):
@@ -67,7 +71,28 @@ class PolynomialSolver(Projection):
         super().__init__(x, self.polynomials.train.mT, sizes)
 
     def basis_at(self, at: Floats) -> Floats:
-        return self.polynomials.at(at).mT
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.polynomials.at(at).mT
+
+    def _fill(
+        self, coordinates: Floats, functions: Floats, covariance: Floats | None, out: Evaluation
+    ) -> None:
+        """A term that overflows away from the data fails its own degrees, and no lower one."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            wild = ~(lengths(functions) < LARGEST_TERM)
+        functions[wild] = 0
+        super()._fill(coordinates, functions, covariance, out)
+        failed = np.broadcast_to(
+            np.vecdot(self.shrinkage, wild[:, None]) > 0, out.predicted[:, 0].shape[:2]
+        )
+        for r, c in np.argwhere(failed).tolist():
+            out.predicted[r, :, c], self.failures[r, c] = np.nan, OVERFLOW
+
+    def held_out(self, y: Floats, splits: Splits) -> Floats:
+        path = super().held_out(y, splits)
+        for r, c in np.argwhere(np.isnan(path[:, 0].sum(axis=-1))).tolist():
+            self.failures[r, c] = OVERFLOW
+        return path
 
     def rebind(self, x: Floats, designs: Ints, path: Ints) -> "PolynomialSolver":
         return PolynomialSolver(x, self.degrees[path])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
+from biasvar.methods.base import take_rows
 from biasvar.methods.orthonormal import lengths, orthonormalise, rounding, with_constant
 
 
@@ -52,7 +53,7 @@ class PolynomialBasis:
 
     def __init__(self, x: Floats, degree: int) -> None:
         B, n, p = x.shape
-        self._centre = x.mean(axis=1)
+        self._x, self._centre = x, x.mean(axis=1)
         z = with_constant(x, self._centre)[:, 1:]
         noise = 8 * rounding(z, self._centre) / np.sqrt(n)
         twins = _twins(x)
@@ -82,6 +83,10 @@ class PolynomialBasis:
             rest = z[:, step.predictors] * Q[:, step.parents]
             rest -= shares @ Q[:, step.recent]
             (np.multiply if mix.shape[-1] == 1 else np.matmul)(mix, rest, out=Q[:, step.own])
+        rows = [np.broadcast_to(part, (len(z), *part.shape[1:])) for part in (self._x, points)]
+        if (twins := _twins(np.concatenate(rows, axis=1))) is not None:
+            b, point = np.nonzero(twins[:, 0, n:] < n)
+            Q[b, :, point] = self.train[b % len(self.train), twins[b, 0, n + point]]
         return Q.mT
 
 
@@ -104,10 +109,14 @@ def _in_place(vectors: Floats, noise: Floats) -> tuple[Floats, Floats]:
 def _twins(x: Floats) -> Ints | None:
     """For each row, the first that equals it (B, 1, n); None if no design has tied rows.
 
-    Tied rows are kept exactly equal: a high degree would magnify a rounding difference between
-    them until it passed for one more term.
+    Equal rows are given equal terms outright. A high degree would magnify a rounding difference
+    between them until it spoiled a prediction, or passed for one more term.
     """
     if np.diff(np.sort(x[..., 0])).all():
         return None
-    groups = (np.unique(rows, axis=0, return_index=True, return_inverse=True) for rows in x)
-    return np.array([first[group.ravel()] for _, first, group in groups])[:, None]
+    order = np.lexsort(np.moveaxis(x, -1, 0))
+    fresh = np.diff(take_rows(x, order), axis=1, prepend=np.inf).any(axis=-1)
+    starts = np.maximum.accumulate(fresh * np.arange(x.shape[1]), axis=1)
+    twins = np.empty_like(order)
+    np.put_along_axis(twins, order, np.take_along_axis(order, starts, axis=1), axis=1)
+    return twins[:, None]

@@ -7,7 +7,6 @@ import numpy as np
 from biasvar.arrays import Bools, Floats
 from biasvar.methods.minimum_norm import Columns, MinimumNorm
 from biasvar.methods.orthonormal import (
-    Orthonormal,
     lengths,
     orthonormalise,
     rounding,
@@ -72,7 +71,7 @@ def _graded(vectors: Floats, noise: Floats, centre: Floats) -> tuple[Floats, Flo
     order = np.argsort(-lengths(vectors[1:]), kind="stable")
     ordered = np.concatenate([[0], 1 + order])
     vectors, noise = vectors[ordered], noise[ordered]
-    parts = Orthonormal(*(part[0] for part in orthonormalise(vectors[None], noise[None])))
+    parts = orthonormalise(vectors[None], noise[None]).of(0)
     columns = Columns(vectors, noise, parts)
     shortest = MinimumNorm(columns, len(vectors)).mix
     basis, mix, r = parts.basis, np.zeros_like(parts.mix), len(shortest)

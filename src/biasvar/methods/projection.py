@@ -9,14 +9,14 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.basis_smoother import TRUSTED_GROWTH, BasisSmoother, combine, held_responses
-from biasvar.methods.orthonormal import inverse_cholesky, solve_definite
+from biasvar.methods.orthonormal import inverse_cholesky, lengths, solve_definite
 
 
 class Projection(BasisSmoother):
     """Each complexity projects on the first `sizes` (B or 1, C) rows of the basis."""
 
     def __init__(self, x: Floats, basis: Floats, sizes: Ints) -> None:
-        used = (np.arange(basis.shape[1]) < sizes[..., None]) & basis.any(axis=-1)[:, None]
+        used = (np.arange(basis.shape[1]) < sizes[..., None]) & (lengths(basis) > 0)[:, None]
         super().__init__(x, basis, used.astype(float))
         self.sizes = sizes
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Shape, Solver
-from biasvar.methods.basis_smoother import CHUNK, combine
-from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, shortcut_seconds
+from biasvar.methods.basis_smoother import combine, held_responses, split_memory
+from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.principal_axes import PrincipalAxes, principal_axes
+from biasvar.methods.shifted import solve_shifted
 from biasvar.methods.slopes import coefficients, uncentred
 
 
@@ -47,15 +48,17 @@ class Ridge(PenalisedMethod):
     def seconds(self, shape: Shape) -> float:
         n, p, C = shape.n, shape.p, len(self.values)
         k = min(n, p + 1)
-        split = min(shortcut_seconds(n - shape.rows, k, C), _seconds(shape.rows, p))
-        rows = shape.points + n * (1 + shape.leave_one_out + shape.splits / 10)
-        return _seconds(n, p) + shape.splits * split + rows * (p + 3 * C) * (2e-9 + 5e-11 * k)
+        v, rows = n - shape.rows, shape.points + n * (1 + shape.leave_one_out)
+        axes = 2e-5 + n * p * (3e-9 + 5e-11 * k) + k * k * (6e-8 + 5e-11 * k)
+        split = min(small_split_seconds(v, k, C), _downdate_seconds(v, k, C))
+        return axes + shape.splits * split + rows * (p + 3 * C) * (5e-10 + 4e-11 * k)
 
     def memory(self, shape: Shape) -> float:
         n, p, C = shape.n, shape.p, len(self.values)
         k, v = min(n, p + 1), n - shape.rows
-        systems = v * v * C * (shortcut_seconds(v, k, C) < _seconds(shape.rows, p))
-        return 8.0 * (8 * (n + shape.points + k + C) * (p + 1 + C) + systems + 8 * CHUNK)
+        systems = v * v * C * (small_split_seconds(v, k, C) < _downdate_seconds(v, k, C))
+        whole = 8.0 * (8 * n + 4 * shape.points + 4 * C) * (p + 1 + C)
+        return whole + split_memory(shape, n * (p + 1 + C) + systems)
 
 
 class RidgeSolver(PenalisedSmoother):
@@ -69,8 +72,33 @@ class RidgeSolver(PenalisedSmoother):
     def rebind(self, x: Floats, designs: Ints, path: Ints) -> "RidgeSolver":
         return RidgeSolver(x, principal_axes(x), self.penalties[designs][:, path])
 
-    def refit_seconds(self, rows: int) -> float:
-        return _seconds(rows, self.x.shape[-1])
+    def large_split_seconds(self, v: int) -> float:
+        _, C, k = self.shrinkage.shape
+        return _downdate_seconds(v, k, C)
+
+    def large_splits(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
+        """Take the held-out rows' share out of the principal components' normal equations.
+
+        The components Z are centred and have ZᵀZ = diag(d). Over the t rows kept they have the
+        mean μ, and about it the Gram matrix diag(d) − Z_VᵀZ_V − tμμᵀ.
+        """
+        (R, S, v), (_, C, k), n = held.shape, self.shrinkage.shape, y.shape[-1]
+        d = np.broadcast_to(np.where(np.isinf(self.spectrum), 0, self.spectrum), (R, k))
+        scale, t = d.max(axis=1), n - v
+        Z = self.held_basis(held) * np.sqrt(d)[:, None, None]
+        observed = held_responses(y, held).swapaxes(1, 2)
+        mu = np.ones((1, v)) @ Z / -t
+        level = (y.sum(axis=-1)[:, None] - observed.sum(axis=-1))[..., None] / t
+        right = (coordinates * np.sqrt(d)[:, None])[:, None] - observed @ Z - t * level * mu
+        G = -t * mu.mT * mu - Z.mT @ Z
+        G[..., range(k), range(k)] += d[:, None]
+        G[..., 0, 0] = scale[:, None]  # the constant's place stays idle
+        shifts = np.minimum(self.penalties, 1e30 * (1 + scale[:, None]))
+        slopes = [
+            solve_shifted(G[r, s], right[r, s], shifts[r], scale[r]) for r, s in np.ndindex(R, S)
+        ]
+        path = np.reshape(slopes, (R, S, -1, C, k)) @ (Z - mu).mT[:, :, None]
+        return np.moveaxis(path + level[..., None], 1, 3)
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         fit = super().fit(y, at, variance)
@@ -82,7 +110,5 @@ class RidgeSolver(PenalisedSmoother):
         return replace(fit, coefficients=found)
 
 
-def _seconds(n: int, p: int) -> float:
-    """Rough time to find the principal axes."""
-    k = min(n, p)
-    return 2e-5 + n * p * (5e-9 + 6e-11 * k) + k * k * (6e-8 + 1e-10 * k)
+def _downdate_seconds(v: int, k: int, C: int) -> float:
+    return 4e-5 + k * k * (2.5e-8 + 3e-11 * (k + v)) + C * (1.5e-8 * k + 2e-9 * v)

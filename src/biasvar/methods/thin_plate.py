@@ -14,9 +14,9 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Shape, Solver
-from biasvar.methods.basis_smoother import CHUNK
+from biasvar.methods.basis_smoother import split_memory
 from biasvar.methods.orthonormal import EPSILON, lengths, with_constant
-from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, shortcut_seconds
+from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.principal_axes import principal_axes
 from biasvar.methods.spectrum import df_grid
 
@@ -58,14 +58,16 @@ class ThinPlate(PenalisedMethod):
 
     def seconds(self, shape: Shape) -> float:
         n, C = shape.n, len(self.values)
-        split = min(shortcut_seconds(n - shape.rows, n, C), _seconds(shape.rows))
+        split = min(small_split_seconds(n - shape.rows, n, C), _seconds(shape.rows))
         rows = shape.points + n * (1 + shape.leave_one_out)
         return _seconds(n) + shape.splits * split + rows * n * (5e-9 + 4e-11 * (n + 3 * C))
 
     def memory(self, shape: Shape) -> float:
         n, C, v = shape.n, len(self.values), shape.n - shape.rows
-        systems = v * v * C * (shortcut_seconds(v, n, C) < _seconds(shape.rows))
-        return 8.0 * (n * (9 * n + 4 * shape.points + 8 * C) + systems + 8 * CHUNK)
+        systems = v * v * C * (small_split_seconds(v, n, C) < _seconds(shape.rows))
+        return 8.0 * n * (9 * n + 4 * shape.points + 8 * C) + split_memory(
+            shape, n * (n + C) + systems
+        )
 
 
 class PlateBasis:
@@ -128,8 +130,8 @@ class PlateSolver(PenalisedSmoother):
     def rebind(self, x: Floats, designs: Ints, path: Ints) -> "PlateSolver":
         return PlateSolver(x, PlateBasis(x), self.penalties[designs][:, path])
 
-    def refit_seconds(self, rows: int) -> float:
-        return _seconds(rows)
+    def large_split_seconds(self, v: int) -> float:
+        return _seconds(self.x.shape[1] - v)
 
 
 def _kernel(knots: Floats, points: Floats, out: Floats) -> Floats:
