@@ -100,6 +100,14 @@ def test_an_import_path_outside_installed_packages_is_followed(tmp_path, monkeyp
     assert load(reference) == load("own_lab.m.x") == 2
 
 
+def test_an_edit_is_seen_in_a_package_without_an_init_file(tmp_path, monkeypatch):
+    write(tmp_path, loose_lab__m="from loose_lab import a\nx = a.x", loose_lab__a="x = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert load("loose_lab.m.x") == 1
+    edit_unnoticeably(tmp_path / "loose_lab/a.py", "1", "2")
+    assert load("loose_lab.m.x") == 2
+
+
 @pytest.mark.parametrize(
     ("text", "reference", "message"),
     [

@@ -105,6 +105,16 @@ def test_a_reused_solver_notices_new_points():
     np.testing.assert_allclose(solver.fit(y, at).predicted, first[..., ::-1])
 
 
+def test_earlier_calls_change_no_digit(route):
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(30, size=(1, 200, 2)) / 10, rng.random((1, 1, 200))
+    solver = knn(3, 20).solver(x, [0])
+    first = solver.fit(y, x).fitted
+    for splits in schemes(200):
+        solver.held_out(y, splits)
+    np.testing.assert_array_equal(solver.fit(y, x).fitted, first)
+
+
 @pytest.mark.parametrize("levels", [3, 10**9])
 def test_large_samples_stay_within_the_stated_memory(levels):
     rng, n, method = np.random.default_rng(0), 30_000, knn(1, 10)

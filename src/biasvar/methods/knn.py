@@ -55,7 +55,7 @@ class Knn(Method):
         held = shape.n * (shape.splits / 5 + shape.leave_one_out)
         each = 1.2e-9 * (width + len(self.values)) * max(2, self.classes)
         if not self.linear:
-            each = 3e-8 * width + 2e-10 * width**2
+            each = 1.5e-8 * width + 6e-11 * width**2
         return 2e-4 + (G + shape.points) * (search + each) + 2 * held * each
 
     def memory(self, shape: Shape) -> float:

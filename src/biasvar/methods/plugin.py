@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from biasvar.arrays import Floats
 from biasvar.errors import StudyError
 from biasvar.methods.base import Method, Shape, Solver
-from biasvar.methods.plugin_recipe import Recipe, contained, declared_kind, parts
+from biasvar.methods.plugin_builder import Builder, contained, declared_kind, parts
 from biasvar.methods.plugin_solver import PluginSolver
 from biasvar.usercode import load
 
@@ -35,7 +35,7 @@ class Plugin(Method):
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         source = load(self.reference)
-        return PluginSolver(x, seeds, [self._recipe(source, v) for v in self.values], self.classes)
+        return PluginSolver(x, seeds, [self._builder(source, v) for v in self.values], self.classes)
 
     @property
     def tie_metric(self) -> None:
@@ -53,8 +53,8 @@ class Plugin(Method):
         fit = 4e-4 + 1e-8 * shape.n * shape.p * log2(shape.n + 1)
         return sum(members) * (fits * fit + 2e-7 * shape.points)
 
-    def _recipe(self, source: Any, value: Any) -> Recipe:
-        return Recipe(
+    def _builder(self, source: Any, value: Any) -> Builder:
+        return Builder(
             source, {**self.params, **({self.parameter: value} if self.parameter else {})}
         )
 
@@ -74,7 +74,7 @@ class Plugin(Method):
 
     def _try(self, source: Any, value: Any) -> Trial:
         try:
-            with contained(), self._recipe(source, value).estimator(0) as estimator:
+            with contained(), self._builder(source, value).estimator(0) as estimator:
                 self._check(estimator)
                 return Trial(source, None, _members(estimator))
         except StudyError as error:

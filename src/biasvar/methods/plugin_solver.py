@@ -3,53 +3,50 @@
 import sys
 import traceback
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Solver
-from biasvar.methods.plugin_recipe import Recipe, contained, declared_kind
+from biasvar.methods.plugin_builder import Builder, contained, declared_kind
 
 
 class PluginSolver(Solver):
     def __init__(
-        self, x: Floats, seeds: Sequence[int], recipes: Sequence[Recipe], classes: int
+        self, x: Floats, seeds: Sequence[int], builders: Sequence[Builder], classes: int
     ) -> None:
         super().__init__(x)
-        self.seeds, self.recipes, self.classes = seeds, recipes, classes
+        self.seeds, self.builders, self.classes = seeds, builders, classes
         self.proven: set[int] = set()  # positions on the path whose keywords have worked
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
-        path = np.full((*y.shape[:2], len(self.recipes), at.shape[1]), np.nan)
+        path = np.full((*y.shape[:2], len(self.builders), at.shape[1]), np.nan)
         sklearn = sys.modules.get("sklearn")
         with contained():
             for r, kept in enumerate(rows):
                 data = self.x[r % len(self.x), kept], y[r][:, kept], at[r]
-                for c, recipe in enumerate(self.recipes):
-                    trusted = nullcontext()
-                    if sklearn and c in self.proven:
-                        trusted = sklearn.config_context(skip_parameter_validation=True)
+                for c, builder in enumerate(self.builders):
+                    if sklearn:
+                        sklearn.set_config(skip_parameter_validation=c in self.proven)
                     try:
-                        with trusted:
-                            path[r, :, c] = self._columns(recipe, self.seeds[r], *data)
+                        path[r, :, c] = self._columns(builder, self.seeds[r], *data)
                         self.proven.add(c)
                     except (Exception, SystemExit) as error:
                         traceback.clear_frames(error.__traceback__)
                         self.failures.setdefault((r, c), _as_exception(error))
         return path
 
-    def _columns(self, recipe: Recipe, seed: int, x: Floats, y: Floats, at: Floats) -> Any:
+    def _columns(self, builder: Builder, seed: int, x: Floats, y: Floats, at: Floats) -> Any:
         """Predictions (q, m) of the response columns y (q, t)."""
         if self.classes:
-            with recipe.estimator(seed) as estimator:
+            with builder.estimator(seed) as estimator:
                 if declared_kind(estimator) != "regressor":
                     labels = (y[0] if len(y) == 1 else y.argmax(axis=0)).astype(np.int64)
                     return _probabilities(estimator, x, labels, at, self.classes)[-len(y) :]
         columns = []
         for column in y:
-            with recipe.estimator(seed) as estimator:
+            with builder.estimator(seed) as estimator:
                 columns.append(_predictions(_fitted(estimator, x, column), at))
         return columns
 

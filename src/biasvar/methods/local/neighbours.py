@@ -34,7 +34,7 @@ class Search:
     def __init__(self, sites: Sites, remember_points: bool = False) -> None:
         self.sites = sites
         self.remember_points = remember_points
-        self._known: dict[bool, tuple[Floats, Neighbours]] = {}
+        self._known: dict[tuple[bool, int], tuple[Floats, Neighbours]] = {}
 
     def answer(self, points: Floats, point: Ints, width: int, answer: Answer) -> None:
         """Answer queries at points[point] from lists `width` long, or as much longer as needed.
@@ -86,13 +86,14 @@ class Search:
         return np.sqrt(least) if self.sites.space.power == 2 else least
 
     def _remembered(self, at: Floats, width: int) -> Neighbours:
+        """Longer lists are not reused: earlier calls would then change the order of sums."""
         own = at is self.sites.x
         if not (own or self.remember_points):
             return self.find(at, width)
-        points, near = self._known.get(own, (at, None))
-        if near is None or near.site.shape[1] < width or not (own or np.array_equal(points, at)):
+        points, near = self._known.pop((own, width), (at, None))
+        if near is None or not (own or np.array_equal(points, at)):
             near = self.find(at, width)
-            self._known[own] = at, near
+        self._known = dict([*self._known.items(), ((own, width), (at, near))][-3:])
         return near
 
     def _sort(self, gaps: Floats, site: Any, distance: Floats, reach: Floats) -> None:
@@ -146,17 +147,21 @@ def _parts(points: Floats, point: Ints, size: int) -> Iterator[tuple[Floats, Int
 
 @compiled
 def _walk(at: Floats, above: Ints, line: Floats, order: Ints, site: Any, distance: Floats) -> None:
-    """Step outwards from each point, always to the nearer side. line[above] is just above it."""
+    """Step outwards from each point, always to the nearer side; line[above] is the next above.
+
+    Eight points take turns, since each step must wait for the one before.
+    """
     m, width = site.shape
-    for i in range(m):
-        a, right = at[i], above[i]
+    for start in range(0, m, 8):
         for j in range(width):
-            left = right - j - 1
-            down, up = a - line[np.uint64(left)], line[np.uint64(right)] - a
-            rises = up < down
-            distance[i, j] = up if rises else down
-            site[i, j] = order[np.uint64(left + rises * (j + 1) - 1)]
-            right += rises
+            for i in range(np.uint64(start), np.uint64(min(start + 8, m))):
+                right = above[i]
+                left = right - j - 1
+                down, up = at[i] - line[np.uint64(left)], line[np.uint64(right)] - at[i]
+                rises = up < down
+                distance[i, j] = up if rises else down
+                site[i, j] = order[np.uint64(left + rises * (j + 1) - 1)]
+                above[i] = right + rises
 
 
 @compiled

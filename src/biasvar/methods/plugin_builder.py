@@ -15,8 +15,10 @@ import numpy as np
 from biasvar.errors import StudyError
 from biasvar.usercode import nearest_identifier, reseed, seeded
 
+PLAIN = (str, int, float, type)
 
-class Recipe:
+
+class Builder:
     """A class, a factory or a ready estimator, with keywords.
 
     Keywords that the call does not take, such as a pipeline's `step__name`, go to `set_params`.
@@ -34,12 +36,18 @@ class Recipe:
             if name in self.named or (takes_any and "__" not in name)
         }
         self.nested = {name: value for name, value in keywords.items() if name not in self.direct}
+        # scikit-learn reads None as the global generator, which is seeded; a new one costs more.
+        self.uses_global = isinstance(source, type) and source.__module__.startswith("sklearn.")
         self.seed_names = [
             name
             for name, default in self.named.items()
-            if (name == "random_state" or (name == "seed" and default is None))
-            and keywords.get(name) is None
+            if keywords.get(name) is None and self._is_open_seed(name, default)
         ]
+
+    def _is_open_seed(self, name: str, default: Any) -> bool:
+        if default is None:
+            return name in ("random_state", "seed") and not self.uses_global
+        return name == "random_state"
 
     @contextmanager
     def estimator(self, seed: int) -> Iterator[Any]:
@@ -54,7 +62,8 @@ class Recipe:
         if self.nested:
             self._check_keywords(made)
             made.set_params(**deepcopy(self.nested))
-        unseeded = [part for part in parts(made) if vars(part).get("random_state", 0) is None]
+        inside = parts(made)[self.uses_global :]
+        unseeded = [part for part in inside if vars(part).get("random_state", 0) is None]
         for position, part in enumerate(unseeded, 1):
             vars(part)["random_state"] = (seed + 1_000_003 * position) % 2**31
         try:
@@ -89,7 +98,7 @@ def parts(estimator: Any) -> list[Any]:
     """The estimator and all those inside it, each once."""
     found, waiting, seen = [], [estimator], set()
     for item in waiting:
-        if item is None or isinstance(item, str | int | float | type) or id(item) in seen:
+        if item is None or isinstance(item, PLAIN) or id(item) in seen:
             continue
         seen.add(id(item))
         if isinstance(item, list | tuple | dict):
