@@ -3,33 +3,15 @@ import pandas as pd
 import pytest
 from scipy.stats import linregress
 from sklearn.linear_model import LinearRegression
-from smoothers import (
-    UNITS,
-    assert_close,
-    assert_consistent,
-    assert_folds_match,
-    awkward_batch,
-    fit,
-    loo_mse,
-    predict,
-    splits,
-)
+from smoother_checks import assert_close, assert_consistent, assert_folds_match, awkward_batch
+from smoothers import UNITS, along, fit, linear_sample, loo_mse, predict, splits
 
 from biasvar.methods import Shape
 from biasvar.methods.least_squares import LeastSquares
 from biasvar.methods.linear import Linear
 
 LINE = Linear()
-
-
-def sample(n, p, seed=0):
-    rng = np.random.default_rng(seed)
-    x = rng.normal(1, 1, size=(n, p))
-    return x, x[:, 0] + rng.normal(size=n), rng.normal(size=(9, p))
-
-
-def first(*widths):
-    return Linear(parameter="predictors", values=widths)
+first = along(Linear, "predictors")
 
 
 def pseudoinverse(widths):
@@ -43,7 +25,7 @@ def pseudoinverse(widths):
 
 @pytest.mark.parametrize("p", [1, 6, 29, 30, 90])
 def test_matches_scikit_learn_on_either_side_of_interpolation(p):
-    x, y, at = sample(30, p)
+    x, y, at = linear_sample(30, p)
     found, expected = fit(LINE, x, y, at), LinearRegression().fit(x, y)
     assert_close(found.predicted[0, 0, 0], expected.predict(at))
     assert_close(found.coefficients.estimate[0, 0, 0], [expected.intercept_, *expected.coef_])
@@ -51,7 +33,7 @@ def test_matches_scikit_learn_on_either_side_of_interpolation(p):
 
 
 def test_a_path_through_and_past_n_has_minimum_norm_in_every_fold():
-    x, y, at = sample(24, 70)
+    x, y, at = linear_sample(24, 70)
     widths = (70, 0, *range(13, 27), 5)
     assert_close(predict(first(*widths), x, y, at), pseudoinverse(widths)(x, y, at))
     assert_folds_match(first(*widths), x, y, pseudoinverse(widths))
@@ -60,7 +42,7 @@ def test_a_path_through_and_past_n_has_minimum_norm_in_every_fold():
 @pytest.mark.parametrize("scheme", ["kfold", "loo", "monte_carlo"])
 @pytest.mark.parametrize("distinct", [30, 22])
 def test_wide_folds_are_not_refitted(scheme, distinct, monkeypatch):
-    x, y, _ = sample(30, 90)
+    x, y, _ = linear_sample(30, 90)
     x = x[np.arange(30) % distinct]
     solver = first(10, 45, 90).solver(x[None], [0])
     monkeypatch.delattr(LeastSquares, "rebind")
@@ -69,14 +51,14 @@ def test_wide_folds_are_not_refitted(scheme, distinct, monkeypatch):
 
 @pytest.mark.parametrize("p", [4, 40])
 def test_rare_indicators_and_repeated_rows_in_folds(p):
-    x, y, _ = sample(20, p)
+    x, y, _ = linear_sample(20, p)
     x[:, 1] = np.arange(20) == 3
     x[5:8] = x[4]
     assert_folds_match(LINE, x, y, pseudoinverse([p]))
 
 
 def test_a_wild_row_is_predicted_from_the_others():
-    x, y, _ = sample(20, 1)
+    x, y, _ = linear_sample(20, 1)
     x[0] = 99_999_999
     assert_folds_match(LINE, x, y, pseudoinverse([1]), tolerance=1e-7)
 
@@ -97,7 +79,7 @@ def test_dependent_columns_change_nothing_in_any_units(scale, shift, tolerance, 
         wide[:, moved] = wide[:, moved] * scale + shift
         return wide
 
-    x, y, at = sample(30, 3)
+    x, y, at = linear_sample(30, 3)
     found = fit(LINE, widened(x), y, widened(at))
     assert found.df == 4
     assert_close(found.predicted[0, 0], predict(LINE, x, y, at), tolerance)
@@ -105,14 +87,14 @@ def test_dependent_columns_change_nothing_in_any_units(scale, shift, tolerance, 
 
 
 def test_a_copy_in_large_units_does_not_borrow_from_a_column_in_small_ones():
-    x, y, _ = sample(30, 2)
+    x, y, _ = linear_sample(30, 2)
     a, b, c = fit(LINE, x, y).coefficients.estimate[0, 0, 0]
     found = fit(LINE, x[:, [0, 1, 1]] * [1e-9, 1e9, 3e9], y).coefficients.estimate[0, 0, 0]
     np.testing.assert_allclose(found, [a, b * 1e9, c * 1e-10, c * 3e-10], rtol=1e-9)
 
 
 def test_standard_errors_are_the_classical_ones_for_each_response():
-    x, y, _ = sample(25, 1)
+    x, y, _ = linear_sample(25, 1)
     found = LINE.solver(x[None], [0]).fit(np.stack([y, y**2])[None], x[None, :0]).coefficients
     assert found.terms == ("intercept", 0)
     assert found.dof == 23
@@ -123,7 +105,7 @@ def test_standard_errors_are_the_classical_ones_for_each_response():
 
 
 def test_only_identified_coefficients_have_standard_errors():
-    x, y, _ = sample(30, 2)
+    x, y, _ = linear_sample(30, 2)
     plain = fit(LINE, x, y).coefficients.se[0, 0, 0]
     repeated = fit(LINE, np.column_stack([x, x[:, 1], np.full(30, 7)]), y).coefficients
     np.testing.assert_allclose(repeated.se[0, 0, 0], [*plain[:2], np.nan, np.nan, np.nan])
@@ -135,7 +117,7 @@ def test_only_identified_coefficients_have_standard_errors():
 
 
 def test_columns_beyond_a_fit_have_no_coefficient():
-    x, y, _ = sample(20, 3)
+    x, y, _ = linear_sample(20, 3)
     found = fit(first(2, 0), x, y).coefficients
     assert np.isnan(found.estimate[0, 0]).tolist() == [[0, 0, 0, 1], [0, 1, 1, 1]]
     assert_close(found.se[0, 0, 0, :3], fit(LINE, x[:, :2], y).coefficients.se[0, 0, 0])

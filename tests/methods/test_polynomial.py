@@ -6,24 +6,14 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
-from smoothers import (
-    UNITS,
-    assert_close,
-    assert_consistent,
-    assert_folds_match,
-    awkward_batch,
-    fit,
-    loo_mse,
-    predict,
-)
+from smoother_checks import assert_close, assert_consistent, assert_folds_match, awkward_batch
+from smoothers import UNITS, along, fit, loo_mse, predict
 
 from biasvar.methods import Shape
 from biasvar.methods.polynomial import Polynomial
 from biasvar.methods.polynomial_basis import PolynomialBasis, terms
 
-
-def degrees(*values):
-    return Polynomial(parameter="degree", values=values)
+degrees = along(Polynomial, "degree")
 
 
 def sample(n, p, seed=0):

@@ -2,34 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import linear_model
-from smoothers import (
-    UNITS,
-    assert_close,
-    assert_consistent,
-    assert_folds_match,
-    awkward_batch,
-    fit,
-    predict,
-    splits,
-)
+from smoother_checks import assert_close, assert_consistent, assert_folds_match, awkward_batch
+from smoothers import UNITS, along, change_in_other_units, fit, linear_sample, predict, splits
 
 from biasvar.methods import Shape, Solver, Splits
 from biasvar.methods.linear import Linear
 from biasvar.methods.ridge import Ridge
 
-
-def penalties(*values):
-    return Ridge(parameter="penalty", values=values)
-
-
-def dfs(*values):
-    return Ridge(parameter="df", values=values)
-
-
-def sample(n, p, seed=0):
-    rng = np.random.default_rng(seed)
-    x = rng.normal(1, 1, size=(n, p))
-    return x, x[:, 0] + rng.normal(size=n), rng.normal(size=(9, p))
+penalties = along(Ridge, "penalty")
+dfs = along(Ridge, "df")
 
 
 def stacked(path):
@@ -50,7 +31,7 @@ def stacked(path):
 
 @pytest.mark.parametrize("p", [1, 8, 29, 100])
 def test_matches_scikit_learn(p):
-    x, y, at = sample(30, p)
+    x, y, at = linear_sample(30, p)
     found = fit(penalties(3, 0.01, 200), x, y, at)
     for c, penalty in enumerate([3, 0.01, 200]):
         model = linear_model.Ridge(penalty).fit(x, y)
@@ -60,7 +41,7 @@ def test_matches_scikit_learn(p):
 
 @pytest.mark.parametrize(("n", "p"), [(30, 5), (30, 26), (30, 29), (30, 80), (300, 2)])
 def test_folds_match_separate_fits_down_to_no_penalty(n, p):
-    x, y, _ = sample(n, p)
+    x, y, _ = linear_sample(n, p)
     path = (0, 1e-9, 1e-3, 1, 1e6)
     assert_folds_match(penalties(*path), x, y, stacked(path))
 
@@ -78,7 +59,7 @@ def test_large_splits_equal_refitting(p, designs):
 
 
 def test_columns_of_very_different_sizes_keep_their_digits():
-    x, y, at = sample(40, 40 - 8)
+    x, y, at = linear_sample(40, 40 - 8)
     units = np.random.default_rng(1).permutation(np.logspace(-8, 8, 32))
     path = (1e-20, 1e-12, 1e-3, 1e9)
     expected = stacked(path)(x * units, y, at * units)
@@ -86,7 +67,7 @@ def test_columns_of_very_different_sizes_keep_their_digits():
 
 
 def test_df_counts_the_intercept_and_fixes_the_penalty_for_every_fold():
-    x, y, _ = sample(30, 5)
+    x, y, _ = linear_sample(30, 5)
     d = np.linalg.svd(x - x.mean(axis=0), compute_uv=False) ** 2
     path = (0.01, 7, 4000)
     wanted = [1 + (d / (d + penalty)).sum() for penalty in path]
@@ -95,7 +76,7 @@ def test_df_counts_the_intercept_and_fixes_the_penalty_for_every_fold():
 
 
 def test_df_runs_from_the_mean_to_least_squares_and_is_clamped_at_the_rank():
-    x, y, at = sample(30, 3)
+    x, y, at = linear_sample(30, 3)
     x[:, 2] = x[:, 0]
     found = fit(dfs(1, 3, 4), x, y, at)
     assert found.df.tolist() == [[1, 3, 3]]
@@ -105,13 +86,11 @@ def test_df_runs_from_the_mean_to_least_squares_and_is_clamped_at_the_rank():
 @pytest.mark.parametrize(("scale", "shift", "tolerance"), UNITS)
 @pytest.mark.parametrize("p", [4, 60])
 def test_units_and_origin_do_not_matter_at_the_same_df(scale, shift, tolerance, p):
-    x, y, at = sample(30, p)
-    moved = predict(dfs(1.5, 4, 30), x * scale + shift, y, at * scale + shift)
-    assert_close(moved, predict(dfs(1.5, 4, 30), x, y, at), tolerance)
+    assert change_in_other_units(dfs(1.5, 4, 30), *linear_sample(30, p), scale, shift) < tolerance
 
 
 def test_standard_errors_are_the_sandwich():
-    x, y, _ = sample(30, 4)
+    x, y, _ = linear_sample(30, 4)
     X = np.column_stack([np.ones(30), x])
     W = np.linalg.solve(X.T @ X + np.diag([0, 5, 5, 5, 5]), X.T)
     rest = np.eye(30) - X @ W
@@ -122,7 +101,7 @@ def test_standard_errors_are_the_sandwich():
 
 
 def test_the_estimand_is_least_squares_even_with_collinear_columns():
-    x, y, _ = sample(30, 4)
+    x, y, _ = linear_sample(30, 4)
     x[:, 3] = 2 * x[:, 1]
     found, expected = fit(dfs(2).estimand(), x, y).coefficients, fit(Linear(), x, y).coefficients
     assert_close(found.estimate, expected.estimate)
@@ -139,7 +118,7 @@ def test_awkward_designs(seed):
 
 
 def test_the_default_grid_spans_the_path_in_any_units():
-    x, y, _ = sample(100, 10)
+    x, y, _ = linear_sample(100, 10)
     shape = Shape(n=100, p=10, rows=90, distinct=100, spread=1e3)
     df = fit(penalties(*penalties().grid(shape)), 1e3 * x, y).df[0]
     assert df[0] > 10.9

@@ -2,28 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.interpolate import RBFInterpolator
-from smoothers import (
-    UNITS,
-    assert_close,
-    assert_consistent,
-    assert_folds_match,
-    awkward_batch,
-    fit,
-    loo_mse,
-    predict,
-)
+from smoother_checks import assert_close, assert_consistent, assert_folds_match, awkward_batch
+from smoothers import UNITS, along, change_in_other_units, fit, loo_mse, predict
 
 from biasvar.methods import Shape
 from biasvar.methods.linear import Linear
 from biasvar.methods.thin_plate import ThinPlate
 
-
-def penalties(*values):
-    return ThinPlate(parameter="penalty", values=values)
-
-
-def dfs(*values):
-    return ThinPlate(parameter="df", values=values)
+penalties = along(ThinPlate, "penalty")
+dfs = along(ThinPlate, "df")
 
 
 def sample(n, p, seed=0):
@@ -99,9 +86,7 @@ def test_collinear_rows_give_the_curve_along_their_line_and_no_tilt_across_it():
 @pytest.mark.parametrize(("scale", "shift", "tolerance"), UNITS)
 @pytest.mark.parametrize("p", [2, 3])
 def test_units_and_origin_do_not_matter_at_the_same_df(scale, shift, tolerance, p):
-    x, y, at = sample(30, p)
-    moved = predict(dfs(5, 12, 30), x * scale + shift, y, at * scale + shift)
-    assert_close(moved, predict(dfs(5, 12, 30), x, y, at), tolerance)
+    assert change_in_other_units(dfs(5, 12, 30), *sample(30, p), scale, shift) < tolerance
 
 
 @pytest.mark.parametrize("seed", range(21))
