@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from biasvar.errors import StudyError, nearest
-from biasvar.stages.block import lay_out
 from biasvar.stages.fit import reproducible_arithmetic, scorer
-from biasvar.stages.scores import under
+from biasvar.stages.fit.block import lay_out
+from biasvar.stages.fit.scores import under
 from biasvar.study.resolved import Study
 
 if TYPE_CHECKING:

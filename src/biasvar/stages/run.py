@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from biasvar.stages.fit import fit
-from biasvar.stages.scores import Scores
+from biasvar.stages.fit.scores import Scores
 from biasvar.stages.summarise import summarise
 from biasvar.study.resolved import Case, Model, Study
 

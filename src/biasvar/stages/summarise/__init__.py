@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from biasvar.errors import StudyError
 from biasvar.scenarios import Simulation
-from biasvar.stages.score_simulated import SHOWN
-from biasvar.stages.scores import Scores
+from biasvar.stages.fit.scores import Scores
+from biasvar.stages.fit.simulated import SHOWN
 from biasvar.stages.summarise import averages, pictures, predictions, replicates, selection, tuning
 from biasvar.stages.summarise.columns import Tabulator
 from biasvar.stages.summarise.merged import Merged

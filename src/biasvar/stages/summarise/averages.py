@@ -11,7 +11,7 @@ from biasvar.metrics.monte_carlo import Groups, heavy_tailed, median
 from biasvar.metrics.votes import vote_bias
 from biasvar.scenarios import Simulation
 from biasvar.scenarios.points import vote_points
-from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns
+from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.stages.summarise.merged import Merged
 
 Statistics = dict[str, Any]  # by column, each (C,) or one value for the whole path
@@ -100,7 +100,7 @@ def coefficients(merged: Merged, tabulate: Tabulator) -> pa.Table:
     else:
         statistics = dict(zip(["estimate", "se"], stacks["first/coefficients"], strict=True))
     terms = [scenario.names[int(t)] if t.isdigit() else t for t in stacks["first/terms"].tolist()]
-    k, c, t = np.indices(statistics["estimate"].shape, sparse=True)
+    k, c, t = places(statistics["estimate"].shape)
     columns = model_columns(merged.model, c) | {"term": labelled(terms, t)}
     if any(case.scenario.classes > 2 for case in merged.study.cases):
         columns["class"] = labelled(scenario.labels[-k.size :], k)

@@ -26,6 +26,11 @@ def labelled(labels: Sequence[Any], codes: Ints | int) -> Coded:
     return Coded(array.cast(pa.large_string()) if textual else array, codes)
 
 
+def places(shape: tuple[int, ...]) -> list[Ints]:
+    """The index along each axis, shaped to broadcast."""
+    return list(np.indices(shape, sparse=True))
+
+
 def model_columns(model: Model, positions: Ints) -> dict[str, Any]:
     return {
         "model": model.name,

@@ -17,7 +17,7 @@ from biasvar.metrics.monte_carlo import Groups
 from biasvar.metrics.pooling import Pool, Sums
 from biasvar.scenarios import Simulation
 from biasvar.scenarios.sample import BLOCK
-from biasvar.stages.scores import Scores, spans, under
+from biasvar.stages.fit.scores import Scores, spans, under
 from biasvar.study.resolved import Case, Model, Study
 from biasvar.validation.selection import at_choice, flexibility_order, select
 
@@ -47,11 +47,10 @@ class Merged:
             self.order = self._order(realised)
         for metric, values in (realised | under("expected", piece)).items():
             self._groups[metric].append(Groups.of(values, self.group))
-            most = np.fmax.reduce(values, axis=0)
+            most: Floats = np.fmax.reduce(values, axis=0)
             self.largest[metric] = np.fmax(self.largest.get(metric, most), most)
-            self._stacks[f"early/{metric}"].append(
-                values[: max(MEDIAN_OF - self.replicates, 0)].copy()
-            )
+            if self.replicates < MEDIAN_OF:
+                self._stacks[f"early/{metric}"].append(values[: MEDIAN_OF - self.replicates])
         for name, values in piece.items():
             if name.startswith(("fit/", "spread/")):
                 self._groups[name].append(Groups.of(values, self.group))

@@ -10,8 +10,8 @@ from biasvar.metrics.decomposition import pointwise_decomposition
 from biasvar.scenarios import Simulation
 from biasvar.scenarios.points import display_points, surface_points
 from biasvar.scenarios.sample import class_probabilities
-from biasvar.stages.scores import under
-from biasvar.stages.summarise.columns import Tabulator, model_columns
+from biasvar.stages.fit.scores import under
+from biasvar.stages.summarise.columns import Tabulator, model_columns, places
 from biasvar.stages.summarise.merged import Merged
 
 FIT_ROWS = 50_000  # for a model with several predictors; with one, all kept replicates are shown
@@ -22,7 +22,7 @@ def pointwise(merged: Merged, scenario: Simulation, tabulate: Tabulator) -> pa.T
     f = _truth(scenario, points)
     sums = under("pointwise", merged.sums)
     error, bias2, variance = pointwise_decomposition(**sums, b=merged.fitted)
-    c, point = np.indices(bias2.shape, sparse=True)
+    c, point = places(bias2.shape)
     columns = {
         **model_columns(merged.model, c),
         "point": point,
@@ -41,7 +41,7 @@ def fits(merged: Merged, scenario: Simulation, most: int, tabulate: Tabulator) -
     prediction = _one_column(merged.stacks["first/fits"][:most].swapaxes(0, 1), f)
     if scenario.p > 1:
         prediction = prediction[: max(1, FIT_ROWS // prediction[0].size)]
-    r, c, point = np.indices(prediction.shape, sparse=True)
+    r, c, point = places(prediction.shape)
     columns = {"replicate": r, "point": point, "prediction": prediction}
     return tabulate(model_columns(merged.model, c) | columns, keep=np.isfinite(prediction))
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from biasvar.metrics.decisions import confusion_counts
 from biasvar.scenarios import Dataset
 from biasvar.scenarios.sample import class_probabilities, response_columns
-from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns
+from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.stages.summarise.merged import Merged
 from biasvar.stages.summarise.pictures import likeliest
 from biasvar.stages.summarise.tuning import judged_on
@@ -40,6 +40,6 @@ def confusion(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> Ite
         counts = merged.stacks[name]
     else:
         return
-    i, j = np.indices(counts[c].shape, sparse=True)
+    i, j = places(counts[c].shape)
     pair = {"observed": labelled(data.labels, i), "predicted": labelled(data.labels, j)}
     yield tabulate({"model": merged.model.name, **pair, "count": counts[c]}, np.isfinite(counts[c]))

@@ -6,8 +6,8 @@ import pyarrow as pa
 from biasvar.metrics.losses import metric_name
 from biasvar.scenarios import Dataset, Scenario
 from biasvar.scenarios.sample import blocks
-from biasvar.stages.scores import Scores, under
-from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns
+from biasvar.stages.fit.scores import Scores, under
+from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.study.resolved import Model, Study
 from biasvar.validation.schemes import KFold
 
@@ -18,11 +18,11 @@ def replicate_metrics(study: Study) -> list[str]:
     """The metric columns of a study's `replicates` table."""
     scenario = study.cases[0].scenario
     tested = not isinstance(scenario, Dataset) or scenario.test is not None
-    places = ["train", *["test"] * tested, *(scheme.name for scheme in study.schemes)]
+    sets = ["train", *["test"] * tested, *(scheme.name for scheme in study.schemes)]
     metrics = [
         metric_name(place, loss)
         for loss in study.losses
-        for place in places
+        for place in sets
         if place != "gcv" or loss == "squared"
     ]
     if not isinstance(scenario, Dataset):
@@ -35,7 +35,7 @@ def replicates(
 ) -> pa.Table:
     realised = under("realised", piece)
     train = realised[metrics[0]]
-    r, c = np.indices(train.shape, sparse=True)
+    r, c = places(train.shape)
     scores = {metric: realised.get(metric, np.nan) for metric in metrics}
     return tabulate({**model_columns(model, c), "replicate": first + r, **scores}, ~np.isnan(train))
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from biasvar.arrays import Ints
 from biasvar.metrics.monte_carlo import Groups
-from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns
+from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.stages.summarise.merged import Merged, Selector
 from biasvar.validation.selection import TIED
 
@@ -16,7 +16,7 @@ def selection(merged: Merged, tabulate: Tabulator) -> pa.Table:
     choice, cv_error, test_error, regret = np.array(list(merged.choices.values())).transpose(
         2, 0, 1
     )
-    s, r = np.indices(choice.shape, sparse=True)
+    s, r = places(choice.shape)
     chosen = model_columns(merged.model, np.maximum(choice, 0).astype(int))
     columns = {"cv_error": cv_error, "test_error": test_error, "regret": regret}
     return tabulate({**_selectors(merged, s), "replicate": r, **chosen, **columns}, choice >= 0)

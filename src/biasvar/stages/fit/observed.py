@@ -12,10 +12,10 @@ from biasvar.metrics.pooling import Sums
 from biasvar.scenarios import Dataset
 from biasvar.scenarios.points import surface_points
 from biasvar.scenarios.sample import response_columns
-from biasvar.stages.block import ObservedBlock
-from biasvar.stages.block_batches import Batch
-from biasvar.stages.score import Measured, Scorer, join
-from biasvar.stages.scores import BlockScores, Scores
+from biasvar.stages.fit.batches import Batch
+from biasvar.stages.fit.block import ObservedBlock
+from biasvar.stages.fit.scorer import Measured, Scorer, join
+from biasvar.stages.fit.scores import BlockScores, Scores
 
 
 class DatasetScorer(Scorer[ObservedBlock]):

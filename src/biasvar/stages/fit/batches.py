@@ -12,7 +12,7 @@ from biasvar.methods import Fit, Method, Shape, Solver, Splits
 from biasvar.metrics.decisions import Distances, decide, lowest_first
 from biasvar.metrics.inference import in_original_units
 from biasvar.scenarios.sample import predictor_scale
-from biasvar.stages.block import Block
+from biasvar.stages.fit.block import Block
 
 WORKING_BYTES = 250e6
 LARGEST = 1e140  # a score beyond this has no finite standard error

@@ -19,7 +19,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from biasvar.metrics.pooling import Pool, Span, Sums
-from biasvar.stages.block_batches import Reasons
+from biasvar.stages.fit.batches import Reasons
 
 Scores = dict[str, np.ndarray]
 

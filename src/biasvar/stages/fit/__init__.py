@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_limits
 
 from biasvar.scenarios import Sample, Simulation
 from biasvar.scenarios.sample import blocks
-from biasvar.stages.block import lay_out
-from biasvar.stages.score import Scorer
-from biasvar.stages.score_observed import DatasetScorer
-from biasvar.stages.score_simulated import SimulationScorer
-from biasvar.stages.scores import Ledger, Scores
+from biasvar.stages.fit.block import lay_out
+from biasvar.stages.fit.observed import DatasetScorer
+from biasvar.stages.fit.scorer import Scorer
+from biasvar.stages.fit.scores import Ledger, Scores
+from biasvar.stages.fit.simulated import SimulationScorer
 from biasvar.study.resolved import Case, Model, Study
 
 __all__ = ["Scores", "fit", "reproducible_arithmetic", "scorer"]

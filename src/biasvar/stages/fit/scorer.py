@@ -11,9 +11,9 @@ from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods import Fit, Splits
 from biasvar.methods.base import take_responses
 from biasvar.metrics.losses import POINTWISE, metric_name
-from biasvar.stages.block import Block, Points
-from biasvar.stages.block_batches import Batch, Batcher, Reasons
-from biasvar.stages.scores import BlockScores, Scores
+from biasvar.stages.fit.batches import Batch, Batcher, Reasons
+from biasvar.stages.fit.block import Block, Points
+from biasvar.stages.fit.scores import BlockScores, Scores
 from biasvar.study.resolved import Case, Model
 
 AnyBlock = TypeVar("AnyBlock", bound=Block)

@@ -11,10 +11,10 @@ from biasvar.metrics.monte_carlo import Groups
 from biasvar.scenarios import Simulation
 from biasvar.scenarios.points import display_points, surface_points
 from biasvar.scenarios.responses import Additive, Truth
-from biasvar.stages.block import SimulatedBlock
-from biasvar.stages.block_batches import Batch, share
-from biasvar.stages.score import Measured, Scorer, join
-from biasvar.stages.scores import BlockScores, named
+from biasvar.stages.fit.batches import Batch, share
+from biasvar.stages.fit.block import SimulatedBlock
+from biasvar.stages.fit.scorer import Measured, Scorer, join
+from biasvar.stages.fit.scores import BlockScores, named
 
 SHOWN = 20  # replicates whose fits are kept for figures
 
