@@ -43,22 +43,25 @@ class Logistic(Method):
             return tuple(d for d in range(1, 7) if d <= 2 or 8 * comb(shape.p + d, d) <= shape.rows)
         if self.parameter == "penalty":
             # A slope's information is at most n·spread²/4; a penalty of that size halves it.
-            top = np.ceil(np.log10(shape.n * shape.spread**2))
+            top = np.ceil(np.log10(shape.n * (shape.spread or 1) ** 2))
             return tuple(float(f"{10**power:.2g}") for power in top - np.arange(11) / 2)
         return self.values
 
     def refusal(self, shape: Shape) -> str | None:
         if not self.classes:
             return "it needs classes; for a numeric response use linear or sigmoid"
-        return None if self.parameter == "degree" else self.unsupported_degree(self.degree, shape)
+        return None if self.parameter == "degree" else self.oversized(self.degree, shape)
 
     def unsupported(self, value: Any, shape: Shape) -> str | None:
         degree, penalty = self.setting(value)
         if penalty and degree > MOST_PENALISED_DEGREE:
             return f"with a penalty the degree is at most {MOST_PENALISED_DEGREE}"
-        return self.unsupported_degree(degree, shape)
+        terms = min(comb(shape.p + degree, degree), shape.distinct)
+        if not penalty and degree > 1 and terms >= shape.rows:
+            return f"its terms separate any {shape.rows} training rows; add a penalty"
+        return self.oversized(degree, shape)
 
-    def unsupported_degree(self, degree: int, shape: Shape) -> str | None:
+    def oversized(self, degree: int, shape: Shape) -> str | None:
         count = self.coefficients(degree, shape)
         if count > MOST_COEFFICIENTS:
             return (

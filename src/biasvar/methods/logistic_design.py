@@ -1,74 +1,64 @@
 """The terms of a logistic model, in coordinates that suit Newton's method."""
 
 from collections.abc import Callable
-from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
-from biasvar.arrays import Floats, Ints
-from biasvar.methods.whitening import Scaling, centred_frame, whiten, with_intercept
+from biasvar.arrays import Bools, Floats
+from biasvar.methods.orthonormal import with_constant
+from biasvar.methods.polynomial_basis import PolynomialBasis
+from biasvar.methods.principal_axes import principal_axes
 
 
 class Design(NamedTuple):
-    """Some rows' terms, with d coefficients θ for the intercept and the t scaled terms."""
+    """The constant and the principal components of t terms, at variance 1: d functions in all.
+
+    A penalty on the terms' slopes is diagonal in these, and dependent terms add no function.
+    """
 
     z: Floats  # (d, rows)
-    frame: Floats  # (1 + t, d): from θ to the coefficients of the scaled terms
-    ridge: Floats  # (d,): the squared norm of the slopes, in the terms' own units, is Σ ridge·θ²
+    ridge: Floats  # (d,): coefficients θ give slopes whose squared norm is Σ ridge·θ²
+    mix: Floats  # (d, 1 + t): each function's intercept at the centre, and its slopes
+    centre: Floats  # (t,)
+    identified: Bools  # (1 + t,)
 
+    def at(self, terms: Floats) -> Floats:
+        """The functions (d, m) at other rows of terms (m, t)."""
+        return self.mix @ with_constant(terms[None], self.centre[None])[0]
 
-class Terms:
-    """The scaled terms of one total degree, for each design in x (B, n, p)."""
+    def rewhitened(self, weights: Floats) -> tuple["Design", Floats] | None:
+        """The same span, orthonormal under the rows' weights, and the map (d, d) from θ to it.
 
-    def __init__(self, x: Floats, degree: int, penalised: bool) -> None:
-        self.penalised = penalised
-        self.expand = expansion(x, degree, penalised)
-        terms = self.expand(x)
-        self.scaling = Scaling(terms)
-        self.train = with_intercept(self.scaling(terms))
-
-    def at(self, points: Floats) -> Floats:
-        """The constant and the scaled terms at points (R or B, m, p)."""
-        return with_intercept(self.scaling(self.expand(points)))
-
-    @cached_property
-    def whole(self) -> list[Design]:
-        """Each design on all of its rows."""
-        return [self.design(b, slice(None)) for b in range(len(self.train))]
-
-    def design(self, b: int, rows: Ints | slice) -> Design:
-        """Without a penalty any basis gives the same fit, so the terms are whitened.
-
-        A penalty stays diagonal only if terms are rescaled, or rotated in their own units. They
-        are rotated just when dependent, to be rid of the directions that the rows do not see.
+        None if the rows that count do not determine every function.
         """
-        train = self.train[b, rows]
-        scaled, factor = train[:, 1:], self.scaling.factor[b, 0]
-        frame = whiten(scaled[None], self.scaling.resolution[[b]])[0]
-        frame = frame[:, frame.any(axis=0)]
-        ridge = np.zeros(frame.shape[1])
-        if self.penalised:
-            mean, varies = scaled.mean(axis=0, keepdims=True), factor > 0
-            axes = np.eye(len(factor))[:, varies]
-            if len(ridge) - 1 < varies.sum():
-                spread = varies / np.where(varies, factor, 1.0)
-                own = np.linalg.svd((scaled - mean) * spread, full_matrices=False).Vh
-                axes = own[: len(ridge) - 1].T * spread[:, None]
-                axes /= np.linalg.norm(axes, axis=0)
-            frame = centred_frame(mean, axes)
-            ridge[1:] = ((axes * factor[:, None]) ** 2).sum(axis=0)
-        return Design(np.ascontiguousarray((train @ frame).T), frame, ridge)
+        counts, (d, n) = weights > 1e-7, self.z.shape
+        if counts.sum() < d:
+            return None
+        rows = self.z[:, counts] * np.sqrt(weights[counts] / n)
+        axes, spread, _ = np.linalg.svd(rows, full_matrices=False)
+        if spread[-1] < 1e-12 * spread[0]:
+            return None
+        turn = axes.T / spread[:, None]
+        return self._replace(z=turn @ self.z, mix=turn @ self.mix), axes * spread
+
+
+def designs(terms: Floats) -> list[Design]:
+    """One for each table of terms (B, rows, t)."""
+    n = terms.shape[1]
+    return [
+        Design(basis[kept] * n**0.5, n / spectrum[kept], mix[kept] * n**0.5, centre, identified)
+        for basis, spectrum, mix, centre, identified in zip(*principal_axes(terms), strict=True)
+        for kept in [spectrum > 0]
+    ]
 
 
 def expansion(x: Floats, degree: int, penalised: bool) -> Callable[[Floats], Floats]:
-    """The map from points to their terms, the constant aside."""
+    """The map from points to their terms, the constant aside, as fixed by x (B, n, p)."""
     if degree == 1:
         return lambda points: points
-    if not penalised:
-        from biasvar.methods.polynomial_basis import PolynomialBasis
-
+    if not penalised:  # any basis gives the same fit, so take the stable one
         basis = PolynomialBasis(x, degree)
         return lambda points: basis.at(points)[..., 1:]
     centre, columns = x.mean(axis=1, keepdims=True), range(x.shape[2])

@@ -6,19 +6,34 @@ penalty a minimum exists, and a factorised Hessian, corrected by the secants sin
 many steps: a fold starts on the Hessian of the full fit.
 """
 
+import numba
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled
-from biasvar.methods.logistic_likelihood import Work, evaluate, inform, penalise, separates
-from biasvar.methods.newton_kernels import add, assign, factorise, inner, largest, substitute
+from biasvar.methods.logistic_likelihood import Work, evaluate, inform, penalise, score, separates
+from biasvar.methods.newton_kernels import (
+    add,
+    assign,
+    factorise,
+    inner,
+    largest,
+    nested,
+    substitute,
+)
 
-CONVERGED, SEPARATED, FLAT = 0, 1, 2
-ITERATIONS = 500
+CONVERGED, SEPARATED, FLAT = 0, 1, 2  # flat: the Hessian lost its digits, or the steps never ended
+TOLERANCE = 1e-9  # on a step in the coefficients of a whitened design
 SECANTS = 30  # the most steps that one Hessian serves
 
 
-@compiled
+@nested
+def negligible(ridge: Floats, z: Floats) -> float:
+    """A weight so small that all rows below it add less to the Hessian than the least ridge."""
+    return ridge[min(1, len(ridge) - 1)] / z.shape[1]
+
+
+@nested
 def direct(factor: Floats, gradient: Floats, secants: Floats, dots: Floats, age: int) -> None:
     """Write the next step into secants[0, age], by the two-loop recursion of L-BFGS.
 
@@ -34,7 +49,7 @@ def direct(factor: Floats, gradient: Floats, secants: Floats, dots: Floats, age:
         add(step, dots[1, a] - inner(secants[1, a], step) / dots[0, a], secants[0, a])
 
 
-@compiled
+@numba.njit(inline="always")  # it has one caller, and compiling it apart takes a second more
 def minimise(
     z: Floats,
     ridge: Floats,
@@ -43,21 +58,20 @@ def minimise(
     factor: Floats,
     usable: bool,
     secants: Floats,
+    dots: Floats,
     work: Work,
 ) -> int:
     """Move β to the minimum, and leave its chances in `work`. `factor` may be `usable` at once."""
     flat, gradient = beta.reshape(beta.size), work.gradient.reshape(beta.size)
     exact = largest(ridge) == 0
     price = 4 + beta.size / 10  # a new Hessian pays once this many more steps are foreseen
-    negligible = 0.0 if exact else 1e-3 * ridge[-1] / len(ridge)
     loss = evaluate(z, beta, ridge, coupling, work)
-    dots = np.empty((2, SECANTS))
-    age, first, fresh = 0, 0.0, False
-    for _ in range(ITERATIONS):
+    age, escapes, first, fresh = 0, 0, 0.0, False
+    for _ in range(120 if exact else 500):
         if exact and separates(work.scores, work.y):
             return SEPARATED
         if not usable:
-            inform(z, negligible, work, factor)
+            inform(z, negligible(ridge, z), work, factor)
             penalise(factor, ridge, coupling)
             if not factorise(factor) and exact:
                 return FLAT
@@ -67,11 +81,14 @@ def minimise(
         size, decrement = largest(step), -inner(step, gradient)
         # Rounding keeps the steps of a steep fit from ever becoming tiny.
         settled = fresh and decrement < 1e-18 * (1 + loss) and size < 1e-6 * (1 + largest(flat))
-        if size < 3e-10 or (settled and not exact):
+        if size < TOLERANCE or (settled and not exact):
             return CONVERGED
-        if exact and size > 1e-3:
-            np.dot(step.reshape(beta.shape), z, work.scores)
-            if separates(work.scores, work.y):
+        if exact:
+            # Rows on the boundary hide a separation from β, but not from its steps. One such step
+            # proves little: the last to a steep maximum also moves only rows that are not in doubt.
+            score(step.reshape(beta.shape), z, work.scores)
+            escapes = escapes + 1 if separates(work.scores, work.y) else 0
+            if escapes == 4:
                 return SEPARATED
         assign(change, -1.0, gradient)
         add(flat, 1.0, step)
@@ -86,16 +103,16 @@ def minimise(
             return CONVERGED
         add(change, 1.0, gradient)
         dots[0, age] = inner(step, change)
-        usable = not exact and dots[0, age] > 0 and age + 1 < SECANTS
+        usable = not exact and bool(dots[0, age] > 0) and age + 1 < SECANTS
         if age == 0:
             first = size
         elif usable and age >= price / 8:
-            usable = np.log(size / first) * price < np.log(3e-10 / size) * age
+            usable = np.log(size / first) * price < np.log(TOLERANCE / size) * age
         age, fresh = age + 1, False
     return FLAT
 
 
-@compiled
+@nested
 def hold_out(y: Floats, held: Ints, work: Work) -> None:
     work.weight.fill(1.0)
     for i in held:
@@ -129,7 +146,7 @@ def fit_path(
     C, K, D = len(ridges), len(y), betas[0].size
     factor, spare = np.empty((D, D)), np.empty((D, D))
     secants, drift = np.empty((2, SECANTS, D)), np.zeros((len(wanted), D))
-    beta = np.empty((K - 1, len(z)))
+    beta, dots = np.empty((K - 1, len(z))), np.empty((2, SECANTS))
     flat, full = beta.reshape(D), betas.reshape(C, D)
     for c in range(C):
         if c:
@@ -145,7 +162,9 @@ def fit_path(
                 assign(spare.reshape(D * D), 1.0, factor.reshape(D * D))
             elif f >= 0 and status[c, -1] != CONVERGED:
                 flat.fill(0.0)
-            status[c, s] = minimise(z, ridges[c], coupling, beta, spare, usable, secants, work)
+            status[c, s] = minimise(
+                z, ridges[c], coupling, beta, spare, usable, secants, dots, work
+            )
             if f >= 0:
                 assign(drift[f], 1.0, flat)
                 add(drift[f], -1.0, full[c])
@@ -154,7 +173,7 @@ def fit_path(
                         chances[k, c, t] = work.chances[k, rows[t]]
             else:
                 assign(full[c], 1.0, flat)
-                inform(z, 0.0, work, factor)
+                inform(z, 0.0 if len(information) else negligible(ridges[c], z), work, factor)
                 if len(information):
                     assign(information[c].reshape(D * D), 1.0, factor.reshape(D * D))
                 penalise(factor, ridges[c], coupling)

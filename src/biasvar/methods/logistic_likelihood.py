@@ -10,7 +10,7 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled
-from biasvar.methods.newton_kernels import decay
+from biasvar.methods.newton_kernels import assign, combine, decay, gram, nested, project
 
 
 class Work(NamedTuple):
@@ -33,7 +33,13 @@ def workspace(K: int, d: int, n: int) -> Work:
     return Work._make([*map(np.empty, shapes), np.empty(n, np.uint64)])
 
 
-@compiled
+@nested
+def score(beta: Floats, z: Floats, scores: Floats) -> None:
+    for k in range(len(beta)):
+        combine(beta[k], z, scores[k])
+
+
+@nested
 def link(scores: Floats, y: Floats, chances: Floats, residual: Floats, rows: Floats) -> float:
     """Fill in the chances π and the residuals π − y. Gives −Σ y·log π less the normalisers.
 
@@ -76,10 +82,10 @@ def link(scores: Floats, y: Floats, chances: Floats, residual: Floats, rows: Flo
     return loss
 
 
-@compiled
+@nested
 def evaluate(z: Floats, beta: Floats, ridge: Floats, coupling: Floats, work: Work) -> float:
     """The objective at β. Leaves its gradient, and the chances of all rows, in `work`."""
-    np.dot(beta, z, work.scores)
+    score(beta, z, work.scores)
     loss = link(work.scores, work.y, work.chances, work.residual, work.rows)
     n = z.shape[1]
     for start in range(0, n, 128):  # one logarithm serves a product of many normalisers
@@ -87,8 +93,8 @@ def evaluate(z: Floats, beta: Floats, ridge: Floats, coupling: Floats, work: Wor
         for i in range(np.uint64(start), np.uint64(min(start + 128, n))):
             product *= 1 + work.weight[i] * (work.rows[0, i] - 1)
         loss += np.log(product)
-    np.dot(work.residual, z.T, work.gradient)
     for k in range(len(beta)):
+        project(z, work.residual[k], work.gradient[k])
         for other in range(len(beta)):
             for j in range(len(ridge)):
                 pull = coupling[k, other] * ridge[j] * beta[other, j]
@@ -97,51 +103,37 @@ def evaluate(z: Floats, beta: Floats, ridge: Floats, coupling: Floats, work: Wor
     return loss
 
 
-@compiled
-def gram(columns: Floats, weights: Floats, count: int, out: Floats) -> None:
-    """Σᵢ weightᵢ·zᵢzᵢᵀ over the first `count` columns, four entries to a pass."""
-    for a in range(len(out)):
-        for b in range(0, a + 1, 4):
-            c, e, f = min(b + 1, a), min(b + 2, a), min(b + 3, a)
-            s = t = u = v = 0.0
-            for i in range(count):
-                term = weights[i] * columns[a, i]
-                s += term * columns[b, i]
-                t += term * columns[c, i]
-                u += term * columns[e, i]
-                v += term * columns[f, i]
-            out[a, b], out[a, c], out[a, e], out[a, f] = s, t, u, v
-        for b in range(a):
-            out[b, a] = out[a, b]
-
-
-@compiled
+@nested
 def inform(z: Floats, negligible: float, work: Work, out: Floats) -> None:
     """Write the information Σₖ>ₗ (eₖ − eₗ)(eₖ − eₗ)ᵀ ⊗ Σᵢ πₖπₗ·zᵢzᵢᵀ, e₀ = 0, into `out`.
 
-    Rows whose πₖπₗ is negligible may be skipped: among many classes, that is most of them.
+    Rows whose πₖπₗ is `negligible`, and far below its mean, may be skipped: among many classes,
+    that is most of them.
     """
     d, n = z.shape
     weights, kept, block, packed = work.rows[1], work.kept, work.block, work.packed
     out.fill(0.0)
     for k in range(1, len(work.y)):
         for other in range(k):
-            count = 0
+            count, total = 0, 0.0
             for i in range(n):
                 weights[i] = work.chances[k, i] * work.chances[other, i] * work.weight[i]
-                count += weights[i] > negligible
+                total += weights[i]
+            cutoff = min(negligible, 0.05 * total / n)
+            for i in range(n):
+                count += weights[i] > cutoff
             if 2 * count > n:
-                gram(z, weights, n, block)
+                gram(z, weights, work.rows[0], block)
             else:
                 count = 0
                 for i in range(n):
                     weight = weights[i]
                     weights[count], kept[count] = weight, i
-                    count += weight > negligible
+                    count += weight > cutoff
                 for j in range(d):
                     for i in range(count):
                         packed[j, i] = z[j, kept[i]]
-                gram(packed, weights, count, block)
+                gram(packed, weights[:count], work.rows[0], block)
             a, b = (k - 1) * d, (other - 1) * d
             for i in range(d):
                 for j in range(d):
@@ -151,7 +143,7 @@ def inform(z: Floats, negligible: float, work: Work, out: Floats) -> None:
                         out[a + i, b + j] = out[b + i, a + j] = -block[i, j]
 
 
-@compiled
+@nested
 def penalise(hessian: Floats, ridge: Floats, coupling: Floats) -> None:
     d = len(ridge)
     for k in range(len(coupling)):
@@ -160,7 +152,7 @@ def penalise(hessian: Floats, ridge: Floats, coupling: Floats) -> None:
                 hessian[k * d + j, other * d + j] += coupling[k, other] * ridge[j]
 
 
-@compiled
+@nested
 def separates(scores: Floats, y: Floats) -> bool:
     """Whether these scores put no row's class behind another, and some row's clearly ahead.
 
@@ -175,3 +167,17 @@ def separates(scores: Floats, y: Floats) -> bool:
                 lead = lead if y[k, i] > 0 else 0.0
                 least, most = min(least, lead), max(most, lead)
     return most > 0.5 and least > -1e-9 * min(most, 1e3)
+
+
+@compiled
+def predict(betas: Floats, z: Floats, columns: Ints, positions: Ints, out: Floats) -> None:
+    """Write class k's chances under betas[c] into out[columns[k], positions[c]], if it has one."""
+    K, m = len(columns), z.shape[1]
+    scores, residual, rows = np.empty((K - 1, m)), np.empty((K - 1, m)), np.empty((2, m))
+    y, chances = np.zeros((K, m)), np.empty((K, m))
+    for c in range(len(betas)):
+        score(betas[c], z, scores)
+        link(scores, y, chances, residual, rows)
+        for k in range(K):
+            if columns[k] >= 0:
+                assign(out[columns[k], positions[c]], 1.0, chances[k])

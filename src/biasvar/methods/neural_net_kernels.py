@@ -13,17 +13,18 @@ from numpy.typing import NDArray
 
 from biasvar.arrays import Ints
 from biasvar.methods.compiled import compiled
-from biasvar.methods.newton_kernels import decay
+from biasvar.methods.newton_kernels import decay, nested
 
 Singles = NDArray[np.float32]
 
 TANH, RELU, SIGMOID = 0, 1, 2
 RATE, SLOWING = 0.05, 200.0  # epoch t has a step size of RATE / √(1 + t/SLOWING)
 MOMENTUM, MEMORY = 0.9, 0.99
+AVERAGING = 30  # Adam jitters about a minimum, so the net kept is a mean of the last 1/30 of a run
 ZERO, HALF, ONE = single(0), single(0.5), single(1)
 
 
-@compiled
+@nested
 def tanh(u: single) -> single:
     """Lambert's continued fraction, cut off where it reaches 1: right to 7e-6, and vectorises."""
     u = single(6.297) if u > single(6.297) else u
@@ -34,7 +35,7 @@ def tanh(u: single) -> single:
     return u * above / (single(34459425) + v * (single(16216200) + v * below))
 
 
-@compiled
+@nested
 def compare(out: Singles, y: Singles, share: Singles, classes: int) -> None:
     """Turn outputs into errors, the loss's derivatives: for every link, the prediction minus y.
 
@@ -63,7 +64,7 @@ def compare(out: Singles, y: Singles, share: Singles, classes: int) -> None:
             out[k, i] = (out[k, i] - y[k, i]) * share[i]
 
 
-@compiled
+@nested
 def forward(
     x: Singles, first: Singles, second: Singles, activation: int, hidden: Singles, out: Singles
 ) -> None:
@@ -96,7 +97,7 @@ def forward(
                 out[k, i] += v * hidden[j, i] + w * hidden[after, i]
 
 
-@compiled
+@nested
 def backward(
     x: Singles,
     second: Singles,
@@ -162,7 +163,7 @@ def train(
     gradient: Singles,
     snapshots: Singles,
 ) -> None:
-    """Update `weights` by Adam, copying them after each of the ascending epochs in `stops`.
+    """Update `weights` by Adam, keeping a snapshot after each of the ascending epochs in `stops`.
 
     The objective is the mean loss plus ½Σ decays·weights². Its last `gradient` is left behind.
     """
@@ -171,7 +172,7 @@ def train(
     first, second = weights[:split].reshape(width, p + 1), weights[split:].reshape(q, width + 1)
     to_first, to_second = gradient[:split].reshape(width, -1), gradient[split:].reshape(q, -1)
     hidden, errors = np.empty((width, L), single), np.empty((q + 2, L), single)
-    out, moments = errors[:q], np.empty((2, size), single)
+    out, moments = errors[:q], np.empty((3, size), single)
     moments.fill(0)
     faded_mean = faded_square = 1.0
     stop = 0
@@ -184,12 +185,14 @@ def train(
             backward(x[c], second, activation, hidden, errors, to_first, to_second)
         faded_mean, faded_square = faded_mean * MOMENTUM, faded_square * MEMORY
         faded_mean, faded_square = max(faded_mean, 1e-20), max(faded_square, 1e-20)
+        recent = single(min(1.0, AVERAGING / (epoch + 1)))
         rate = single(RATE * np.sqrt((1 - faded_square) / (1 + epoch / SLOWING)) / (1 - faded_mean))
         for j in range(size):
             moments[0, j] += single(1 - MOMENTUM) * (gradient[j] - moments[0, j])
             moments[1, j] += single(1 - MEMORY) * (gradient[j] * gradient[j] - moments[1, j])
             weights[j] -= rate * moments[0, j] / (np.sqrt(moments[1, j]) + single(1e-6))
+            moments[2, j] += recent * (weights[j] - moments[2, j])
         if epoch + 1 == stops[stop]:
             for j in range(size):
-                snapshots[stop, j] = weights[j]
+                snapshots[stop, j] = moments[2, j]
             stop += 1

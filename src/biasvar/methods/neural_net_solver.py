@@ -5,7 +5,7 @@ canonical order, and a fold is trained by the very code that trains the full fit
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,10 +13,9 @@ from biasvar.arrays import Floats, Ints
 from biasvar.methods import neural_net_kernels as kernels
 from biasvar.methods.base import Solver, take_responses, take_rows
 from biasvar.methods.neural_net_kernels import Singles
-from biasvar.methods.whitening import Scaling
 from biasvar.seeds import stream
 
-ACTIVATIONS = {
+ACTIVATIONS: dict[str, tuple[int, Callable[[Floats], Floats]]] = {
     "tanh": (kernels.TANH, np.tanh),
     "relu": (kernels.RELU, lambda u: np.maximum(u, 0)),
     "sigmoid": (kernels.SIGMOID, lambda u: 0.5 + 0.5 * np.tanh(u / 2)),
@@ -37,8 +36,11 @@ class NetSolver(Solver):
         super().__init__(x)
         self.seeds, self.C, self.classes = seeds, len(path), classes
         self.code, self.activate = ACTIVATIONS[activation]
-        self.scaling = Scaling(np.ascontiguousarray(np.sort(x, axis=1)))
-        self.z = self.inputs(x).astype(np.float32)
+        ordered = np.ascontiguousarray(np.sort(x, axis=1))
+        self.centre = ordered.mean(axis=1, keepdims=True)
+        varies = np.ptp(x, axis=1, keepdims=True) > 1e-15 * np.abs(self.centre)
+        self.spread = np.where(varies, ordered.std(axis=1, keepdims=True), np.inf)
+        self.z = self.inputs(x).astype(np.float32).astype(float)  # sorted as it is trained on
         # One training run serves all the epochs of a width and decay, and their path positions.
         self.runs: dict[tuple[int, float], dict[int, int]] = defaultdict(dict)
         for c, (width, epochs, decay) in enumerate(path):
@@ -51,7 +53,7 @@ class NetSolver(Solver):
 
     def inputs(self, points: Floats) -> Floats:
         """Scaled points, with a column of zeros if that makes an even number."""
-        z = self.scaling(points)
+        z = (points - self.centre) / self.spread
         return np.concatenate([z, np.zeros((*z.shape[:2], z.shape[2] % 2))], axis=2)
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
@@ -62,17 +64,20 @@ class NetSolver(Solver):
         if not self.classes:
             centre, unit = y.mean(axis=2, keepdims=True), y.std(axis=2, keepdims=True)
             y = (y - centre) / np.where(unit > 0, unit, 1.0)
-        z, y, share = chunked(z), chunked(y), chunked(np.full((1, 1, t), 1 / t))[0, :, 0]
-        points, outputs = self.inputs(at), np.empty((R, y.shape[2], self.C, at.shape[1]))
+        inputs, targets, q = chunked(z), chunked(y), y.shape[1]
+        share = chunked(np.full((1, 1, t), 1 / t))[0, :, 0]
+        points, outputs = self.inputs(at), np.empty((R, q, self.C, at.shape[1]))
         for (width, decay), epochs in self.runs.items():
             stops, which = np.unique(list(epochs.values()), return_inverse=True)
             weights = self.starts[width].copy()
             gradient = np.empty_like(weights[0])
             snapshots = np.empty((R, len(stops), len(gradient)), np.float32)
-            decays = (min(decay / t, 1e12) * decayed(width, z.shape[2], y.shape[2])).astype("f4")
+            decays = (min(decay / t, 1e12) * decayed(width, z.shape[1], q)).astype("f4")
             settings = self.code, self.classes, width, decays, stops
             for r in range(R):
-                kernels.train(z[r], y[r], share, *settings, weights[r], gradient, snapshots[r])
+                kernels.train(
+                    inputs[r], targets[r], share, *settings, weights[r], gradient, snapshots[r]
+                )
             for c, stop in zip(epochs, which, strict=True):
                 outputs[:, :, c] = self.outputs(snapshots[:, stop].astype(float), width, points)
         return chances(outputs) if self.classes else centre[..., None] + unit[..., None] * outputs

@@ -1,17 +1,23 @@
-"""What the compiled Newton iterations share: an exponential, a Cholesky solve, vector sums.
+"""What the compiled Newton iterations share: an exponential, and dense linear algebra.
 
-Numba compiles these loops many times faster than it does their NumPy equivalents.
+At the sizes of one fit these loops beat BLAS, and they compile far sooner than NumPy expressions.
 """
 
+import numba
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.methods.compiled import compiled
+
+# For functions that only kernels call, and that allocate nothing. Without the runtime that counts
+# references to arrays, a call costs nanoseconds.
+nested = numba.njit(  # type: ignore[call-overload]
+    error_model="numpy", fastmath={"reassoc", "contract", "arcp"}, _nrt=False
+)
 
 PIVOT = 1e-14  # a pivot below this share of its diagonal entry is rounding error
 
 
-@compiled
+@nested
 def decay(u: float) -> float:
     """exp(−u) for u ≥ 0, to about 1e-15·(1 + u) of its value, and never below exp(−300).
 
@@ -29,30 +35,65 @@ def decay(u: float) -> float:
     return (low + r4 * (middle + r4 * high)) * power
 
 
-@compiled
+@nested
+def combine(weights: Floats, rows: Floats, out: Floats) -> None:
+    """out = weights @ rows, four rows to a pass."""
+    last = len(rows) - 1
+    for i in range(len(out)):
+        out[i] = 0.0
+    for a in range(0, len(rows), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        s, t, u, v = weights[a], weights[b] * (b > a), weights[c] * (c > b), weights[d] * (d > c)
+        for i in range(len(out)):
+            out[i] += s * rows[a, i] + t * rows[b, i] + u * rows[c, i] + v * rows[d, i]
+
+
+@nested
+def project(rows: Floats, vector: Floats, out: Floats) -> None:
+    """out = rows @ vector, four rows to a pass. Longer rows are cut to the vector's length."""
+    last = len(rows) - 1
+    for a in range(0, len(rows), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        s = t = u = v = 0.0
+        for i in range(len(vector)):
+            s += vector[i] * rows[a, i]
+            t += vector[i] * rows[b, i]
+            u += vector[i] * rows[c, i]
+            v += vector[i] * rows[d, i]
+        out[a], out[b], out[c], out[d] = s, t, u, v
+
+
+@nested
+def gram(rows: Floats, weights: Floats, scratch: Floats, out: Floats) -> None:
+    """out = rows·diag(weights)·rowsᵀ, with longer rows cut as in `project`."""
+    for a in range(len(rows)):
+        for i in range(len(weights)):
+            scratch[i] = weights[i] * rows[a, i]
+        project(rows[: a + 1], scratch[: len(weights)], out[a])
+        for b in range(a):
+            out[b, a] = out[a, b]
+
+
+@nested
 def factorise(matrix: Floats) -> bool:
     """Overwrite the lower triangle with its Cholesky factor; say if it was positive definite.
 
     The diagonal holds reciprocals, and 0 for a failed pivot, whose unknown `substitute` sets to 0.
+    The upper triangle is scratch.
     """
     definite = True
     for j in range(len(matrix)):
-        diagonal = matrix[j, j]
-        for i in range(j, len(matrix)):
-            total = 0.0
-            for k in range(j):
-                total += matrix[i, k] * matrix[j, k]
-            rest = matrix[i, j] - total
-            if i > j:
-                matrix[i, j] = rest * matrix[j, j]
-            elif rest > PIVOT * abs(diagonal):
-                matrix[j, j] = 1 / np.sqrt(rest)
-            else:
-                matrix[j, j], definite = 0.0, False
+        diagonal, explained = matrix[j, j], matrix[j, j:]
+        project(matrix[j:], matrix[j, :j], explained)
+        rest = diagonal - explained[0]
+        sound = rest > PIVOT * abs(diagonal)
+        matrix[j, j], definite = 1 / np.sqrt(rest) if sound else 0.0, definite and sound
+        for i in range(j + 1, len(matrix)):
+            matrix[i, j] = (matrix[i, j] - matrix[j, i]) * matrix[j, j]
     return definite
 
 
-@compiled
+@nested
 def substitute(factor: Floats, vector: Floats) -> None:
     """Overwrite `vector` with its solution for the matrix that `factorise` turned into `factor`."""
     for i in range(len(vector)):
@@ -67,7 +108,7 @@ def substitute(factor: Floats, vector: Floats) -> None:
             vector[k] -= factor[i, k] * value
 
 
-@compiled
+@nested
 def inner(a: Floats, b: Floats) -> float:
     total = 0.0
     for j in range(len(a)):
@@ -75,19 +116,19 @@ def inner(a: Floats, b: Floats) -> float:
     return total
 
 
-@compiled
+@nested
 def add(target: Floats, multiple: float, source: Floats) -> None:
     for j in range(len(target)):
         target[j] += multiple * source[j]
 
 
-@compiled
+@nested
 def assign(target: Floats, multiple: float, source: Floats) -> None:
     for j in range(len(target)):
         target[j] = multiple * source[j]
 
 
-@compiled
+@nested
 def largest(a: Floats) -> float:
     most = 0.0
     for j in range(len(a)):

@@ -13,7 +13,19 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled
-from biasvar.methods.newton_kernels import add, assign, decay, factorise, inner, largest, substitute
+from biasvar.methods.newton_kernels import (
+    add,
+    assign,
+    combine,
+    decay,
+    factorise,
+    gram,
+    inner,
+    largest,
+    nested,
+    project,
+    substitute,
+)
 
 CONVERGED, NOT_UNIQUE, EXPONENTIAL, STEP = 0, 1, 2, 3
 ITERATIONS = 300
@@ -25,15 +37,11 @@ SLOPES = (0.7, -0.7, 2.0, -2.0, 6.0, -6.0, 18.0, -18.0)
 MIDPOINTS = (-1.6, -1.2, -0.8, -0.4, 0.0, 0.4, 0.8, 1.2, 1.6)
 
 
-@compiled
+@nested
 def evaluate(z: Floats, y: Floats, beta: Floats, rows: Floats) -> tuple[float, float]:
     """The RSS and c at β. Leaves β·z, s and 1 − s in the first three of `rows`."""
-    d, n = z.shape
-    for i in range(n):
-        rows[0, i] = beta[0]
-    for j in range(1, d):
-        for i in range(n):
-            rows[0, i] += beta[j] * z[j, i]
+    n = len(y)
+    combine(beta, z, rows[0])
     cross = square = rss = 0.0
     for i in range(n):
         small = decay(abs(rows[0, i]))
@@ -48,11 +56,11 @@ def evaluate(z: Floats, y: Floats, beta: Floats, rows: Floats) -> tuple[float, f
     return rss, c
 
 
-@compiled
+@nested
 def differentiate(
     z: Floats, y: Floats, c: float, rows: Floats, descent: Floats, u: Floats, hessian: Floats
 ) -> None:
-    """Minus the gradient, and the Hessian's lower triangle, where `evaluate` was last called."""
+    """Minus the gradient, and the Hessian, where `evaluate` was last called."""
     d, n = z.shape
     square = 0.0
     for i in range(n):
@@ -62,13 +70,11 @@ def differentiate(
         rows[4, i] = (c * s - r) * slope
         rows[5, i] = c * slope * (c * slope - r * (rest - s))
         square += s * s
+    project(z, rows[3], descent)
+    project(z, rows[4], u)
+    gram(z, rows[5], rows[3], hessian)
     for a in range(d):
-        descent[a], u[a] = inner(rows[3], z[a]), inner(rows[4], z[a])
-        for b in range(a + 1):
-            total = 0.0
-            for i in range(n):
-                total += rows[5, i] * z[a, i] * z[b, i]
-            hessian[a, b] = total - u[a] * u[b] / square
+        add(hessian[a], -u[a] / square, u)
 
 
 @compiled
