@@ -3,7 +3,7 @@ aims: >
   Show that kNN approaches the truth as its best k grows and k/n shrinks, while a line approaches
   the best line, E[XXᵀ]⁻¹E[XY], and keeps that line's bias.
 seed: 10
-replicates: 60
+replicates: 100
 
 scenario:
   truth: {Sine: sin(2*pi*x)}      # the best line is 3/π − 6x/π, with bias² 1/2 − 3/π²

@@ -3,7 +3,7 @@ aims: >
   Tune two classifiers on real data by cross-validation, compare them on the same folds, and see
   which digits they confuse.
 seed: 8
-replicates: 2                     # with your own data, these are reshuffles of the folds
+replicates: 4                     # with your own data, these are reshuffles of the folds
 
 data:
   load: digits.py:load            # or `file: table.csv`

@@ -5,7 +5,7 @@ aims: >
   Show that as predictors are added 1-NN fails through bias or through variance, depending on the
   truth, and find how many idle predictors it takes for kNN to lose to least squares.
 seed: 12
-replicates: 200
+replicates: 400
 
 scenario:                         # a list of scenarios, each with the models that run on it
   - truth:

@@ -3,7 +3,7 @@ aims: >
   Follow minimum-norm least squares through the point where it starts to interpolate, p + 1 = n,
   compare it with the closed form, and show that a tuned ridge penalty removes the peak.
 seed: 15
-replicates: 100
+replicates: 200
 
 scenario:
   # Both methods, and x, look the same in every direction, so this truth stands for every linear

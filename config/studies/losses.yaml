@@ -19,11 +19,11 @@ scenario:
 models:
   kNN mean:
     method: knn
-    vary: {k: [3, 5, 7, 11, 15, 21, 29, 39, 51, 67, 87, 111]}
+    vary: {k: [3, 5, 7, 11, 15, 21, 29, 39, 51, 67, 87, 111, 141, 181]}
   kNN median:
     method: knn
     params: {average: median}
-    vary: {k: [3, 5, 7, 11, 15, 21, 29, 39, 51, 67, 87, 111]}
+    vary: {k: [3, 5, 7, 11, 15, 21, 29, 39, 51, 67, 87, 111, 141, 181]}
 
 losses: [squared, absolute]
 cv: {kfold: 5}

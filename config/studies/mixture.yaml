@@ -4,7 +4,7 @@ aims: >
   Compare straight boundaries with those of nearest neighbours, from smooth to one cell per point,
   and all of them with the Bayes classifier.
 seed: 6                           # also places the centres
-replicates: 100
+replicates: 200
 
 scenario:
   mixture: {classes: 2, centres: 10}          # ten Gaussians of variance 1/5 in each class

@@ -17,6 +17,6 @@ models:
   polynomial: {method: polynomial, vary: {degree: {from: 1, to: 8}}}
   one cut: {method: step, params: {cuts: [0.5]}}
   steps: {method: step, vary: {bins: [2, 3, 4, 6, 8, 12, 16, 24]}}
-  neural net: {method: neural_net, vary: {width: [1, 2, 4, 8]}}
+  neural net: {method: neural_net, vary: {width: [1, 2, 4, 8, 16, 32]}}
 
 cv: {kfold: 5}

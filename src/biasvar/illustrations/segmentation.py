@@ -26,7 +26,7 @@ class Clustering(NamedTuple):
 class Segmentation(Illustration):
     clusters: Clusters = 3  # K for the picture
     most_clusters: Clusters = 8  # the error curve runs from K = 1 to this
-    height: Annotated[int, Interval(ge=16, le=400)] = 96  # in pixels; the width is 4/3 of it
+    height: Annotated[int, Interval(ge=16, le=400)] = 144  # in pixels; the width is 4/3 of it
     starts: Annotated[int, Interval(ge=1, le=50)] = 6  # K-means keeps the best of these
 
     def tables(self, seed: int) -> dict[str, Columns]:

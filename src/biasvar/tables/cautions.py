@@ -1,5 +1,6 @@
 """What could mislead in a study's numbers: failed fits, heavy tails, minima at a grid's edge."""
 
+import textwrap
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from biasvar.tables.results import Results
 from biasvar.tables.rounding import ROUNDING, significant
 from biasvar.tables.verdicts import PATH, judged_on
-from biasvar.tables.words import LOSSES, counted, listed
+from biasvar.tables.words import LOSSES, at, counted, listed
 
 PRECISIONS = (0.05, 0.01, 0.002)  # Monte Carlo errors, as shares of the estimate
 # These cannot go below 1, so a minimum there is no reason to widen the grid.
@@ -18,17 +19,18 @@ COUNTS = ("k", "bins", "width", "epochs", "predictors", "size", "degree", "max_d
 def cautions(results: Results, best: pd.DataFrame) -> Iterator[str]:
     """A sentence on each kind that occurs. `best` is from `best_complexities`."""
     if len(failed := failed_fits(results)):
-        commonest = failed.loc[failed.fits.idxmax()]
+        commonest = failed.groupby("reason").fits.sum().idxmax()
         yield (
             f"{counted(failed.fits.sum(), 'fit')} of {listed(failed.model.unique())} failed and"
-            f" {'was' if failed.fits.sum() == 1 else 'were'} left out, most often with:"
-            f" {commonest.reason.rstrip('.')}."
+            f" {'was' if failed.fits.sum() == 1 else 'were'} left out. The commonest reason:"
+            f" “{textwrap.shorten(commonest, 200, placeholder='…')}”."
         )
     if len(heavy := heavy_tails(results)):
         worst = heavy.loc[(heavy.estimate / heavy["median"]).idxmax()]
         yield (
-            f"A few replicates dominate {counted(len(heavy), 'mean error')} of"
-            f" {listed(heavy.model.unique())}, so read the medians there: at worst the mean is"
+            f"A few replicates dominate the mean error of {listed(heavy.model.unique())} in"
+            f" {counted(len(heavy), 'place')}, so read the median there. At"
+            f" worst{at(results.manifest, worst.scenario)}, the mean is"
             f" {significant(worst.estimate)} and the median {significant(worst['median'])}."
         )
     if len(edge := edge_minima(best)):

@@ -1,6 +1,7 @@
 """Numbers as text, with no more digits than their standard error supports."""
 
 import math
+from collections.abc import Iterable
 
 DIGITS = 4  # significant digits of a number that has no error
 ROUNDING = 1e-9  # a relative difference below this is the arithmetic's, not the data's
@@ -38,6 +39,12 @@ def with_error(value: float, error: float) -> str:
     """`1.234 ± 0.012`, or the value alone if it is exact."""
     value_text, error_text = rounded(value, error)
     return value_text if error_text in ("", "0") else f"{value_text} ± {error_text}"
+
+
+def extent(values: Iterable[float], errors: Iterable[float]) -> str:
+    """`0.12 to 0.4`: the least and the greatest, each rounded to its own error."""
+    pairs = list(zip(values, errors, strict=True))
+    return " to ".join(dict.fromkeys(rounded(*end(pairs))[0] for end in (min, max)))
 
 
 def magnitude(value: float) -> int:

@@ -8,13 +8,13 @@ import pandas as pd
 from biasvar.tables.illustrations import illustration_sheets
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import Results
-from biasvar.tables.rounding import ROUNDING
 from biasvar.tables.sheet import Column, Sheet
 from biasvar.tables.verdicts import (
-    PATH,
+    PARTS,
     beside,
     best_complexities,
     comparisons,
+    decomposed,
     error_column,
     judged_on,
 )
@@ -22,6 +22,7 @@ from biasvar.tables.words import (
     LOSSES,
     RULES,
     capital,
+    error_name,
     short_setting,
     source_name,
     uncertainty,
@@ -30,15 +31,6 @@ from biasvar.tables.words import (
 MODEL = Column("model", "Model")
 COMPLEXITY = Column("choice", "Complexity")
 DF = Column("df", "df")
-DECOMPOSITIONS = {
-    "squared": {"bias2": "Bias²", "variance": "Variance", "noise": "Noise", "test_mse": "Test MSE"},
-    "zero_one": {
-        "zero_one_bias": "Bias",
-        "zero_one_net_variance": "Net variance",
-        "bayes_error": "Bayes rate",
-        "test_error": "Test error",
-    },
-}
 
 
 def sheets(results: Results) -> list[Sheet]:
@@ -135,27 +127,21 @@ def best_complexity(results: Results, best: pd.DataFrame) -> Sheet:
 def decomposition(results: Results, best: pd.DataFrame) -> Iterator[Sheet]:
     """The parts of the test error, at the complexity where it is least."""
     manifest = results.manifest
-    for loss, parts in DECOMPOSITIONS.items():
-        rows = best[best.loss == loss].drop(columns="loss").set_index(PATH)
+    for loss, parts in PARTS.items():
+        rows = best[best.loss == loss]
         if rows.empty or not manifest["simulated"]:
             continue
-        found = beside(
-            rows.reset_index(), results.summary[results.summary.metric.isin(list(parts))]
-        )
-        for metric, part in found.set_index(PATH).groupby("metric"):
-            for key, values in {metric: part.estimate, f"{metric}_mcse": part.mcse}.items():
-                rows[key] = values
-                rows.loc[rows[key].abs() < ROUNDING**2 * rows.estimate, key] = 0.0
         yield sheet(
             manifest,
             "decomposition" if loss == "squared" else "decomposition_zero_one",
             f"Bias and variance under {LOSSES[loss].name} loss",
             "At the complexity with the least test error, which is the sum of the three parts."
             f" {brackets(manifest)} A value without one is exact.",
-            rows.reset_index(),
+            decomposed(results, rows).drop(columns="loss"),
             MODEL,
             COMPLEXITY,
-            *(Column(metric, heading, f"{metric}_mcse") for metric, heading in parts.items()),
+            *(Column(metric, capital(name), f"{metric}_mcse") for metric, name in parts.items()),
+            Column("estimate", capital(error_name("test", loss)), "mcse"),
         )
 
 

@@ -17,6 +17,15 @@ from biasvar.tables.rounding import ROUNDING
 from biasvar.tables.words import LOSSES, listed, short_setting
 
 PATH = ["scenario", "model"]
+# The metrics that add up to the test error.
+PARTS = {
+    "squared": {"bias2": "bias²", "variance": "variance", "noise": "noise"},
+    "zero_one": {
+        "zero_one_bias": "bias",
+        "zero_one_net_variance": "net variance",
+        "bayes_error": "Bayes rate",
+    },
+}
 
 
 class Contest(NamedTuple):
@@ -42,7 +51,7 @@ def error_column(manifest: Manifest) -> str:
     return "mcse" if manifest["simulated"] else "se"
 
 
-def critical(manifest: Manifest, replicates: pd.Series | int) -> np.ndarray:
+def critical(manifest: Manifest, replicates: pd.Series) -> np.ndarray:
     """Standard errors in half a 95% interval: Student's t over blocks, or own data's rows."""
     units = replicates // BLOCK if manifest["simulated"] else manifest["scenarios"][0]["axes"]["n"]
     return t_quantile(np.maximum(np.asarray(units, float) - 1, 1))
@@ -88,6 +97,17 @@ def beside(rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """The rows of `table` at the scenarios, models and complexities of `rows`."""
     keys = [*PATH, "complexity"]
     return table.merge(rows[keys].drop_duplicates(), on=keys) if len(rows) else table.iloc[:0]
+
+
+def decomposed(results: Results, best: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `best_complexities` under one loss, with a column for each part and its `…_mcse`."""
+    summary, rows = results.summary, best.set_index(PATH)
+    found = beside(best, summary[summary.metric.isin(list(PARTS.get(best.loss.iloc[0], ())))])
+    for metric, part in found.set_index(PATH).groupby("metric"):
+        for key, values in {metric: part.estimate, f"{metric}_mcse": part.mcse}.items():
+            rows[key] = values
+            rows.loc[rows[key].abs() < 1e-13 * rows.estimate, key] = 0.0  # left by the arithmetic
+    return rows.reset_index()
 
 
 def comparisons(results: Results) -> pd.DataFrame:

@@ -40,7 +40,12 @@ def error_name(source: str, loss: str) -> str:
 
 def uncertainty(manifest: Manifest) -> str:
     """The error within which nothing is declared better."""
-    return "Monte Carlo error" if manifest["simulated"] else "the error over rows"
+    return "Monte Carlo error" if manifest["simulated"] else "sampling error"
+
+
+def at(manifest: Manifest, scenario: str) -> str:
+    """The scenario in brackets, if the study has others."""
+    return f" ({scenario})" if len(manifest["scenarios"]) > 1 else ""
 
 
 def short_setting(setting: object) -> str:

@@ -35,10 +35,13 @@ def faces(results: Results, figure: Figure) -> str:
     curves(nearest, results.nearest_distance, "points", lambda size: f"N = {size:,}")
     nearest.set(title="Points lie near the boundary", ylabel="Median distance to the nearest of N")
     for ax in (edge, nearest):
-        ax.set_ylim(-0.02, 1)
+        ax.set(ylim=(-0.02, 1), yticks=np.linspace(0, 1, 6))
     needed.set(title="No sample is dense", ylabel="Points needed for m along each axis")
     curves(needed, results.points_needed, "density", lambda m: f"m = {m:,}", "upper left")
     scales.logarithmic(needed, "y")
+    powers = MaxNLocator(5, steps=[1, 2, 5, 10], integer=True)
+    top = np.log10(results.points_needed.formula.max())
+    needed.set_yticks([10.0**power for power in powers.tick_values(0, top) if power <= top])
     return (
         "Lines are formulas. Markers are simulations, with Monte Carlo errors in the tables."
         " Left: a cube that holds a share f of uniform data has edge f^(1/d). Middle: the median"
@@ -70,7 +73,7 @@ def curves(
 def cubes(results: Results, figure: Figure) -> str:
     shares, points = results.share_inside, results.cube_points.to_numpy()
     side = shares.side.iloc[0]
-    *pictures, bars = style.panels(figure, 4, columns=4, height=1.45, widths=[1, 1, 1.15, 1.1])
+    *pictures, bars = style.panels(figure, 4, columns=4, height=1.6, widths=[1, 1, 1.4, 1.15])
     for d, ax in enumerate(pictures, start=1):
         cube(ax, points[: 40 if d == 1 else None, :d], side)
         ax.set_title(f"d = {d}")
@@ -92,15 +95,16 @@ def cubes(results: Results, figure: Figure) -> str:
 def cube(ax: Axes, x: Floats, side: float) -> None:
     d = x.shape[1]
     inside = (np.abs(x - 0.5) <= side / 2).all(axis=1)
-    page = x @ PROJECTION[:d]
+    origin = np.array([0, (0.65, 0.15, 0)[d - 1]])  # so that all are centred at the same height
+    page = origin + x @ PROJECTION[:d]
     outside = {"markerfacecolor": "none", "markeredgewidth": 0.5, "color": style.GREY}
     ax.plot(*page[~inside].T, "o", markersize=2.3, label="Outside", **outside)
     ax.plot(*page[inside].T, "o", markersize=2.8, color=style.RED, label="Inside", zorder=4)
     corners = np.array(list(product((-0.5, 0.5), repeat=d)))
     edges = np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1])
     for size, colour, width in ((1, style.INK, 0.6), (side, style.RED, 1.1)):
-        ends = (0.5 + size * edges) @ PROJECTION[:d]
+        ends = origin + (0.5 + size * edges) @ PROJECTION[:d]
         marker = {"marker": "|", "markersize": 14, "markeredgewidth": width} if d == 1 else {}
         ax.plot(*ends.T, color=colour, linewidth=width, **marker)
-    ax.set_aspect("equal", adjustable="datalim")
+    ax.set(xlim=(-0.03, 1.03 + (d == 3) * PROJECTION[2, 0]), ylim=(-0.03, 1.33), aspect="equal")
     ax.set_axis_off()

@@ -29,7 +29,7 @@ def paint(results: Results, figure: Figure) -> str:
         above.sharex(below)
         (classes if best.loss == "zero_one" else response)(above, below, rows)
         answer = f"the {best.minimiser}, {number(best.formula)}"
-        above.set_title(f"{capital(LOSSES[best.loss].name)} loss\nis least at {answer}")
+        above.set_title(f"{capital(LOSSES[best.loss].name)} loss is least at\n{answer}")
         above.set_ylim(bottom=0)
         least = rows.formula.iloc[(rows.guess - best.formula).abs().argmin()]
         below.plot(best.formula, least, label="Least expected loss", **BEST)

@@ -1,0 +1,52 @@
+"""Intervals for coefficients, in the models where no tuning has changed what they mean."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from biasvar.metrics.monte_carlo import t_quantile
+from biasvar.tables.manifest import Manifest
+from biasvar.tables.results import Results
+from biasvar.tables.rounding import extent
+from biasvar.tables.words import counted, listed
+
+MODELS = 3
+
+
+def coefficients(results: Results) -> Iterator[str]:
+    """A simulation that varies a complexity is about prediction: its table has coverage."""
+    manifest, rows = results.manifest, results.coefficients
+    if rows.empty or (manifest["simulated"] and any(m["parameter"] for m in manifest["models"])):
+        return
+    describe, needed = (coverage, "coverage") if manifest["simulated"] else (significance, "se")
+    rows = rows[rows.setting.isna() & rows[needed].notna()]
+    for model, terms in list(rows.groupby("model", sort=False))[:MODELS]:
+        yield describe(manifest, model, terms)
+
+
+def coverage(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
+    """Each term's count of hits gets an exact binomial test, at 5% over all terms together."""
+    from scipy.special import bdtr, bdtrc
+
+    R, level = manifest["replicates"], 0.025 / len(terms)
+    hits = (terms.coverage * R).round().to_numpy(int)
+    wrong = {
+        "too rarely": bdtr(hits, R, 0.95) < level,
+        "too often": bdtrc(hits - 1, R, 0.95) < level,
+    }
+    faults = [f"{how} for {listed(terms.term[w].unique())}" for how, w in wrong.items() if w.any()]
+    return (
+        f"The 95% intervals of {model} cover their targets"
+        f" {extent(100 * terms.coverage, 100 * terms.coverage_mcse)}% of the time:"
+        f" {'; '.join(faults) or 'as they should, within Monte Carlo error'}."
+    )
+
+
+def significance(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
+    slopes = terms[terms.term != "intercept"]
+    t = t_quantile(max(manifest["scenarios"][0]["axes"]["n"] - terms.term.nunique(), 1))
+    clear = slopes.term[slopes.estimate.abs() > t * slopes.se].unique()
+    return (
+        f"In {model}, the 95% interval leaves out 0 for {len(clear):,} of"
+        f" {counted(slopes.term.nunique(), 'term')}{f': {listed(clear)}' if len(clear) else ''}."
+    )

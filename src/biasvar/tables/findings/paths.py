@@ -1,0 +1,66 @@
+"""Each model's least error: how large it is, where on the path it lies, and what it is made of."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from biasvar.tables.manifest import Manifest
+from biasvar.tables.results import Results
+from biasvar.tables.rounding import rounded, with_error
+from biasvar.tables.verdicts import PARTS, decomposed, error_column, judged_on
+from biasvar.tables.words import at, error_name, listed, short_setting, uncertainty
+
+SENTENCES = 4
+
+
+def paths(results: Results, best: pd.DataFrame) -> Iterator[str]:
+    """For the models that rank highest. `best` holds rows of `best_complexities` under one loss."""
+    if best.empty:
+        return
+    rank = best.groupby("scenario").estimate.rank().groupby(best.model, sort=False).mean()
+    shown = best[best.model.isin(rank.nsmallest(SENTENCES).index)]
+    for _, rows in shown.groupby("model", sort=False):
+        if len(rows) == 1 or len(shown) <= SENTENCES:
+            rows = decomposed(results, rows)
+            yield from (one_path(results.manifest, row) for row in rows.itertuples())
+        else:
+            yield many_paths(results.manifest, rows)
+
+
+def one_path(manifest: Manifest, row: Any) -> str:
+    error = error_name(judged_on(manifest), row.loss)
+    subject = f"The {error} of {row.model}{at(manifest, row.scenario)}"
+    value = with_error(row.estimate, getattr(row, error_column(manifest)))
+    parts = [
+        f"{name} {rounded(getattr(row, metric), getattr(row, f'{metric}_mcse'))[0]}"
+        for metric, name in PARTS.get(row.loss, {}).items()
+        if pd.notna(getattr(row, metric, None))
+    ]
+    value += f" ({listed(parts)})" if parts else ""
+    if pd.isna(row.setting):
+        return f"{subject} is {value}."
+    if row.tied:
+        return (
+            f"{subject} falls to {value}; {row.parameter} = {row.tied} cannot be told apart, given"
+            f" {uncertainty(manifest)}."
+        )
+    return f"{subject} is least at {row.parameter} = {short_setting(row.setting)}: {value}."
+
+
+def many_paths(manifest: Manifest, rows: pd.DataFrame) -> str:
+    first = rows.iloc[0]
+    low, high = (
+        with_error(row.estimate, row.mcse) + at(manifest, row.scenario)
+        for row in (rows.loc[rows.estimate.idxmin()], rows.loc[rows.estimate.idxmax()])
+    )
+    span = f"{error_name('test', first.loss)} of {first.model} runs from {low} to {high}"
+    if pd.isna(first.setting):
+        return f"The {span}."
+    settings = rows.sort_values("complexity").setting.iloc[[0, -1]].map(short_setting).unique()
+    tied = (rows.tied != "").sum()
+    ties = f", with other values within Monte Carlo error in {tied:,} of {len(rows):,} scenarios"
+    return (
+        f"The least {span}. It lies at {first.parameter} = {' to '.join(settings)}"
+        f"{ties if tied else ''}."
+    )

@@ -1,0 +1,65 @@
+"""Which tuned model wins, and where."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from biasvar.tables.findings.regions import region
+from biasvar.tables.manifest import Manifest
+from biasvar.tables.results import Results
+from biasvar.tables.rounding import with_error
+from biasvar.tables.verdicts import Contest, judged_on
+from biasvar.tables.words import at, error_name, listed, uncertainty
+
+SCENARIOS = 3  # up to this many get a sentence each
+WINNERS = 4  # and, over more scenarios, up to this many models
+
+
+def ranking(results: Results, held: list[Contest], loss: str) -> Iterator[str]:
+    if not held:
+        return
+    manifest = results.manifest
+    error = error_name(judged_on(manifest) if results.tuned.basis.iloc[0] == "cv" else "test", loss)
+    if results.tuned.setting.notna().any():
+        error += " after tuning"
+    if len(held) <= SCENARIOS:
+        yield from (one_contest(manifest, contest, error) for contest in held)
+        return
+    yield from many_contests(manifest, held, error)
+    leading = {model for contest in held for model in (contest.leader, *contest.tied)}
+    beaten = [model for model in results.comparison.model.unique() if model not in leading]
+    if beaten and len(leading) > 1:
+        yield f"Beaten in every scenario: {listed(beaten)}."
+
+
+def one_contest(manifest: Manifest, contest: Contest, error: str) -> str:
+    where, value = at(manifest, contest.scenario), with_error(contest.error, contest.se)
+    if contest.tied:
+        return (
+            f"No model has clearly the lowest {error}{where}: {contest.leader}, at {value}, is"
+            f" within {uncertainty(manifest)} of {listed(contest.tied)}."
+        )
+    return (
+        f"{contest.leader} has the lowest {error}{where}: {value}. Next is {contest.runner_up},"
+        f" higher by {with_error(contest.margin, contest.margin_se)}."
+    )
+
+
+def many_contests(manifest: Manifest, held: list[Contest], error: str) -> Iterator[str]:
+    everywhere = {contest.scenario for contest in held}
+
+    def where(chosen: list[Contest]) -> str:
+        if len(chosen) == len(held):
+            return f"in all {len(held):,} scenarios compared"
+        words, whole = region(manifest, {contest.scenario for contest in chosen}, everywhere)
+        which = f": where {words}" if whole else f", including all where {words}" if words else ""
+        return f"in {len(chosen):,} of the {len(held):,} scenarios compared{which}"
+
+    won = [contest for contest in held if not contest.tied]
+    wins = Counter(contest.leader for contest in won).most_common()
+    for model, _ in wins[:WINNERS]:
+        its = [contest for contest in won if contest.leader == model]
+        yield f"{model} has clearly the lowest {error} {where(its)}."
+    if rest := wins[WINNERS:]:
+        yield f"Other clear wins: {listed(f'{model} in {count:,}' for model, count in rest)}."
+    if level := [contest for contest in held if contest.tied]:
+        yield f"No model's lead exceeds {uncertainty(manifest)} {where(level)}."
