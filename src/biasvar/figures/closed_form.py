@@ -116,7 +116,7 @@ def paint(view: View, found: list[Sweep], figure: Figure) -> str:
             family.set_axis(ax)
         else:
             x, curves = scales.complexity_axis(ax, first), [first.curve("test_mse")]
-        dots = dict(view.look(name), markevery=1, linestyle="none")
+        dots: style.Look = view.look(name) | {"markevery": 1, "linestyle": "none"}
         pen.line(ax, x, curves[0], plain(name), **dots)
         for other, rivals in list(family.paths(view).items())[:6] if family else []:
             if family and other != name:
@@ -135,7 +135,7 @@ def paint(view: View, found: list[Sweep], figure: Figure) -> str:
                 "The formula is left out where it does not hold: it needs a linear formula for the"
                 " truth, independent normal x redrawn and not standardized, and constant noise."
             )
-        trends.error_axis(ax, curves)
+        trends.error_axis(pen, ax, curves)
         scales.title(ax, (family.name if family else first.scenario["label"]) * (len(found) > 1))
         shown += paths
     scales.label_rows(axes, "Test MSE")

@@ -25,7 +25,7 @@ def plots(view: View) -> Iterator[Plot]:
 
 
 def paint(view: View, figure: Figure) -> str:
-    table = view.confusion.astype({"observed": str, "predicted": str})
+    table = view.confusion.astype({"observed": str, "predicted": str, "count": int})
     right = table[table["observed"] == table["predicted"]].groupby("model")["count"].sum()
     models = sorted(table["model"].unique(), key=lambda model: -right.get(model, 0))
     every = [str(label) for label in view.scenarios[0]["classes"]]
@@ -70,6 +70,6 @@ def matrix(ax: Axes, counts: pd.DataFrame) -> None:
         }
         ax.text(j, i, str(values[i, j]), color=colour, **look)
     names = [plain(label, 14, 1) for label in counts.index]
-    scales.name_rows(ax, names)
+    scales.name_rows(ax, names, guides=False)
     scales.name_columns(ax, names, scales.characters(ax) - 12)
     ax.set_xlabel("Predicted")

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
+from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.kinds import Plot
 from biasvar.figures.marks import BEST, Pen
@@ -37,23 +38,18 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
             curves.append(path.curve(view.metric(selector)))
             look = selector_look(view, selector) | {"linewidth": 1.1, "markersize": 3}
             pen.line(
-                ax, x, curves[-1], selector_label(selector), band=selector == chosen(view), **look
+                ax,
+                x,
+                curves[-1],
+                selector_label(selector),
+                band=selector == view.manifest["tune"]["selector"],
+                **look,
             )
         truth = path.curve(test)
-        pen.line(ax, x, truth, metric_label(test), zorder=3, **style.QUANTITIES["test"])
+        pen.line(ax, x, truth, metric_label(test), zorder=1.5, **style.QUANTITIES["test"])
         best = path.curve(path.target).value[path.best]
         ax.plot(x[path.best], best, label="Best complexity", **BEST)
-        pen.frame(ax, [path.curve(path.target)], [truth, *curves])
-        low, high = ax.get_ylim()
-        if 0 < 1.8 * best < high:  # the estimates differ by little, and it matters at the dip
-            ax.set_ylim(
-                max(
-                    low,
-                    np.nanmin([c.value for c in curves if c.exists], initial=best) - 0.06 * best,
-                ),
-                1.8 * best,
-            )
-            pen.remark("Curves that would dwarf the rest run off the top.")
+        pen.frame(ax, [truth, *curves], [path.curve(path.target)], ceiling=near_the_dip)
         scales.title(ax, *view.heading(path, paths))
     scales.label_rows(axes, measure(view.loss))
     style.legend(figure)
@@ -66,5 +62,6 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
     )
 
 
-def chosen(view: View) -> str | None:
-    return view.manifest["tune"]["selector"]
+def near_the_dip(errors: Floats) -> float:
+    """The estimates differ by little, and it is around the least error that this matters."""
+    return min(scales.ceiling(errors), max(1.6 * np.nanmin(errors), np.nanquantile(errors, 0.4)))

@@ -16,12 +16,13 @@ from biasvar.figures.words import metric_label, plain, sentences
 
 def plots(view: View) -> Iterator[Plot]:
     asked = view.asked("effective_df")
-    if not view.varying or (len(view.scenarios) > 3 and not asked):
+    if not view.varying or not (asked or (view.simulated and len(view.scenarios) <= 3)):
         return
     paths = [path for path in view.paths(view.varying[0]) if np.any(path.df > 0)][:8]
     varied = [path.model["parameter"] for path in paths if len(path) > 1]
-    # A model tuned by df already has this axis; so has ESL's kNN classifier, as n/k.
-    if varied and (asked or len(varied) > 1 or (varied == ["k"] and paths[0].scenario["classes"])):
+    most = 2 * len(varied) > len(view.varied(view.varying[0])) and len(varied) > 1
+    neighbours = varied == ["k"] and paths[0].scenario["classes"]  # usually drawn against n/k
+    if varied and (asked or most or neighbours):
         title = "Error against effective degrees of freedom"
         yield Plot("effective_df", title, ("summary",), partial(paint, view, paths))
 
@@ -41,13 +42,13 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
             )
             pen.line(ax, df, path.curve(metric), plain(name), **view.look(name) | alone)
         floor = paths[0].curve(view.floor())
-        if floor.exists and metric in metrics[:2]:
+        if beside_floor := floor.exists and metric in metrics[:2]:
             label = short_label(view.floor())
             ax.axhline(float(np.nanmean(floor.value)), label=label, **look(view.floor()))
         scales.logarithmic(ax, "x")
         ax.set_ylabel(metric_label(metric))
         totals = [path.curve(view.target()) for path in paths]
-        pen.frame(ax, totals, [path.curve(metric) for path in paths] + [floor])
+        pen.frame(ax, [path.curve(metric) for path in paths] + [floor] * beside_floor, totals)
     for ax in axes[-2:]:
         ax.set_xlabel("Effective degrees of freedom" + " (n/k for kNN)" * knn)
     style.legend(figure)

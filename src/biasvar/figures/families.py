@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from biasvar.arrays import Floats
 from biasvar.figures import scales
 from biasvar.figures.paths import Curve, Path, joined
-from biasvar.figures.view import View, spread
+from biasvar.figures.view import View, distinguished, spread
 from biasvar.tables.manifest import ScenarioEntry
 
 AXES = {"n": "Training rows, n", "p": "Predictors, p", "noise_sd": "Noise sd"}
@@ -56,20 +56,11 @@ def along(view: View, axis: str) -> list[Family]:
         if isinstance(value := scenario["axes"][axis], int | float):
             key = tuple(scenario["axes"][other] for other in others)
             groups.setdefault(key, {})[value] = scenario
-    long = {key: group for key, group in groups.items() if len(group) > 2}
-    differing = [j for j in range(len(others)) if len({key[j] for key in groups}) > 1]
-    if "truth" in others and len({key[others.index("truth")] for key in groups}) == len(groups) > 1:
-        differing = [others.index("truth")]
+    if not any(len(group) > 2 for group in groups.values()):
+        return []
+    names = distinguished([dict(zip(others, key, strict=True)) for key in groups])
     return [
-        Family(
-            axis,
-            ", ".join(described(others[j], key[j]) for j in differing),
-            [group[value] for value in spread(sorted(group), POINTS)],
-        )
-        for key, group in long.items()
+        Family(axis, name, [group[value] for value in spread(sorted(group), POINTS)])
+        for name, group in zip(names, groups.values(), strict=True)
+        if len(group) > 2
     ]
-
-
-def described(axis: str, value: Any) -> str:
-    text = f"{value:g}" if isinstance(value, float) else str(value)
-    return text if axis == "truth" else f"{axis} = {text}"

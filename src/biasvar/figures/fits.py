@@ -18,8 +18,8 @@ from biasvar.tables.manifest import ScenarioEntry
 
 ROLES: dict[str, style.Look] = {
     "Rigid": {"color": style.BROWN, "linestyle": style.DASHES[2], "marker": "s"},
-    "In between": {"color": style.PINK, "linestyle": style.DASHES[1], "marker": "D"},
-    "Best": {"color": style.GREEN, "linewidth": 2.2, "marker": "*", "zorder": 4},
+    "Middling": {"color": style.PINK, "linestyle": style.DASHES[1], "marker": "D"},
+    "Best": {"color": style.GREEN, "linewidth": 2.2, "marker": "*"},
     "Flexible": {"color": style.SKY, "linewidth": 1.0, "marker": "^"},
 }
 
@@ -31,7 +31,7 @@ def examples(view: View, kind: str) -> list[ScenarioEntry]:
 
 def groups(view: View) -> list[list[Path]]:
     """Each figure's paths: a lone model under each truth, or several models under the first."""
-    found = [view.varied(scenario)[:4] for scenario in examples(view, "fits")]
+    found = [view.varied(scenario)[:3] for scenario in examples(view, "fits")]
     found = [group for group in found if group]
     return found if all(len(group) == 1 for group in found) else found[:1]
 
@@ -60,10 +60,11 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
                 "markersize": size,
                 "markeredgecolor": style.INK,
                 "mew": 0.5,
+                "zorder": 4 + (role == "Best"),
             }
             fit = path.select(view.surfaces, i)
             left.plot(fit["x1"], fit["prediction"], label=label, markevery=[], **look)
-            right.plot(x[i], path.curve(path.target).value[i], **dict(look, zorder=5))
+            right.plot(x[i], path.curve(path.target).value[i], **look)
         if count > 1:
             values = ", ".join(path.settings[i] for i in roles)
             scales.title(left, path.model["name"], f"{path.model['parameter']} = {values}")
@@ -136,7 +137,7 @@ def training_set(ax: Axes, view: View, scenario: ScenarioEntry) -> None:
         ax.plot(grid["x1"], grid["true_value"], label="Truth", **style.QUANTITIES["truth"])
         y = np.append(y, grid["true_value"])
     low, high = (-0.1, 1.1) if scenario["classes"] else (np.nanmin(y), np.nanmax(y))
-    scales.limit(ax, low, high)
+    scales.limit(ax, low - 0.05 * (high - low), high + 0.05 * (high - low))
     ax.set_xlabel(predictor(scenario, 0))
 
 

@@ -15,8 +15,26 @@ from biasvar.figures.paths import floats
 from biasvar.figures.ranking import MODELS, errors
 from biasvar.figures.view import View
 from biasvar.figures.words import number, sentences
+from biasvar.tables.manifest import ModelEntry
 
 FORMS = {True: "parametric", False: "non-parametric", None: "not known"}
+SCIKIT_LEARN = {
+    **dict.fromkeys(
+        ("linear_model", "discriminant_analysis", "naive_bayes", "neural_network"), True
+    ),
+    **dict.fromkeys(
+        ("tree", "ensemble", "neighbors", "svm", "kernel_ridge", "gaussian_process"), False
+    ),
+}
+
+
+def is_parametric(model: ModelEntry) -> bool | None:
+    """What the method says of itself, or else what its place in scikit-learn says."""
+    package, _, rest = model["method"].partition(".")
+    module, _, name = rest.partition(".")
+    if model["parametric"] is not None or package != "sklearn":
+        return model["parametric"]
+    return name.startswith("Linear") or SCIKIT_LEARN.get(module)
 
 
 def plots(view: View) -> Iterator[Plot]:
@@ -30,14 +48,14 @@ def plots(view: View) -> Iterator[Plot]:
 def paint(view: View, rows: pd.DataFrame, figure: Figure) -> str:
     ranked = rows.sort_values("error", kind="stable")
     rows = ranked.head(MODELS)
-    error, form, size, df = style.rows(figure, len(rows), columns=4, widths=(3, 2, 2.2, 2.2))
+    error, form, size, df = style.rows(figure, len(rows), columns=4, widths=(3.4, 2, 2, 2))
     errors(error, view, rows, view.loss)
     error.set_title("Accuracy")
     for y, name in enumerate(rows["model"]):
-        parametric = view.models[name]["parametric"]
+        parametric = is_parametric(view.models[name])
         colour = "#737373" if parametric is None else style.INK
         form.text(0.5, y, FORMS[parametric], ha="center", va="center", color=colour)
-    form.set(title="Form", ylim=error.get_ylim())
+    form.set(title="Form", xlim=(0, 1), ylim=error.get_ylim())
     form.set_axis_off()
     bars(size, floats(rows["size"]), "Parameters")
     bars(df, floats(rows["df"]), "Effective df")

@@ -37,7 +37,7 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
             name, best = path.model["name"], path.least(metric)
             pen.line(ax, x, curve, plain(name), **view.look(name))
             ax.plot(x[best], curve.value[best], label="Best complexity", **BEST)
-        pen.frame(ax, curves, [])
+        pen.frame(ax, curves, curves)
         ax.set(title=f"{capital(LOSSES[loss].name)} loss", ylabel=metric_label(metric))
     style.legend(figure)
     return sentences(

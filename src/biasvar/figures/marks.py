@@ -1,6 +1,6 @@
 """Curves with their uncertainty, drawn alike in every figure."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.paths import Curve, Path
-from biasvar.figures.view import View
+from biasvar.figures.view import View, spread
 from biasvar.figures.words import metric_label, number, sentences
 
 BEST: style.Look = {
@@ -22,15 +22,22 @@ BEST: style.Look = {
     "linestyle": "none",
     "zorder": 5,
 }
-HEAVY: style.Look = {"marker": "o", "markerfacecolor": "white", "linestyle": "none"}
+HEAVY: style.Look = {"marker": "o", "markerfacecolor": "white", "linestyle": "none", "zorder": 4}
+RING = "Median (heavy tail)"
+PARTS = ("bias2", "zero_one_bias")
 QUANTITY = {
     "zero_one_bias": "bias2",
     "zero_one_net_variance": "variance",
     "bayes_error": "noise",
     "excess": "test",
 }
-# Whatever estimates the test error by holding rows out is purple; when several do, they differ.
-CROSS_VALIDATED: style.Look = {"color": style.PURPLE, "linestyle": (0, (5, 1.2))}
+# Whatever estimates the test error by holding rows out is purple.
+CROSS_VALIDATED: style.Look = {
+    "color": style.PURPLE,
+    "linestyle": (0, (4, 2)),
+    "linewidth": 1.3,
+    "zorder": 2.5,
+}
 
 
 def look(metric: str) -> style.Look:
@@ -87,22 +94,27 @@ class Pen:
         """A curve in its band, with a ring wherever a heavy tail makes the mean untrustworthy."""
         if not curve.exists:
             return
-        value, colour = curve.value, look["color"]
-        if np.isfinite(value).sum() == 1:
-            look = {"marker": "o"} | look
-        look.setdefault("markevery", -(-len(x) // 12))
-        ax.plot(x, value, label=label, **look)
-        half = self.view.reach * curve.se
-        if band and len(x) > 1 and np.any(half > 0.002 * np.nanmax(np.abs(value))):
-            ax.fill_between(x, value - half, value + half, color=colour, alpha=0.18, linewidth=0)
-            self.remark(f"Shaded bands are {self.view.interval}.")
-        if (heavy := curve.heavy == 1).any():
-            ax.plot(x[heavy], value[heavy], color=colour, markersize=3.5, zorder=4, **HEAVY)
-            ax.plot([], [], color=style.INK, label="Heavy tail", **HEAVY)
-            self.remark(
-                "Rings mark heavy tails, where a few replicates dominate the mean: errors there"
-                " are drawn as medians over replicates."
+        heavy, colour = curve.heavy, look["color"]
+        steady = np.where(heavy, np.nan, curve.value)
+        look.setdefault("markevery", spread(range(len(x)), 14))
+        ax.plot(x, steady, label=label, **look)
+        gaps = np.pad(np.isnan(steady), 1, constant_values=True)
+        if (alone := gaps[:-2] & ~gaps[1:-1] & gaps[2:]).any():
+            ax.plot(
+                x[alone], steady[alone], ls="none", marker=look.get("marker", "."), color=colour
             )
+        half = self.view.reach * curve.se
+        if band and len(x) > 1 and np.any(half > 0.002 * np.abs(steady)):
+            ax.fill_between(x, steady - half, steady + half, color=colour, alpha=0.18, linewidth=0)
+            self.remark(f"Shaded bands are {self.view.interval}.")
+        if heavy.any():
+            ax.plot(x[heavy], curve.value[heavy], color=colour, label=RING, **HEAVY)
+            self.remark(
+                "Where a few replicates dominate the mean, a ring gives the median over replicates."
+            )
+            if look.get("linestyle") != "none":
+                ax.plot(x, curve.mean, color=colour, linewidth=0.6, alpha=0.5)
+                self.remark("The mean, unreliable there, goes on as a hairline.")
 
     def metrics(self, ax: Axes, x: Floats, curves: Mapping[str, Curve]) -> None:
         for metric, curve in curves.items():
@@ -119,23 +131,32 @@ class Pen:
         if star:
             best = path.least(target)
             ax.plot(x[best], path.curve(target).value[best], label="Best complexity", **BEST)
-        self.frame(ax, [path.curve(target)], list(curves.values()))
+        total = path.curve(target)
+        self.frame(ax, list(curves.values()), [total], zero=any(m in PARTS for m in metrics))
+        if np.isnan(total.value).any():
+            self.remark("Gaps are complexities with no result.")
         return x
 
-    def frame(self, ax: Axes, leading: list[Curve], others: list[Curve]) -> None:
-        """Limits that suit the leading curves, and reach down to the others."""
-        leading = [curve for curve in leading if curve.exists]
-        if not leading:
+    def frame(
+        self,
+        ax: Axes,
+        curves: list[Curve],
+        totals: list[Curve],
+        zero: bool = False,
+        ceiling: Callable[[Floats], float] = scales.ceiling,
+    ) -> None:
+        """Limits that hold the curves, up to a ceiling set by those of total error."""
+        curves = [curve for curve in curves if curve.exists]
+        if not curves:
             return
-        top = max(scales.ceiling(curve.value) for curve in leading)
-        every = [curve for curve in [*leading, *others] if curve.exists]
-        values = np.concatenate([curve.value for curve in every])
-        half = self.view.reach * np.nan_to_num(np.concatenate([curve.se for curve in every]))
+        values = np.concatenate([curve.value for curve in curves])
+        half = self.view.reach * np.nan_to_num(np.concatenate([curve.se for curve in curves]))
+        tops = [ceiling(total.value) for total in totals if total.exists]
+        top = min(max(tops, default=np.inf), np.nanmax(values))
+        half = np.minimum(half, 0.25 * (top - np.nanmin(values)))
         ends = np.concatenate([values, values - half, values + half])
-        low = max(np.nanmin(ends), min(np.nanmin(values), 0))
-        high = max(top, ends[ends <= 1.3 * top].max(initial=top))
-        scales.limit(ax, low, high)
+        low = np.nanmin(ends) if np.nanmin(values) < 0 else max(np.nanmin(ends), 0)
+        high = ends[ends <= 1.3 * top].max(initial=top)
+        scales.limit(ax, min(low, 0) if zero else low, high)
         if np.nanmax(values) > ax.get_ylim()[1]:
             self.remark("Curves that would dwarf the rest run off the top.")
-        if any(np.isnan(curve.value).any() for curve in leading):
-            self.remark("Gaps are complexities with no result.")

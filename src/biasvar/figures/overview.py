@@ -5,9 +5,12 @@ from functools import partial
 
 import numpy as np
 import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
+from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.families import families
 from biasvar.figures.kinds import Plot
@@ -15,70 +18,89 @@ from biasvar.figures.ranking import RANKINGS
 from biasvar.figures.trends import PANELS
 from biasvar.figures.view import MODELS, View, spread
 from biasvar.figures.words import measure, number, plain, sentences
+from biasvar.tables.manifest import ScenarioEntry
 
 ROWS = 50
-RATIOS = (1, 1.2, 1.5, 2, 3)
+RATIOS = (1, 1.5, 2, 3)
 
 
 def plots(view: View) -> Iterator[Plot]:
     lines = families(view)
     in_trends = sum(len(family.scenarios) for family in lines[0][:PANELS]) if lines else 0
-    many = len(view.scenarios) > max(RANKINGS, in_trends)
-    if many or view.asked("overview"):
-        yield Plot("overview", "Error in each scenario", ("summary", "tuned"), partial(paint, view))
+    if len(view.scenarios) > max(RANKINGS, in_trends) or view.asked("overview"):
+        tables = ("summary", "tuned", "comparison")
+        yield Plot("overview", "Error in each scenario", tables, partial(paint, view))
 
 
 def paint(view: View, figure: Figure) -> str:
     scenarios, models = spread(view.scenarios, ROWS), list(view.models)[:MODELS]
-    errors = np.full((len(scenarios), len(models)), np.nan)
-    tuned = view.tuned.query("loss == @view.loss").set_index(["scenario", "model"])["error"]
-    untuned = False
-    for i, scenario in enumerate(scenarios):
-        for path in view.paths(scenario):
-            if (name := path.model["name"]) in models:
-                key, best = (scenario["label"], name), path.curve(path.target).value[path.best]
-                errors[i, models.index(name)] = tuned.get(key, best)
-                untuned |= key not in tuned and len(path) > 1
-    halves = 2 if len(scenarios) > 25 and len(models) <= 3 else 1
-    rows = -(-len(scenarios) // halves)
-    axes = style.panels(figure, halves)
-    figure.set_size_inches(style.WIDTH, 1.2 + 0.155 * rows + 0.5 * (len(models) > 3))
+    errors, untuned = tuned_errors(view, scenarios, models)
+    bold = leaders(view, scenarios, models, errors)
     least = np.fmin.reduce(errors, axis=1 if len(models) > 1 else None, keepdims=True)
-    ratio = (errors + 1e-300) / (least + 1e-300)
-    shades = {
-        "cmap": sns.blend_palette(["#fbf7f2", style.RED], as_cmap=True),
-        "norm": LogNorm(1, 3),
-    }
+    ratio = np.fmin((errors + 1e-200) / (least + 1e-200), 2 * RATIOS[-1]) + 0 * errors
+    halves = 2 if len(scenarios) > 25 and len(models) <= 3 else 1
+    rows, axes = -(-len(scenarios) // halves), style.panels(figure, halves)
+    figure.set_size_inches(style.WIDTH, 1.2 + 0.155 * rows + 0.5 * (len(models) > 3))
     for half, ax in enumerate(axes):
         part = slice(half * rows, (half + 1) * rows)
-        height, width = errors[part].shape
-        edges = np.arange(width + 1) - 0.5, np.arange(height + 1) - 0.5
-        mesh = ax.pcolormesh(*edges, ratio[part], edgecolor="white", linewidth=0.5, **shades)
-        for (i, j), error in np.ndenumerate(errors[part]):
-            weight = "bold" if ratio[part][i, j] == 1 else "normal"
-            text = number(error) if np.isfinite(error) else ""
-            ax.text(
-                j,
-                i,
-                text,
-                ha="center",
-                va="center_baseline",
-                size=6.5,
-                weight=weight,
-                in_layout=False,
-            )
-        labels = [plain(scenario["label"], 56 - 12 * halves, 1) for scenario in scenarios[part]]
-        scales.name_rows(ax, labels, 50)
+        mesh = cells(ax, errors[part], ratio[part], bold[part])
+        labels = [plain(view.place(scenario), 50 - 7 * halves, 1) for scenario in scenarios[part]]
+        scales.name_rows(ax, labels, 50, guides=False)
+        scales.name_columns(ax, [plain(name, 22, 1) for name in models], 55 if halves == 1 else 18)
         ax.set_ylim(rows - 0.5, -0.5)
-        scales.name_columns(ax, [plain(name, 22, 1) for name in models], 55 if halves == 1 else 20)
         ax.tick_params(labelsize=7)
     bar = figure.colorbar(mesh, ax=axes, extend="max", shrink=min(1, 12 / rows), pad=0.02)
     bar.set_ticks(RATIOS, labels=[f"{value}×" for value in RATIOS])
     bar.minorticks_off()
     bar.set_label("Against the least" + " in the row" * (len(models) > 1))
     return sentences(
-        f"Each tuned model's test {measure(view.loss, lower=True)}. The least is in bold, which"
-        " does not say that it is ahead by more than Monte Carlo error.",
+        f"Each tuned model's test {measure(view.loss, lower=True)}.",
+        "Bold marks the least in a row, and any that a paired 95% interval does not tell from it."
+        * bool(bold.any()),
         "Where no cross-validation tuned it, a model is at its best complexity." * untuned,
         view.scope(scenarios, list(view.models)[MODELS:]),
     )
+
+
+def tuned_errors(
+    view: View, scenarios: list[ScenarioEntry], models: list[str]
+) -> tuple[Floats, bool]:
+    """Errors by scenario and model, and whether any is a path's least for want of tuning."""
+    rows = view.tuned[view.tuned["loss"] == view.loss].dropna(subset="error")
+    tuned = rows.set_index(["scenario", "model"])["error"].to_dict()
+    errors, untuned = np.full((len(scenarios), len(models)), np.nan), False
+    for i, scenario in enumerate(scenarios):
+        for j, name in enumerate(models):
+            if (key := (scenario["label"], name)) in tuned:
+                errors[i, j] = tuned[key]
+            elif path := next((p for p in view.paths(scenario) if p.model["name"] == name), None):
+                errors[i, j] = path.curve(path.target).value[path.best]
+                untuned |= len(path) > 1
+    return errors, untuned
+
+
+def leaders(
+    view: View, scenarios: list[ScenarioEntry], models: list[str], errors: Floats
+) -> np.ndarray:
+    """Which cells are not shown to be behind the least in their row, where pairs were compared."""
+    pairs = view.comparison[view.comparison["loss"] == view.loss]
+    pairs = pairs.set_index(["scenario", "model", "other"])
+    close = (pairs["difference"] <= pairs["half_width"]).to_dict()
+    bold = np.zeros(errors.shape, dtype=bool)
+    for i, scenario in enumerate(scenarios):
+        first = models[np.nan_to_num(errors[i], nan=np.inf).argmin()]
+        verdicts = [close.get((scenario["label"], name, first)) for name in models]
+        if sum(verdict is not None for verdict in verdicts) == np.isfinite(errors[i]).sum() - 1 > 0:
+            bold[i] = [bool(v) or name == first for v, name in zip(verdicts, models, strict=True)]
+    return bold
+
+
+def cells(ax: Axes, errors: Floats, ratio: Floats, bold: np.ndarray) -> QuadMesh:
+    look: style.Look = {"ha": "center", "va": "center_baseline", "size": 6.5, "in_layout": False}
+    for (i, j), error in np.ndenumerate(errors):
+        if np.isfinite(error):
+            ax.text(j, i, number(error), weight="bold" if bold[i, j] else "normal", **look)
+    edges = (np.arange(count + 1) - 0.5 for count in errors.shape[::-1])
+    shades = sns.blend_palette(["#fbf7f2", "#ee9147"], as_cmap=True)
+    norm = LogNorm(RATIOS[0], RATIOS[-1])
+    return ax.pcolormesh(*edges, ratio, cmap=shades, norm=norm, edgecolor="white", linewidth=0.5)

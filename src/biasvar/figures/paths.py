@@ -18,7 +18,12 @@ class Curve(NamedTuple):
 
     value: Floats  # the mean; where the tail is heavy, the median if there is one
     se: Floats  # NaN where the tail is heavy
-    heavy: Floats  # 1 where it is, else 0
+    mean: Floats
+
+    @property
+    def heavy(self) -> np.ndarray:
+        """Where a median stands in for the mean."""
+        return np.isfinite(self.value) & (self.value != self.mean)
 
     def at(self, index: int | list[int]) -> "Curve":
         return Curve(*(np.atleast_1d(part[index]) for part in self))
@@ -95,7 +100,7 @@ class Path:
         mean, median = self.column(metric, "estimate"), self.column(metric, "median")
         heavy = self.column(metric, "heavy_tail") == 1
         value = np.where(heavy & np.isfinite(median), median, mean)
-        return Curve(value, np.where(heavy, np.nan, self.column(metric, self.se)), 1.0 * heavy)
+        return Curve(value, np.where(heavy, np.nan, self.column(metric, self.se)), mean)
 
     def least(self, metric: str) -> int:
         """Where the metric's mean is least; of equals, the most rigid."""
@@ -127,7 +132,9 @@ class Path:
             return {}
         roles = {places[0]: "Rigid", places[-1]: "Flexible"}
         if self.best in places:
+            near = len(places) // 10  # an end this close to the best would only repeat it
+            roles = {i: role for i, role in roles.items() if abs(i - self.best) > near}
             roles[self.best] = "Best"
         if len(roles) < 3:
-            roles.setdefault(places[len(places) // 2], "In between")
+            roles.setdefault(places[len(places) // 2], "Middling")
         return dict(sorted(roles.items()))

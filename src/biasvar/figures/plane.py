@@ -8,15 +8,18 @@ from biasvar.figures.view import View
 from biasvar.tables.manifest import ScenarioEntry
 
 Exhibit = tuple[Path, int]
+PRIORITY = ("Best", "Flexible", "Rigid", "Middling")
 
 
 def exhibits(view: View, scenario: ScenarioEntry, most: int) -> list[Exhibit]:
     """Each model's best fit; then, while there is room, its most flexible and its most rigid."""
-    wishes = []
+    wishes, seen = [], set()
     for order, path in enumerate(view.paths(scenario)):
         for i, role in path.landmarks(path.stored(view.surfaces)).items():
-            if role != "In between":
-                wishes.append((("Best", "Flexible", "Rigid").index(role), order, i, path))
+            fit = path.model["method"], f"{path.curve(path.target).value[i]:.9g}"
+            if fit not in seen:  # a fixed model may be a point on another's path
+                wishes.append((PRIORITY.index(role), order, i, path))
+            seen.add(fit)
     chosen = sorted(wishes, key=lambda wish: wish[:3])[:most]
     return [(path, i) for _, _, i, path in sorted(chosen, key=lambda wish: wish[1:3])]
 

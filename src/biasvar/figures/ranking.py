@@ -15,7 +15,7 @@ from biasvar.figures.paths import floats
 from biasvar.figures.view import View, spread
 from biasvar.figures.words import measure, plain, sentences
 
-RANKINGS = 3  # the most in one figure
+RANKINGS = 4  # the most in one figure
 MODELS = 24
 
 
@@ -34,25 +34,25 @@ def paint(view: View, figure: Figure) -> str:
     counts = [min(len(rows), MODELS) for _, rows in groups]
     paired = max(counts) > 1
     axes = style.rows(figure, *counts, columns=1 + paired)
+    entries = {scenario["label"]: scenario for scenario in view.scenarios}
     shown, cut = set(), False
     for i, ((scenario, loss), rows) in enumerate(groups):
         rows = rows.sort_values("error", kind="stable").head(MODELS)
         left = axes[i * (1 + paired)]
         cut |= errors(left, view, rows, loss)
-        left.set_title(plain(scenario, 60, 1) * (len(view.scenarios) > 1), loc="left")
+        left.set_title(plain(view.place(entries[scenario]), 60, 1), loc="left")
         if paired:
             pairs = view.comparison.query("scenario == @scenario and loss == @loss")
             gaps(axes[2 * i + 1], rows, pairs)
         shown.update(rows["model"])
     style.legend(figure)
-    labels = {scenario for (scenario, _), _ in groups}
     return sentences(
         f"Each model's error once tuned; bars are {view.interval}.",
         "On the right, its distance from the first, with a 95% interval from paired differences;"
         " a ring marks one that includes 0, so that the order is not settled." * paired,
         "An error that would dwarf the rest is written at the edge." * cut,
         view.scope(
-            [scenario for scenario in view.scenarios if scenario["label"] in labels],
+            [entries[scenario] for (scenario, _), _ in groups],
             [name for name in view.models if name not in shown],
         ),
     )

@@ -45,7 +45,10 @@ def paint(view: View, columns: list[Column], figure: Figure) -> str:
     for top, bottom, grid, (path, i) in zip(tops, bottoms, grids, columns, strict=True):
         drawn = faint_fits(top, path.select(view.fits, i), grid)
         top.plot(grid["x1"], grid["true_value"], label="Truth", **style.QUANTITIES["truth"])
-        mean: style.Look = style.QUANTITIES["fit"] | {"linestyle": style.DASHES[1]}
+        mean: style.Look = style.QUANTITIES["fit"] | {
+            "linestyle": (0, (3, 1.5)),
+            "color": "#006b4e",
+        }
         top.plot(grid["x1"], grid["mean_fit"], label="Mean fit", **mean)
         for metric, label in (("bias2", "Bias²"), ("variance", "Variance")):
             bottom.plot(grid["x1"], grid[metric], label=label, **style.QUANTITIES[metric])
@@ -84,7 +87,7 @@ def share_limits(tops: list[Axes], bottoms: list[Axes], grids: list[pd.DataFrame
     means = pd.concat([truth, *(grid["mean_fit"].quantile([0.05, 0.95]) for grid in grids)])
     errors = [grid[metric] for grid in grids for metric in ("bias2", "variance")]
     most = np.nanmax([error.max() for error in errors])
-    high = min(most, 3 * np.nanmax([error.quantile(0.8) for error in errors])) or most
+    high = min(most, 2.2 * np.nanmax([error.quantile(0.93) for error in errors])) or most
     for top, bottom in zip(tops, bottoms, strict=True):
         scales.limit(top, means.min() - 2.2 * sd, means.max() + 2.2 * sd)
         scales.limit(bottom, 0, high)

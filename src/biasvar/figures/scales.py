@@ -3,37 +3,33 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, NullLocator
 
 from biasvar.arrays import Floats
 from biasvar.figures import style
 from biasvar.figures.paths import Path
+from biasvar.figures.ticks import RoundLogTicks, RoundTicks
 from biasvar.figures.view import spread
 from biasvar.figures.words import number, plain
 
-PARAMETERS = {"df": "Effective degrees of freedom", "k": "Neighbours, k"}
+PARAMETERS = {
+    "df": "Effective degrees of freedom",
+    "k": "Neighbours, k",
+    **{
+        name: name.capitalize()
+        for name in (
+            "bandwidth",
+            "bins",
+            "degree",
+            "epochs",
+            "penalty",
+            "predictors",
+            "size",
+            "width",
+        )
+    },
+}
 COUNTED = ("degree", "predictors", "size", "p")  # read on a linear axis when evenly spaced
-
-
-class RoundLogLocator(Locator):
-    """At most `most` ticks, at 1, 2 and 5 times the powers of ten where there is room."""
-
-    def __init__(self, most: int) -> None:
-        self.most = most
-
-    def __call__(self) -> list[float]:
-        assert self.axis
-        low, high = sorted(self.axis.get_view_interval())
-        powers = np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
-        if high < 5 * low:
-            ticks = MaxNLocator(self.most - 1, steps=[1, 2, 5, 10]).tick_values(low, high)
-            return [tick for tick in ticks if low <= tick <= high]
-        for steps in ((1, 2, 5), (1, 3), (1,)):
-            inside = [t for t in np.outer(10**powers, steps).flat if low <= t <= high]
-            if len(inside) <= self.most:
-                return inside
-        stride = -(-len(inside) // (self.most - 1))
-        return [tick for tick in inside if round(np.log10(tick)) % stride == 0]
 
 
 def columns(ax: Axes) -> int:
@@ -44,7 +40,7 @@ def columns(ax: Axes) -> int:
 def logarithmic(ax: Axes, which: str) -> None:
     ax.set(**{f"{which}scale": "log"})
     axis: Axis = getattr(ax, f"{which}axis")
-    axis.set_major_locator(RoundLogLocator(6 if which == "y" or columns(ax) < 3 else 5))
+    axis.set_major_locator(RoundLogTicks())
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
     axis.set_minor_locator(NullLocator())
 
@@ -58,31 +54,35 @@ def wide(values: Floats, ratio: float) -> bool:
 def number_axis(ax: Axes, values: Floats, name: str) -> None:
     """An x axis for a setting's values: logarithmic if they span a wide range."""
     steps = np.abs(np.diff(values))
-    if wide(values, 12) and not (name in COUNTED and steps.max() <= 0.3 * np.ptp(values)):
+    uneven = steps.max() > 3 * steps.min()
+    counted = name in COUNTED and steps.max() <= 0.4 * np.ptp(values)
+    if wide(values, 8 if uneven else 15) and not counted:
         logarithmic(ax, "x")
     else:
-        whole = bool(np.all(values == np.round(values)))
-        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+        ax.xaxis.set_major_locator(RoundTicks(whole=bool(np.all(values == np.round(values)))))
 
 
 def characters(ax: Axes) -> int:
     """How many characters of a title fit above a panel."""
     figure = ax.get_figure(root=True)
     assert figure
-    return int(14 * (figure.get_figwidth() / columns(ax) - 0.3))
+    return int(13.5 * (figure.get_figwidth() / columns(ax) - 0.3))
 
 
 def title(ax: Axes, *parts: str) -> None:
     """Each part that is not empty starts a line of its own."""
     kept = [part for part in parts if part]
-    ax.set_title("\n".join(plain(part, characters(ax), 2 + (len(kept) < 2)) for part in kept))
+    size = 8 if columns(ax) > 3 else 9
+    width = characters(ax) * 9 // size
+    ax.set_title("\n".join(plain(part, width, 2 + (len(kept) < 2)) for part in kept), size=size)
 
 
 def complexity_axis(ax: Axes, path: Path) -> Floats:
     """Let flexibility grow to the right, in the method's own units. Gives each complexity's x."""
     parameter, x = path.model["parameter"] or "", path.complexity
-    name = PARAMETERS.get(parameter, parameter) if columns(ax) < 4 else parameter
-    ax.set_xlabel(plain(name, characters(ax), 1))
+    name = PARAMETERS.get(parameter, parameter)
+    name = name if len(name) <= characters(ax) + 2 else parameter
+    ax.set_xlabel(plain(name, characters(ax) + 2, 1))
     steps = np.diff(x) if path.numeric else np.zeros(1)
     ordered = np.all(steps > 0) or np.all(steps < 0)
     if ordered and not (x.min() <= 0 and wide(x[x > 0], 100)):
@@ -122,11 +122,11 @@ def label_rows(axes: list[Axes], label: str) -> None:
             ax.set_ylabel(label)
 
 
-def name_rows(ax: Axes, names: list[str], width: int = 30) -> None:
+def name_rows(ax: Axes, names: list[str], width: int = 30, guides: bool = True) -> None:
     """A y axis with one named row for each thing, from the top down."""
     ax.set_yticks(range(len(names)), [plain(name, width) for name in names])
     ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
+    ax.tick_params(axis="y", length=0, gridOn=guides, grid_color="#ebebeb", grid_linewidth=0.6)
     ax.spines["left"].set_visible(False)
 
 

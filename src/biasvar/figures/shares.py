@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from biasvar.figures import marks, scales, style
 from biasvar.figures.decomposition import Parts, decompositions
 from biasvar.figures.families import families
-from biasvar.figures.kinds import Plot
+from biasvar.figures.kinds import Plot, numbered
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View, spread
 from biasvar.figures.words import metric_label, sentences
@@ -21,11 +21,12 @@ def plots(view: View) -> Iterator[Plot]:
     fixed = sum(len(path) == 1 for path in view.paths(view.scenarios[0]))
     wanted = (fixed > 1 or not view.varying) and not families(view)
     if (wanted or view.asked("shares")) and (parts := decompositions(view)):
-        scenarios = spread(view.scenarios, max(1, (BARS // 2 - 1) // len(view.models)))
-        scenarios = scenarios if view.varying else spread(view.scenarios, BARS // len(view.models))
-        paths = [path for s in scenarios or view.scenarios[:1] for path in view.paths(s)][:BARS]
-        painter = partial(paint, view, parts[0], paths)
-        yield Plot("shares", "What each model's error is made of", ("summary",), painter)
+        scenarios = spread(view.scenarios, max(1, BARS // 2 // len(view.models)))
+        paths = [path for s in scenarios for path in view.paths(s)][:BARS]
+        for i, each in enumerate(parts[: 1 if view.varying else 2]):
+            title = f"What each model's {each.measure.replace('Error', 'error')} is made of"
+            painter = partial(paint, view, each, paths)
+            yield Plot(numbered("shares", i), title, ("summary",), painter)
 
 
 def paint(view: View, parts: Parts, paths: list[Path], figure: Figure) -> str:
@@ -41,13 +42,24 @@ def paint(view: View, parts: Parts, paths: list[Path], figure: Figure) -> str:
     label = metric_label(parts.variance)
     ax.barh(y, variance, left=floor + bias, color=style.ORANGE, hatch="////", label=label, **bars)
     half = [view.reach * path.curve(parts.total).se[path.best] for path in paths]
-    marks.dots(ax, total, y, np.array(half), metric_label(parts.total), color=style.RED)
+    marks.dots(
+        ax,
+        total,
+        y,
+        np.array(half),
+        metric_label(parts.total),
+        color=style.INK,
+        marker="D",
+        markersize=3,
+    )
     edge = 6 * np.nanmedian(total)
     if cut := bool(np.nanmax(total) > edge > 0):
         ax.set_xlim(right=edge)
     ax.set_xlim(left=0)
     ax.set_xlabel(parts.measure)
-    scales.name_rows(ax, [", ".join(view.heading(path, paths, path.best)) for path in paths], 40)
+    scales.name_rows(
+        ax, [", ".join(view.heading(path, paths, path.best)) for path in paths], 40, guides=False
+    )
     style.legend(figure)
     return sentences(
         parts.identity,

@@ -8,11 +8,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+
+from biasvar.figures.ticks import RoundTicks
 
 Look = dict[str, Any]  # keywords for `Axes.plot` and its kin
 
@@ -35,7 +38,7 @@ QUANTITIES: dict[str, Look] = {
 
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY, BROWN, "#595959", "#6a3d9a", PINK)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
-DASHES = ("-", (0, (5, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (1.2, 1.2)))
+DASHES = ("-", (0, (5, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (9, 1.2)))
 
 WIDTH = 7.0  # inches: the text width of a two-column paper
 SLIDE = 4.5  # inches high, at 16:9; filling a slide then makes the text about 15 points
@@ -82,6 +85,8 @@ def theme() -> Iterator[None]:
         "lines.markersize": 4,
         **{f"{axis}tick.major.size": 3 for axis in "xy"},
         **{f"{axis}tick.major.width": 0.8 for axis in "xy"},
+        "figure.constrained_layout.w_pad": 0.06,
+        "figure.constrained_layout.h_pad": 0.06,
         "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
         "svg.fonttype": "none",
         "svg.hashsalt": "biasvar",
@@ -108,11 +113,12 @@ def panels(
     """
     rows = -(-count // columns)
     columns = -(-count // rows)
-    figure.set_size_inches(WIDTH if columns > 1 else 0.72 * WIDTH, height * rows + 0.6 / rows)
+    figure.set_size_inches(WIDTH if columns > 1 else 0.72 * WIDTH, height * rows + 0.7 / rows)
     grid = figure.add_gridspec(rows, columns, height_ratios=heights, width_ratios=widths)
     axes = [figure.add_subplot(grid[i], **options) for i in range(count)]
     for ax in axes:
-        ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
+        ax.xaxis.set_major_locator(RoundTicks())
+        ax.yaxis.set_major_locator(RoundTicks())
     return axes
 
 
@@ -137,11 +143,13 @@ def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:
     if not entries:
         return
     width, height = figure.get_size_inches()
-    inches = [0.5 + 0.066 * max(map(len, label.split("\n"))) for label in entries]
-    columns = next(
-        (c for c in range(len(inches), 1, -1) if sum(sorted(inches)[-c:]) <= width - 0.1), 1
-    )
-    rows = -(-len(entries) // columns)
+    inches = [0.46 + 0.063 * max(map(len, label.split("\n"))) for label in entries]
+
+    def fits(rows: int) -> bool:
+        columns = np.array_split(inches, -(-len(inches) // rows))
+        return sum(column.max() for column in columns) <= width - 0.1
+
+    rows = next(filter(fits, range(1, len(entries))), len(entries))
     lines = max(label.count("\n") for label in entries) + 1
     figure.set_size_inches(width, height + LEGEND_ROW * rows * lines**0.7)
     figure.legend(

@@ -41,15 +41,14 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
         heights = np.append(heights, truth[2])
     pad = 0.1 * (np.nanmax(heights) - np.nanmin(heights)) or 0.5
     limits = np.nanmin(heights) - pad, np.nanmax(heights) + pad
-    axes = style.panels(figure, len(sheets), 3, 2.45, projection="3d", computed_zorder=False)
+    axes = style.panels(figure, len(sheets), 3, 2.35, projection="3d", computed_zorder=False)
     for ax, (heading, grid) in zip(axes, sheets, strict=True):
         sheet(ax, grid, points, limits)
         dress(ax, scenario)
         scales.title(ax, *heading)
     figure.set_layout_engine(None)  # it cannot see the labels of three-dimensional axes
-    if grid_spec := axes[0].get_gridspec():
-        top = 1 - 0.4 / figure.get_figheight()
-        grid_spec.update(left=0.03, right=0.99, bottom=0.04, top=top, wspace=0.06, hspace=0.22)
+    margin = 0.4 / figure.get_figheight()
+    figure.subplots_adjust(0.01, margin / 2, 0.96, 1 - margin, wspace=0.12, hspace=0.24)
     cut = any(np.nanmin(z) < limits[0] or np.nanmax(z) > limits[1] for _, (_, _, z) in sheets)
     return sentences(
         "The true surface, and each fit to one training set."
@@ -69,7 +68,7 @@ def sheet(
     a, b, z = grid
     z = np.clip(z, *limits)
     colours = {"cmap": sns.color_palette("crest_r", as_cmap=True), "vmin": limits[0]}
-    mesh = {"rstride": 2, "cstride": 2, "edgecolor": "white", "linewidth": 0.15, "alpha": 0.9}
+    mesh = {"rstride": 2, "cstride": 2, "edgecolor": "white", "linewidth": 0.15, "alpha": 0.8}
     ax.plot_surface(*np.meshgrid(a, b), z, vmax=limits[1], rasterized=True, **colours, **mesh)
     x1, x2, y = (points[name].to_numpy(dtype=float) for name in ("x1", "x2", "y"))
     foot = interpn((b, a), z, np.column_stack([x2, x1]), bounds_error=False)
@@ -82,8 +81,8 @@ def sheet(
 
 
 def dress(ax: Any, scenario: ScenarioEntry) -> None:
-    ax.view_init(elev=24, azim=-128)
-    ax.set_box_aspect((1, 1, 0.8), zoom=0.9)
+    ax.view_init(elev=20, azim=-58)
+    ax.set_box_aspect((1, 1, 0.8), zoom=0.98)
     ax.tick_params(labelsize=7, pad=-3)
     ax.patch.set_visible(False)
     names = fits.predictor(scenario, 0), fits.predictor(scenario, 1), fits.response(scenario)

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.decomposition import Parts, decompositions
 from biasvar.figures.families import Family, at_best, families
@@ -49,7 +50,7 @@ def paint(view: View, group: list[Family], figure: Figure) -> str:
             if np.any(floor.value > 0):
                 label = short_label(view.floor())
                 ax.plot(family.x(paths), floor.value, label=label, **look(view.floor()))
-            error_axis(ax, curves)
+            error_axis(pen, ax, curves, floor)
         family.set_axis(ax)
         scales.title(ax, family.name)
     scales.label_rows(axes, metric_label(view.target()))
@@ -70,15 +71,25 @@ def tuned(pen: Pen, paths: list[Path]) -> Curve:
         pen.remark("Where no cross-validation tuned it, a model is at its best complexity.")
         return best
     pen.remark("A model with a grid is tuned by cross-validation in each replicate.")
-    return Curve(floats(rows["error"]), floats(rows["se"]), np.zeros(len(rows)))
+    return Curve(floats(rows["error"]), floats(rows["se"]), floats(rows["error"]))
 
 
-def error_axis(ax: Axes, curves: list[Curve]) -> None:
+def error_axis(pen: Pen, ax: Axes, curves: list[Curve], floor: Curve | None = None) -> None:
     """A logarithmic scale where a peak would flatten the rest."""
     values = np.concatenate([curve.value for curve in curves])
+    curves = curves if floor is None else [*curves, floor]
     if scales.wide(values, 8) and np.nanmax(values) > 6 * np.nanmedian(values):
+        values = np.concatenate([curve.value for curve in curves])
         scales.logarithmic(ax, "y")
-        ax.set_ylim(bottom=max(ax.get_ylim()[0], np.nanmin(values) / 3))
+        ax.set_ylim(values[values > 0].min() / 1.25, 1.4 * np.nanmax(values))
+    else:
+        pen.frame(ax, curves, [])
+
+
+def beside_the_peak(errors: Floats) -> float:
+    """A ceiling that keeps both ends of a trend, though not a spike between them."""
+    errors = errors[np.isfinite(errors)]
+    return float(2.5 * max(errors[0], errors[-1], np.quantile(errors, 0.3)))
 
 
 def paint_parts(view: View, parts: Parts, group: list[Family], figure: Figure) -> str:
@@ -93,9 +104,7 @@ def paint_parts(view: View, parts: Parts, group: list[Family], figure: Figure) -
         if not np.any(curves[parts.floor].value > 0):
             del curves[parts.floor]
         pen.metrics(ax, family.x(paths), curves)
-        total = curves[parts.total]
-        if total.heavy.any():
-            pen.frame(ax, [total], list(curves.values()))
+        pen.frame(ax, list(curves.values()), [curves[parts.total]], True, beside_the_peak)
         family.set_axis(ax)
         scales.title(ax, paths[0].model["name"], family.name)
     scales.label_rows(axes, parts.measure)

@@ -6,12 +6,11 @@ from functools import partial
 import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from biasvar.figures import fits, plane, scales, style
 from biasvar.figures.kinds import Plot
 from biasvar.figures.view import View
-from biasvar.figures.words import metric_label, sentences
+from biasvar.figures.words import metric_label, number, sentences
 
 
 def plots(view: View) -> Iterator[Plot]:
@@ -29,20 +28,25 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
     tables = [path.select(view.pointwise, i).query("on_grid") for path, i in exhibits]
     errors = [table[metric] for table in tables for metric in ("bias2", "variance")]
     high = np.nanmax([error.quantile(0.85) for error in errors])
-    levels = MaxNLocator(10).tick_values(0, high if high > 0 else 1)
+    top = np.ceil(2 * np.log10(high if high > 0 else 1))
+    levels = np.array(
+        [0, *(10 ** (step // 2) * (1 + step % 2 * 2) for step in top - np.arange(6)[::-1])]
+    )
     for row, metric in ((axes[:count], "bias2"), (axes[count:], "variance")):
-        shades = sns.blend_palette(["white", style.QUANTITIES[metric]["color"], "black"], 14)
+        shades = sns.blend_palette(["white", style.QUANTITIES[metric]["color"], style.INK], 9)
         for ax, table in zip(row, tables, strict=True):
             a, b, z = plane.gridded(table, metric)
             filled = ax.contourf(a, b, np.maximum(z, 0), levels, colors=shades, extend="max")
+            ax.spines[:].set_visible(True)
             ax.tick_params(labelleft=ax is row[0], labelbottom=metric == "variance")
-        figure.colorbar(filled, ax=row, label=metric_label(metric), ticks=levels[::2], pad=0.02)
+        bar = figure.colorbar(filled, ax=row, label=metric_label(metric), pad=0.02)
+        bar.set_ticks(levels.tolist(), labels=[number(level) for level in levels])
     for top, bottom, exhibit in zip(axes[:count], axes[count:], exhibits, strict=True):
         scales.title(top, *plane.heading(*exhibit))
         bottom.set_xlabel(fits.predictor(scenario, 0))
     scales.label_rows(axes, fits.predictor(scenario, 1))
     return sentences(
         "Bias² (top) and variance (bottom) of the prediction at each point, over all replicates"
-        " and on one scale. Darker is worse.",
+        " and on one logarithmic scale. Darker is worse.",
         view.omissions([path for path, _ in exhibits]),
     )

@@ -1,6 +1,6 @@
 """A study's shape, as figures see it, and the choice of what to show when all will not fit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from biasvar.figures import style
 from biasvar.figures.paths import Path
-from biasvar.figures.words import plain
+from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.results import Results
 from biasvar.tables.words import LOSSES, listed
@@ -21,6 +21,24 @@ def spread(items: Sequence[T], most: int) -> list[T]:
     """All of the items, or else `most` of them, evenly spaced from first to last."""
     places = np.linspace(0, len(items) - 1, min(most, len(items)))
     return [items[round(place)] for place in places]
+
+
+def distinguished(settings: Sequence[Mapping[str, Any]]) -> list[str]:
+    """A short name for each set of axis values, from those in which it differs from the others."""
+    count = len({tuple(values.values()) for values in settings})
+    levels = {axis: len({values[axis] for values in settings}) for axis in settings[0]}
+    axes = (
+        ["truth"] if 1 < levels.get("truth", 0) == count else [a for a in levels if levels[a] > 1]
+    )
+
+    def word(axis: str, value: Any) -> str:
+        text = f"{value:g}" if isinstance(value, float) else str(value)
+        return {"truth": text, "design": f"{text} design"}.get(axis, f"{axis} = {text}")
+
+    return [
+        ", ".join(word(axis, values[axis]) for axis in axes if values[axis] is not None)
+        for values in settings
+    ]
 
 
 class View(Results):
@@ -108,9 +126,7 @@ class View(Results):
     def grid(self, panels: int = 6) -> tuple[list[Path], int]:
         """Varied paths for about this many panels, and the columns that keep like under like."""
         width = max((len(self.varied(s)) for s in spread(self.varying, panels)), default=1)
-        most = max(1, panels // max(width, 1))
-        if width > 1 and len(self.varying) > most:
-            most = min(most, 2)
+        most = max(1 + (width <= 3), panels // max(width, 1))
         paths = [path for s in spread(self.varying, most) for path in self.varied(s)[:MODELS]]
         if width == 2 and len(paths) == 6:
             paths = paths[::2] + paths[1::2]
@@ -131,17 +147,22 @@ class View(Results):
 
     def place(self, scenario: ScenarioEntry) -> str:
         """The scenario's label, where there are others to tell it from."""
-        return scenario["label"] if len(self.scenarios) > 1 else ""
+        return self._places[scenario["label"]]
+
+    @cached_property
+    def _places(self) -> dict[str, str]:
+        names = distinguished([scenario["axes"] for scenario in self.scenarios])
+        return {s["label"]: name for s, name in zip(self.scenarios, names, strict=True)}
 
     def titled(self, title: str, scenario: ScenarioEntry) -> str:
         return ": ".join(filter(None, [title, plain(self.place(scenario), 80, 1)]))
 
     def heading(self, path: Path, among: Sequence[Path], index: int | None = None) -> list[str]:
         """What tells a path, or one of its complexities, from the others in a figure."""
-        scenarios = len({other.scenario["label"] for other in among}) > 1
-        named = not scenarios or len({other.model["name"] for other in among}) > 1
+        place = distinguished([other.scenario["axes"] for other in (path, *among)])[0]
+        named = not place or len({other.model["name"] for other in among}) > 1
         setting = "" if index is None else path.setting(index)
-        parts = path.model["name"] * named, setting, path.scenario["label"] * scenarios
+        parts = path.model["name"] * named, setting, place
         return [part for part in parts if part]
 
     def standardized(self, scenario: ScenarioEntry) -> bool:
@@ -155,7 +176,7 @@ class View(Results):
         labels = list(dict.fromkeys(scenario["label"] for scenario in scenarios))
         parts = []
         if len(labels) < (count := len(self.scenarios)):
-            which = f": {plain(labels[0], 120, 1)}" if len(labels) == 1 else ""
+            which = f": {'; '.join(plain(label, 120, 1) for label in labels)}" * (len(labels) < 4)
             parts.append(f"Shows {len(labels):,} of the {count:,} scenarios{which}.")
         if models:
             parts.append(f"Not shown: {listed(plain(name, 60, 1) for name in models)}.")
@@ -165,4 +186,5 @@ class View(Results):
         """A caption's sentences on all that these paths leave out."""
         drawn = {path.model["name"] for path in shown}
         others = [name for name in self.models if name not in drawn]
-        return self.scope([path.scenario for path in shown], others)
+        lone = f"The model is {plain(min(drawn), 80, 1)}." if len(drawn) == 1 and others else ""
+        return sentences(lone, self.scope([path.scenario for path in shown], others))
