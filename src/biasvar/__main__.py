@@ -1,0 +1,3 @@
+from biasvar.cli import main
+
+raise SystemExit(main())

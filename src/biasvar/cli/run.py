@@ -1,0 +1,98 @@
+"""`biasvar run`: the shipped Snakefile, with a progress bar in place of Snakemake's log."""
+
+import os
+import sys
+import tempfile
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from biasvar.cli.progress import progress_bar
+from biasvar.workflow import shipped
+from biasvar.workflow.pipeline import Pipeline
+
+FINDINGS = 8  # shown in all, but at least one for each study
+LOG_LINES = 30  # shown when Snakemake fails for a reason of its own
+
+
+def run(
+    studies: Path | None, cores: int | None, results: Path, verbose: bool, flags: list[str]
+) -> int:
+    pipeline = Pipeline(studies, results)
+    if verbose:
+        status = snakemake(pipeline, cores, flags)
+    else:
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            with diverted_stderr(log) as screen, progress_bar(pipeline, screen):
+                status = snakemake(pipeline, cores, flags)
+            log.seek(0)
+            lines = log.readlines()
+    if pipeline.started:
+        closing_summary(pipeline, results)
+    if not verbose:
+        causes = pipeline.causes() if status else []
+        if not causes and (status or not pipeline.started):
+            sys.stderr.writelines(lines[-LOG_LINES:])
+        sys.stderr.writelines(f"error: {cause}\n" for cause in causes)
+    return status
+
+
+def snakemake(pipeline: Pipeline, cores: int | None, flags: list[str]) -> int:
+    """In this process, so that killing the command ends the run and frees its lock."""
+    from snakemake.cli import main
+
+    words = ["--cores", str(cores or "all")] if cores or not _has_profile(flags) else []
+    words += ["--workflow-profile", str(shipped("profiles/default/config.yaml"))]
+    words += ["--snakefile", str(shipped("Snakefile")), *map(_shipped_profile, flags)]
+    Pipeline.watched = pipeline
+    try:
+        main(words)
+    except SystemExit as end:
+        return int(bool(end.code))
+    finally:
+        Pipeline.watched = None
+        pipeline.release()
+    return 0
+
+
+def _has_profile(flags: list[str]) -> bool:
+    return any(flag.partition("=")[0] == "--profile" for flag in flags)
+
+
+def _shipped_profile(flag: str) -> str:
+    """`profiles/slurm` means ours, unless the working directory has one."""
+    option, equals, value = flag.rpartition("=")
+    if value.rstrip("/") == "profiles/slurm" and not Path(value).exists():
+        return f"{option}{equals}{shipped(value)}"
+    return flag
+
+
+@contextmanager
+def diverted_stderr(log: IO[str]) -> Iterator[IO[str]]:
+    """Send this process's and its jobs' standard error to `log`. Gives the real one."""
+    sys.stderr.flush()
+    with os.fdopen(os.dup(2), "w", errors="backslashreplace") as screen:
+        os.dup2(log.fileno(), 2)
+        try:
+            yield screen
+        finally:
+            sys.stderr.flush()
+            os.dup2(screen.fileno(), 2)
+
+
+def closing_summary(pipeline: Pipeline, results: Path) -> None:
+    """The findings of each study that now has the results asked for, and where they are."""
+    from biasvar.tables.findings import findings
+    from biasvar.tables.results import load
+
+    names = pipeline.finished_studies()
+    for name in names:
+        stored = load(results / name)
+        print(f"{stored.manifest['title']}  ({results / name}{os.sep})")
+        for finding in findings(stored)[: max(FINDINGS // len(names), 1)]:
+            print(textwrap.fill(finding, 100, initial_indent="  - ", subsequent_indent="    "))
+    if names:
+        state = "" if pipeline.jobs else "Everything was up to date. "
+        print(f"\n{state}Open {results / 'report.html'} for the figures and tables.", flush=True)

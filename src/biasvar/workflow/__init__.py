@@ -1,0 +1,15 @@
+"""What stands between the pure stages and Snakemake.
+
+`plan` compares the studies with the `store` and lists the missing work as jobs, which `run`
+freezes in files. Snakemake starts a `worker` for each, and `publish` puts the results in place.
+`pipeline` is all that the Snakefile sees.
+"""
+
+from pathlib import Path
+
+
+def shipped(name: str) -> Path:
+    """The Snakefile, a profile or the studies: inside a wheel, or at the top of a checkout."""
+    package = Path(__file__).parents[1]
+    inside = package / "shipped" / name
+    return inside if inside.exists() else package.parents[1] / name

@@ -1,0 +1,66 @@
+"""Rough time, memory and disk that work needs, and what the machine has."""
+
+import os
+import shutil
+from pathlib import Path
+
+from biasvar.scenarios import Simulation
+from biasvar.study import Case, Model, Study
+
+START_SECONDS = 1.0  # for a job to import its libraries
+DRAW_SECONDS = 5.0
+JOB_BYTES = 400e6  # Python and those libraries
+BATCH_BYTES = 250e6  # what the engine works in, if one replicate needs no more
+KEPT_BYTES = 100e6  # of one study's datasets; beyond this, generating beats storing
+METRICS = 12  # about as many as a replicate has
+
+
+def fit_seconds(case: Case, model: Model) -> float:
+    """For one replicate: the method, then the metrics."""
+    columns = case.scenario.classes if case.scenario.classes > 2 else 1
+    predictions = columns * len(model.complexities) * (case.shape.n + case.shape.points)
+    return model.method.seconds(case.shape) + 3e-4 + 1e-8 * predictions
+
+
+def score_bytes(model: Model) -> float:
+    """For one replicate. Its rows in the tables take about as much again."""
+    return 8 * METRICS * len(model.complexities)
+
+
+def dataset_bytes(study: Study, case: Case) -> float:
+    """Tiny training sets count for more, since generating them takes time all the same."""
+    return study.replicates * max(8 * case.shape.n * (case.shape.p + 1), 5000)
+
+
+def kept_datasets(study: Study) -> set[int]:
+    """The cases whose training sets are worth storing: the smallest, up to a budget."""
+    simulated = [i for i, case in enumerate(study.cases) if isinstance(case.scenario, Simulation)]
+    kept, total = set(), 0.0
+    for size, i in sorted((dataset_bytes(study, study.cases[i]), i) for i in simulated):
+        if (total := total + size) <= KEPT_BYTES:
+            kept.add(i)
+    return kept
+
+
+def machine_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def free_disk(folder: Path) -> int:
+    """Of the file system on which `folder` is, or will be."""
+    return shutil.disk_usage(next(f for f in (folder, *folder.parents) if f.exists())).free
+
+
+def size_text(size: float) -> str:
+    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6)):
+        if size >= scale:
+            return f"{size / scale:,.{int(size < 10 * scale)}f} {unit}"
+    return f"{size / 1e3:.0f} kB"
+
+
+def time_text(seconds: float) -> str:
+    for unit, scale in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * scale:
+            return f"{seconds / scale:,.0f} {unit}"
+    return f"{max(seconds, 2):.0f} seconds"

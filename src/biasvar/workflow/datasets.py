@@ -1,0 +1,85 @@
+"""Training sets as Parquet, with the columns `replicate`, `row`, `x1`… and `y`.
+
+Arrays pass to and from Arrow as buffers, since its usual converters import pandas.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from biasvar.arrays import Floats
+from biasvar.scenarios import Sample, Scenario, Simulation
+from biasvar.scenarios.sample import BLOCK, blocks
+from biasvar.workflow.store import reading
+
+GROUP_ROWS = 50_000  # a row group holds as many whole blocks as fit in this, and at least one
+
+
+def stored_replicates(path: Path, n: int) -> int:
+    """0 for a missing file, or one that was cut short."""
+    with suppress(OSError, ValueError):
+        return pq.read_metadata(path).num_rows // n
+    return 0
+
+
+def write_dataset(draw: "Draw", replicates: int, path: Path) -> None:
+    tables = _row_groups(draw, replicates)
+    first = next(tables)
+    options = {"use_dictionary": ["replicate", "row"], "write_page_checksum": True}
+    with pq.ParquetWriter(path, first.schema, **options) as writer:
+        writer.write_table(first, len(first))
+        for table in tables:
+            writer.write_table(table, len(table))
+
+
+def _row_groups(draw: "Draw", replicates: int) -> Iterator[pa.Table]:
+    n, p, step = draw.scenario.n, draw.scenario.p, draw.group
+    for start in range(0, replicates, step):
+        group = np.arange(start, min(start + step, replicates))
+        samples = [draw(block) for block in blocks(range(start, start + len(group)))]
+        x = np.concatenate([np.broadcast_to(s.x, (len(s.y), n, p)) for s in samples])
+        columns = {
+            "replicate": np.repeat(group, n),
+            "row": np.tile(np.arange(n), len(group)),
+            **{f"x{j + 1}": x[..., j].flatten() for j in range(p)},
+            "y": np.concatenate([s.y for s in samples]).ravel(),
+        }
+        arrays = [
+            pa.Array.from_buffers(pa.from_numpy_dtype(c.dtype), len(c), [None, pa.py_buffer(c)])
+            for c in columns.values()
+        ]
+        yield pa.Table.from_arrays(arrays, list(columns))
+
+
+class Draw:
+    """A scenario's blocks: read from `path` as far as that goes, and generated beyond it."""
+
+    def __init__(self, scenario: Scenario, path: Path | None) -> None:
+        self.scenario, self.path = scenario, path
+        self.group = BLOCK * max(1, GROUP_ROWS // (BLOCK * scenario.n))  # replicates
+        self.stored = stored_replicates(path, scenario.n) if path else 0
+        self._held: tuple[int, Floats] | None = None
+
+    def __call__(self, block: range) -> Sample:
+        """Either way the arrays are laid out alike, since that can change the order of a sum."""
+        if self.path and isinstance(self.scenario, Simulation) and block.stop <= self.stored:
+            number, start = divmod(block.start, self.group)
+            values = self._row_group(self.path, number)[start : start + len(block)]
+            x, y = values[: 1 if self.scenario.shared else None, :, :-1], values[..., -1]
+        else:
+            sample = self.scenario.sample(block)
+            x, y = sample.x, sample.y
+        return Sample(block, np.ascontiguousarray(x), np.ascontiguousarray(y))
+
+    def _row_group(self, path: Path, number: int) -> Floats:
+        """(replicates, n, p + 1)."""
+        if self._held is None or self._held[0] != number:
+            with reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
+                table = file.read_row_group(number, use_threads=False)
+            columns = [np.from_dlpack(column.combine_chunks()) for column in table.columns[2:]]
+            self._held = number, np.column_stack(columns).reshape(-1, self.scenario.n, len(columns))
+        return self._held[1]

@@ -1,0 +1,188 @@
+"""What the Snakefile asks: the files that end a run, and each job's inputs and resources.
+
+Planning waits until Snakemake expands a target, which only its main process does. By then it is
+known whether jobs will really run, and where.
+"""
+
+import math
+import shlex
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, ClassVar
+
+from biasvar.errors import StudyError
+from biasvar.workflow import shipped
+from biasvar.workflow.run import RUNS, Job, Run
+from biasvar.workflow.store import Store
+
+if TYPE_CHECKING:
+    from biasvar.workflow.plan import Plan
+
+WORKER = f"{shlex.quote(sys.executable)} -P -m biasvar.workflow.worker"
+
+
+class Pipeline:
+    # `biasvar run` starts Snakemake in its own process, and leaves here the pipeline it watches.
+    watched: ClassVar["Pipeline | None"] = None
+
+    def __init__(self, studies: Path | None = None, results: Path | None = None) -> None:
+        self.studies = (studies or shipped("config/studies")).expanduser()
+        self.store = Store((results or Path("results")).expanduser().resolve())
+        self.run = Run.new(self.store)
+        self.plan: Plan | None = None
+        self.jobs: dict[str, Job] = {}
+        self.started = False  # whether jobs really run, as they do not in a dry run
+        self.refusal: str | None = None  # of the whole run
+        self.workflow: Any = None
+        self._config: Mapping[str, Any] = {}
+        self._target: str | None = None
+        self._lock: IO[str] | None = None
+        self._most_mb = math.inf
+
+    @classmethod
+    def of(cls, workflow: Any, config: Mapping[str, Any]) -> "Pipeline":
+        paths = (_path(workflow, config, key) for key in ("studies", "results"))
+        pipeline = cls.watched or cls(*paths)
+        pipeline.workflow, pipeline._config = workflow, config
+        return pipeline
+
+    @staticmethod
+    def file(rule: str, suffix: str) -> str:
+        return str(RUNS / "{run}" / rule / f"{{job}}.{suffix}")
+
+    def goal(self, target: str) -> list[str]:
+        """The inputs of the rule `all` or `figures`."""
+        if self._target is None:
+            self._target = target
+            try:
+                self._begin()
+            except (StudyError, OSError) as error:
+                self._refuse(str(error))
+        elif target != self._target:
+            self._refuse("ask for either `all` or `figures`; `all` also draws what is out of date")
+        last = self.run.file("report/all", "done")
+        return [str(last if self.jobs else self.store.results / "report.html")]
+
+    def needs(self, rule: str) -> Callable[[Any], list[str]]:
+        def inputs(wildcards: Any) -> list[str]:
+            run = Run(wildcards.run)
+            return [str(run.file(job, "done")) for job in self._job(rule, wildcards).needs]
+
+        return inputs
+
+    def mem_mb(self, rule: str) -> Callable[[Any, int], int]:
+        """Twice as much on each further attempt."""
+
+        def megabytes(wildcards: Any, attempt: int) -> int:
+            asked = self._job(rule, wildcards).memory / 1e6 * 2 ** (attempt - 1)
+            return math.ceil(min(asked, self._most_mb))
+
+        return megabytes
+
+    def runtime(self, rule: str) -> Callable[[Any, int], int]:
+        """Estimates can be out by a factor of three. Twice as long on each further attempt."""
+
+        def minutes(wildcards: Any, attempt: int) -> int:
+            return math.ceil(5 + 4 * self._job(rule, wildcards).seconds / 60) * 2 ** (attempt - 1)
+
+        return minutes
+
+    def failed(self) -> None:
+        """Give the studies that did finish their report, and end with the causes."""
+        from biasvar.workflow.jobs import update_report
+
+        if not self.run.file("report/all", "log").exists():
+            with suppress(StudyError, OSError):
+                update_report(self.run)
+        for cause in self.causes():
+            print(f"error: {cause}", file=sys.stderr)
+
+    def causes(self) -> list[str]:
+        if self.refusal or not self.plan:
+            return [self.refusal] if self.refusal else []
+        told = "\n".join(self.plan.refusals)
+        return [*self.plan.refusals, *(c for c in self.run.causes(self.plan.jobs) if c != told)]
+
+    def finished_studies(self) -> list[str]:
+        """Those whose published results are now the ones asked for."""
+        names = [part.study.name for part in self.plan.studies] if self.plan else []
+        jobs = [job for job in self.jobs.values() if job.rule == "publish"]
+        failed = {job.study for job in jobs if self.run.share_done(job) < 1}
+        return [name for name in names or [job.study for job in jobs] if name not in failed]
+
+    def release(self) -> None:
+        if self._lock:
+            self._lock.close()
+
+    def _job(self, rule: str, wildcards: Any) -> Job:
+        job = f"{rule}/{wildcards.job}"
+        return self.jobs[job] if self.plan else Run(wildcards.run).job(job)
+
+    def _begin(self) -> None:
+        from biasvar.workflow.plan import plan_figures, plan_studies, read_studies
+
+        if self._target == "figures":
+            self._claim()
+            plan = plan_figures(self.store)
+        else:
+            studies, refusals = read_studies(self.studies)
+            if studies:
+                self._claim()
+            plan = plan_studies(studies, refusals, self.store, self._machine(), self._forced())
+            if not plan.studies:
+                raise StudyError("\nerror: ".join(plan.refusals))
+        for refusal in plan.refusals:
+            print(f"error: {refusal}", file=sys.stderr)
+        if self._lock:
+            plan.freeze(self.run)
+            self._share_memory()
+        self.jobs = {job.id: job for job in plan.jobs}
+        self.plan, self.started = plan, self._lock is not None
+
+    def _claim(self) -> None:
+        workflow = self.workflow
+        if workflow.executor_plugin and not workflow.dryrun and not workflow.touch:
+            self._lock = self.store.claim()
+
+    def _machine(self) -> Any:
+        from biasvar.workflow.shards import Machine
+
+        seconds = self._config.get("job_seconds")
+        with suppress(TypeError, ValueError):
+            seconds = float(seconds)  # type: ignore[arg-type]
+        if seconds is not None and not (isinstance(seconds, float) and seconds > 0):
+            raise StudyError(f"job_seconds must be a number above 0, not {seconds!r}")
+        settings = self.workflow.resource_settings
+        return Machine(settings.nodes or settings.cores or 1, bool(settings.nodes), seconds)
+
+    def _forced(self) -> bool:
+        settings = self.workflow.dag_settings
+        return settings.forceall or not {"generate", "fit"}.isdisjoint(settings.forcerun)
+
+    def _share_memory(self) -> None:
+        """On one machine, start no more jobs at once than its memory holds."""
+        from biasvar.study.memory import available_memory
+
+        if self.workflow.local_exec and "mem_mb" not in self.workflow.global_resources:
+            self._most_mb = available_memory() // 10**6
+            self.workflow.register_resource("mem_mb", self._most_mb)
+
+    def _refuse(self, cause: str) -> None:
+        """Snakemake would bury any other exception under a traceback."""
+        self.refusal = cause
+        print(f"error: {cause}", file=sys.stderr, flush=True)
+        raise SystemExit(1)
+
+
+def _path(workflow: Any, config: Mapping[str, Any], key: str) -> Path | None:
+    """As it was typed: `--config` reads `007` as a number and `{a}` as a mapping."""
+    from snakemake.cli import parse_config
+
+    if config.get(key) is None:
+        return None
+    for typed in workflow.config_settings.config_args or ():
+        if parse_config([typed]) == {key: config[key]}:
+            return Path(typed.partition("=")[2])
+    return Path(str(config[key]))

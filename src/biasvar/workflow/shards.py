@@ -1,0 +1,85 @@
+"""Cutting missing work into shards, and dealing the shards into jobs of about equal length.
+
+A shard is stored as soon as it is done, so it is the most that a killed job loses.
+"""
+
+import heapq
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from biasvar.scenarios.sample import BLOCK
+
+MOST_REPLICATES = 2000  # in a shard, which bounds the memory of fitting and of summarising
+LONGEST_SHARD = 120.0  # seconds, unless one block takes longer
+MOST_JOBS = 2000  # fitting one study; beyond this, jobs grow instead
+
+
+@dataclass(frozen=True)
+class Shard:
+    case: int
+    models: dict[int, float]  # the seconds that each takes for one replicate
+    replicates: range
+
+    @property
+    def seconds(self) -> float:
+        return sum(self.models.values()) * len(self.replicates)
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Where jobs will run."""
+
+    slots: int = 1  # jobs at once
+    cluster: bool = False
+    job_seconds: float | None = None  # the user's choice
+
+    def job_length(self, seconds: float) -> float:
+        """Two jobs for each slot, but long enough to be worth starting, and short enough to end."""
+        shortest, longest = (60, 1800) if self.cluster else (4, 600)
+        return self.job_seconds or min(max(seconds / (2 * self.slots), shortest), longest)
+
+    def job_count(self, seconds: float, length: float) -> int:
+        """A last round that left slots idle would take as long as a full one."""
+        count = min(math.ceil(seconds / length - 1e-9), MOST_JOBS)
+        return count - count % self.slots if count > self.slots else max(count, 1)
+
+
+def deal(missing: list[Shard], machine: Machine, length: float) -> list[list[Shard]]:
+    """Longest first, each to the job that has least.
+
+    Equal parts of one range thus go to different jobs, which keeps the jobs equal in length even
+    where the estimate for a scenario is wrong.
+    """
+    seconds = sum(gap.seconds for gap in missing)
+    count = machine.job_count(seconds, length)
+    longest = min(seconds / count / 4, LONGEST_SHARD) if count > 1 else LONGEST_SHARD
+    shards = [shard for gap in missing for shard in cut(gap, longest, min(count, machine.slots))]
+    jobs: list[list[Shard]] = [[] for _ in range(min(count, len(shards)))]
+    loads = [(0.0, j) for j in range(len(jobs))]
+    for shard in sorted(shards, key=lambda shard: -shard.seconds):
+        load, j = loads[0]
+        jobs[j].append(shard)
+        heapq.heapreplace(loads, (load + shard.seconds, j))
+    return [sorted(job, key=lambda shard: (shard.case, shard.replicates.start)) for job in jobs]
+
+
+def cut(gap: Shard, longest: float, slots: int) -> Iterator[Shard]:
+    """Equal parts on block boundaries, as many for each slot.
+
+    Models stay together, to share their training sets, unless one block of them is too long.
+    A last block that is not whole stands alone, since more replicates would redo it.
+    """
+    if len(gap.models) > 1 and BLOCK * sum(gap.models.values()) > longest:
+        for model, seconds in gap.models.items():
+            yield from cut(replace(gap, models={model: seconds}), longest, slots)
+        return
+    whole = len(gap.replicates) // BLOCK
+    parts = math.ceil(max(gap.seconds / longest, len(gap.replicates) / MOST_REPLICATES))
+    parts = min(parts + (-parts % slots if parts > slots else 0), whole)
+    edges = [BLOCK * (whole * part // parts) for part in range(parts)]
+    edges += [BLOCK * whole, len(gap.replicates)]
+    for start, stop in pairwise(edges):
+        if start < stop:
+            yield replace(gap, replicates=gap.replicates[start:stop])

@@ -1,0 +1,151 @@
+"""Stored work, named by content, in `RESULTS/.store`.
+
+    datasets/KEY.parquet        the training sets of one scenario
+    scores/KEY/START-STOP.npz   a piece: one model's scores on one range of replicates
+    studies/NAME.json           which of these each study used when it last ran
+    staging/RUN/                what a run has not finished writing
+
+A file gets its name only once it is whole, and no file is ever altered.
+"""
+
+import fcntl
+import json
+import re
+import shutil
+import zipfile
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+from uuid import uuid4
+
+import numpy as np
+
+from biasvar.errors import StudyError
+from biasvar.scenarios.sample import BLOCK
+
+PIECE = re.compile(r"(\d+)-(\d+)\.npz")
+
+
+class Store:
+    def __init__(self, results: Path) -> None:
+        self.results = results
+        self.folder = results / ".store"
+        self.staging = self.folder / "staging"
+
+    def dataset(self, key: str) -> Path:
+        return self.folder / "datasets" / f"{key}.parquet"
+
+    def scores(self, key: str) -> Path:
+        return self.folder / "scores" / key
+
+    def piece(self, key: str, replicates: range) -> Path:
+        return self.scores(key) / f"{replicates.start}-{replicates.stop}.npz"
+
+    def index(self, study: str) -> Path:
+        return self.folder / "studies" / f"{study}.json"
+
+    def has(self, key: str, replicates: range) -> bool:
+        """A zip file ends with its table of contents, so one that was cut short is none."""
+        return zipfile.is_zipfile(self.piece(key, replicates))
+
+    def pieces(self, key: str, total: int) -> list[range]:
+        """The whole pieces, in order, that cover most of `total` replicates without overlapping.
+
+        A piece that ends inside a block cannot be continued, so it only serves as the last.
+        """
+        names = (file.name for file in self.scores(key).glob("*.npz"))
+        stored = [range(int(m[1]), int(m[2])) for m in map(PIECE.fullmatch, names) if m]
+        fitting = [r for r in stored if r.stop == total or (r.stop < total and not r.stop % BLOCK)]
+        return best_cover([r for r in fitting if self.has(key, r)])
+
+    def save(self, key: str, replicates: range, scores: dict[str, Any], staging: Path) -> None:
+        with whole(self.piece(key, replicates), staging) as path, path.open("wb") as file:
+            np.savez(file, allow_pickle=False, **scores)
+
+    def load(self, key: str, replicates: range) -> dict[str, np.ndarray]:
+        path = self.piece(key, replicates)
+        with reading(path), path.open("rb") as file:
+            return dict(np.load(file))
+
+    def claim(self) -> IO[str]:
+        """Keep other runs out until the returned file is closed or this process ends."""
+        try:
+            return self._lock("running", fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StudyError(
+                f"another run is using {self.results}; "
+                "wait for it to end, or choose another results folder"
+            ) from None
+
+    def publishing(self) -> IO[str]:
+        """Wait for the sole right to change published files: jobs can outlive their run."""
+        return self._lock("publishing")
+
+    def dismiss_jobs(self) -> None:
+        """Make the jobs that a killed run left behind stop: they have nowhere left to write."""
+        with self.publishing():
+            shutil.rmtree(self.staging, ignore_errors=True)
+
+    def _lock(self, name: str, flags: int = 0) -> IO[str]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        file = (self.folder / f"{name}.lock").open("a")
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | flags)
+        except OSError:
+            file.close()
+            raise
+        return file
+
+
+def best_cover(ranges: list[range]) -> list[range]:
+    """Weighted interval scheduling: best[i] is the most that the first i to end can cover."""
+    ranges = sorted(ranges, key=lambda r: (r.stop, r.start))
+    stops = [r.stop for r in ranges]
+    best = [0]
+    for r in ranges:
+        best.append(max(best[-1], best[bisect_right(stops, r.start)] + len(r)))
+    chosen, i = [], len(ranges)
+    while i:
+        if best[i] == best[i - 1]:
+            i -= 1
+        else:
+            chosen.append(ranges[i - 1])
+            i = bisect_right(stops, chosen[-1].start)
+    return chosen[::-1]
+
+
+def gaps(pieces: list[range], total: int) -> list[range]:
+    edges = [0, *(edge for piece in pieces for edge in (piece.start, piece.stop)), total]
+    return [range(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+
+
+@contextmanager
+def whole(path: Path, staging: Path) -> Iterator[Path]:
+    """A file to write in `staging`, which becomes `path` if all goes well."""
+    partial = staging / f".{uuid4().hex}"
+    try:
+        yield partial
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Damage that only reading reveals: drop the file, so that the next run rebuilds it."""
+    try:
+        yield
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        path.unlink(missing_ok=True)
+        raise StudyError(f"{path} was damaged ({error}); run again to rebuild it") from error
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A missing or damaged record counts as empty."""
+    with suppress(OSError, ValueError):
+        if isinstance(content := json.loads(path.read_bytes()), dict):
+            return content
+    return {}

@@ -1,0 +1,66 @@
+"""`python -m biasvar.workflow.worker RUN RULE JOB`: one job, as Snakemake starts it.
+
+Standard error is the job's log, and gets all that the work prints. Standard output gets only
+the cause of a failure.
+"""
+
+import errno
+import os
+import sys
+import traceback
+from contextlib import suppress
+
+from biasvar.errors import StudyError
+from biasvar.workflow.jobs import RULES
+from biasvar.workflow.run import Job, Run
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def work(run: Run, job: Job) -> str | None:
+    """Do the job. Gives the cause if it fails, which is also left in a file."""
+    file = run.file(job.id, "cause")
+    try:
+        file.unlink(missing_ok=True)
+        RULES[job.rule](run, job)
+    except (Exception, SystemExit) as error:
+        cause = explain(error, run, job)
+        with suppress(OSError):
+            file.write_text(cause, encoding="utf-8")
+        with suppress(OSError):
+            traceback.print_exc()
+        return cause
+    return None
+
+
+def explain(error: BaseException, run: Run, job: Job) -> str:
+    if isinstance(error, StudyError):
+        cause = str(error)
+    elif isinstance(error, OSError) and error.errno in NO_ROOM:
+        cause = no_room(error, run.store.results)
+    elif isinstance(error, MemoryError):
+        cause = f"its {job.rule} job ran out of memory; use fewer rows, predictors or test points"
+    else:
+        notes = [*getattr(error, "__notes__", []), f"see {run.file(job.id, 'log')}"]
+        cause = f"{job.rule} failed with {type(error).__name__}: {error} ({'; '.join(notes)})"
+    return f"{job.study}: {cause}" if job.study else cause
+
+
+def no_room(error: OSError, results: object) -> str:
+    return (
+        f"cannot write to {results}: {os.strerror(error.errno or 0)}. Earlier results are whole; "
+        "free some disk space (`biasvar clean` may help), then run again"
+    )
+
+
+def main(run_name: str, rule: str, name: str) -> int:
+    screen = os.fdopen(os.dup(1), "w", errors="backslashreplace")
+    os.dup2(2, 1)
+    run = Run(run_name)
+    if cause := work(run, run.job(f"{rule}/{name}")):
+        print(f"error: {cause}", file=screen, flush=True)
+    return int(cause is not None)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
