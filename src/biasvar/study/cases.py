@@ -8,8 +8,8 @@ from functools import cache
 from biasvar.methods import Shape
 from biasvar.study.drafts import Draft, label_drafts, shape_of
 from biasvar.study.faults import Fault, at, some
-from biasvar.study.models import Recipe
 from biasvar.study.resolved import Case, Model
+from biasvar.study.template import Template
 from biasvar.validation.schemes import Scheme
 
 # Why each value was left out, by scenario label. The value is None where nothing varies.
@@ -17,7 +17,7 @@ LeftOut = dict[str, dict[str | None, str]]
 
 
 def make_cases(
-    drafts: Sequence[Draft], recipes: dict[str, Recipe], schemes: Sequence[Scheme]
+    drafts: Sequence[Draft], templates: dict[str, Template], schemes: Sequence[Scheme]
 ) -> tuple[tuple[Case, ...], list[str]]:
     """The cases, and notes on what was left out of them."""
 
@@ -26,21 +26,18 @@ def make_cases(
         name: str, shape: Shape, classes: int
     ) -> tuple[Model | None, dict[str | None, str]]:
         with at("models", name):
-            return recipes[name].model(shape, classes)
+            return templates[name].model(shape, classes)
 
-    cases, notes = [], []
+    cases = []
     left_out: dict[str, LeftOut] = defaultdict(dict)
     for draft, (label, axes) in zip(drafts, label_drafts(drafts), strict=True):
         with at(*draft.place):
             original = shape_of(draft.scenario, schemes)
         shape = replace(original, spread=1.0) if draft.scenario.standardize else original
         models = []
-        for name in (name for name in recipes if name in (draft.models or recipes)):
-            model, reasons = model_for(
-                name,
-                original if recipes[name].method.original_units else shape,
-                draft.scenario.classes,
-            )
+        for name in (name for name in templates if name in (draft.models or templates)):
+            seen = original if templates[name].method.original_units else shape
+            model, reasons = model_for(name, seen, draft.scenario.classes)
             models += [model] if model else []
             if reasons:
                 left_out[name][label] = reasons
@@ -51,33 +48,35 @@ def make_cases(
             shape=shape,
             models=tuple(models),
             description=draft.description,
+            place=draft.place,
         )
         cases.append(case)
     used = {model.name for case in cases for model in case.models}
-    for name, recipe in recipes.items():
+    notes: list[str] = []
+    for name, template in templates.items():
         if name not in used:
-            raise Fault(_unused(recipe, left_out[name]), "models", name)
-        notes += _left_out_notes(recipe, left_out[name], len(cases))
+            raise Fault(_unused(template, left_out[name]), "models", name)
+        notes += _left_out_notes(template, left_out[name], len(cases))
     if empty := [case.label for case in cases if not case.models]:
         notes.append(f"Scenarios that support none of their models are left out: {_labels(empty)}.")
     return tuple(case for case in cases if case.models), notes
 
 
-def _unused(recipe: Recipe, left_out: LeftOut) -> str:
+def _unused(template: Template, left_out: LeftOut) -> str:
     if not left_out:
         return "no scenario lists this model; add it to one, or remove it"
     value, reason = next(iter(next(iter(left_out.values())).items()))
-    which = f"at {recipe.parameter} = {value}, " if value else ""
+    which = f"at {template.parameter} = {value}, " if value else ""
     return f"no scenario supports this model: {which}{reason}"
 
 
-def _left_out_notes(recipe: Recipe, left_out: LeftOut, scenarios: int) -> Iterator[str]:
+def _left_out_notes(template: Template, left_out: LeftOut, scenarios: int) -> Iterator[str]:
     """One note for a model, with the first scenario in full."""
     if not left_out:
         return
     (label, reasons), *others = left_out.items()
     values = [value for value in reasons if value is not None]
-    what = f"{recipe.name}: {recipe.parameter} = {some(values)}" if values else recipe.name
+    what = f"{template.name}: {template.parameter} = {some(values)}" if values else template.name
     where = f" for {label}" if scenarios > 1 else ""
     more = f" Likewise for {_labels([label for label, _ in others])}." if others else ""
     yield f"{what} left out{where}: {next(iter(reasons.values()))}.{more}"

@@ -10,7 +10,7 @@ import numpy as np
 from biasvar.arrays import Floats
 from biasvar.methods import Shape
 from biasvar.scenarios import Dataset, Scenario
-from biasvar.scenarios.inputs import Inputs, Rows
+from biasvar.scenarios.inputs import Ball, Inputs, Normal, Rows, Uniform
 from biasvar.study.faults import Fault, Place
 from biasvar.study.values import short_texts, text
 from biasvar.validation.schemes import LeaveOneOut, Scheme
@@ -39,12 +39,12 @@ def label_drafts(drafts: Sequence[Draft]) -> list[tuple[str, dict[str, Any]]]:
     words = {k: dict(zip(v, short_texts(v), strict=True)) for k, v in levels.items() if len(v) > 1}
     kept = [key for key in columns if key in LEADING or key in words]
     labelled: dict[str, dict[str, Any]] = {}
-    contents: set[str] = set()
+    contents = set()
     for i, draft in enumerate(drafts):
         axes = {key: columns[key][i] for key in kept}
         named = [_named(key, words[key][axes[key]]) for key in words if axes[key] is not None]
         label = ", ".join(named) or draft.label or f"n={axes['n']}"
-        if draft.scenario.content in contents:
+        if (content := (draft.scenario.content, draft.scenario.references)) in contents:
             raise Fault(
                 f"the scenario {label!r} repeats an earlier one; list it once", *draft.place
             )
@@ -52,7 +52,7 @@ def label_drafts(drafts: Sequence[Draft]) -> list[tuple[str, dict[str, Any]]]:
             raise Fault(
                 f"two scenarios are called {label!r}; label their truths apart", *draft.place
             )
-        contents.add(draft.scenario.content)
+        contents.add(content)
         labelled[label] = axes
     return list(labelled.items())
 
@@ -64,6 +64,7 @@ def _named(key: str, value: str) -> str:
 def shape_of(scenario: Scenario, schemes: Sequence[Scheme]) -> Shape:
     """With the spread of x in its original units."""
     n = scenario.n
+    distinct: int | None
     if isinstance(scenario, Dataset):
         distinct, spread = _distinct(scenario.train.x), _spread(scenario.train.x)
         points = sum(len(rows.x) for name, rows in scenario.sets.items() if name != "train")
@@ -86,8 +87,15 @@ def shape_of(scenario: Scenario, schemes: Sequence[Scheme]) -> Shape:
 @lru_cache(maxsize=32)
 def _survey(inputs: Inputs, first: int | None) -> tuple[int | None, float]:
     """The number of distinct rows, if it is bounded, and a predictor's typical spread."""
-    if isinstance(inputs, Rows):
-        return _distinct(inputs.rows[:first]), _spread(inputs.rows[:first])
+    match inputs:
+        case Rows():
+            return _distinct(inputs.rows[:first]), _spread(inputs.rows[:first])
+        case Uniform():
+            return None, _typical(np.ptp(inputs.box, axis=0) / np.sqrt(12))
+        case Normal():
+            return None, 1.0
+        case Ball():
+            return None, _typical(np.array([inputs.p + 2]) ** -0.5)
     return None, _spread(inputs.typical)
 
 
@@ -97,5 +105,9 @@ def _distinct(x: Floats) -> int:
 
 
 def _spread(x: Floats) -> float:
-    spreads = x.std(axis=0)[np.ptp(x, axis=0) > 0]
-    return float(f"{np.median(spreads):.2g}") or 1.0 if len(spreads) else 1.0
+    return _typical(x.std(axis=0)[np.ptp(x, axis=0) > 0])
+
+
+def _typical(spreads: Floats) -> float:
+    """To two digits, so that rounding on another machine does not move a default grid."""
+    return float(f"{np.median(spreads[spreads > 0]):.2g}") if spreads.any() else 1.0

@@ -7,27 +7,26 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from biasvar.arrays import Floats
 from biasvar.scenarios import Simulation
 from biasvar.scenarios.formula import read_formula
 from biasvar.scenarios.function import Function
-from biasvar.scenarios.inputs import Rows as FileRows
+from biasvar.scenarios.inputs import Rows
 from biasvar.scenarios.mixture import Mixture
 from biasvar.scenarios.noise import Exponential, Gaussian, Laplace, StudentT
 from biasvar.scenarios.responses import Additive, Bernoulli, Response
-from biasvar.scenarios.truths import FORMULAS, own_function, read_truth
-from biasvar.seeds import digest
+from biasvar.scenarios.truths import FORMULAS, TRUTHS, own_function, read_truth
 from biasvar.study import limits
 from biasvar.study.code import in_file, reference_to
 from biasvar.study.drafts import Draft
-from biasvar.study.faults import Fault, at
+from biasvar.study.faults import Fault, at, fold
+from biasvar.study.forms import listed
 from biasvar.study.inputs import Source, read_inputs, read_mixture
-from biasvar.study.sections import PointsSection, Predictors, Rows, ScenarioSection, Spread
+from biasvar.study.points import read_test
+from biasvar.study.scenario_section import PredictorCount, RowCount, ScenarioSection, Spread
 from biasvar.study.settings import axis_values
-from biasvar.study.values import Range, listed, text
+from biasvar.study.values import short_texts, text
 
+RANGED = {"n": RowCount, "p": PredictorCount, "noise_sd": Spread}
 NOISES = {"normal": Gaussian(), "laplace": Laplace(), "exponential": Exponential()}
 
 
@@ -58,25 +57,22 @@ class Simulations:
         return (self._draft(Cell(*values)) for values in product(*self.axes))
 
     def _axis(self, key: str) -> list[Any]:
-        given = getattr(self.section, key)
-        if key == "x" and self.section.mixture:
-            with at("mixture"):
-                return [
-                    read_mixture(m, self.folder, self.seed) for m in listed(self.section.mixture)
-                ]
-        with at(key):
-            if key == "truth":
-                return (
-                    list(given.items())
-                    if isinstance(given, dict)
-                    else [(t, t) for t in listed(given)]
-                )
-            if key == "x":
-                return [source for x in listed(given) for source in read_inputs(x, self.folder)]
-            if key == "noise":
-                return [v for noise in listed(given) for v in listed(getattr(noise, "t", noise))]
-            hint = {"n": Rows, "p": Predictors, "noise_sd": Spread}.get(key)
-            return axis_values(given, hint) if hint else listed(given)
+        given, mixtures = getattr(self.section, key), self.section.mixture
+        with at("mixture" if key == "x" and mixtures else key):
+            match key:
+                case "truth" if isinstance(given, dict):
+                    return list(given.items())
+                case "truth":
+                    return [(fold(t) if fold(t) in TRUTHS else t, t) for t in listed(given)]
+                case "x" if mixtures:
+                    return [read_mixture(m, self.folder, self.seed) for m in listed(mixtures)]
+                case "x":
+                    return [source for x in listed(given) for source in read_inputs(x, self.folder)]
+                case "noise":
+                    return [
+                        v for noise in listed(given) for v in listed(getattr(noise, "t", noise))
+                    ]
+            return axis_values(given, RANGED[key]) if key in RANGED else listed(given)
 
     def _function(self, key: str, given: Any, names: tuple[str, ...]) -> tuple[Function, int]:
         """A truth or a noise level, and the number of predictors it needs."""
@@ -90,15 +86,16 @@ class Simulations:
         source, functions, needs = cell.x, {}, {}
         for key, given in (("truth", cell.truth[1]), ("noise_sd", cell.noise_sd)):
             if given is not None:
-                with at(key, *[str(cell.truth[0])] * (key == "truth" and cell.truth[0] != given)):
+                labelled = key == "truth" and isinstance(self.section.truth, dict)
+                with at(key, *[str(cell.truth[0])] * labelled):
                     functions[key], needs[key] = self.function(key, given, source.names)
         p = _predictors(cell, needs)
         with at("mixture" if self.section.mixture else "x"):
             inputs = source.inputs(p)
-        test, test_label, test_words = _test(cell.test, p)
+        test, test_label, test_words = read_test(cell.test, p)
         scenario = Simulation(
             seed=self.seed,
-            n=_rows(cell, len(inputs.rows) if isinstance(inputs, FileRows) else None),
+            n=_rows(cell, len(inputs.rows) if isinstance(inputs, Rows) else None),
             inputs=inputs,
             response=inputs if isinstance(inputs, Mixture) else _response(cell.noise, functions),
             design="fixed" if cell.design == "fixed" else "random",
@@ -106,21 +103,7 @@ class Simulations:
             standardize=cell.standardize,
             predictors=source.names,
         )
-        axes = {
-            "truth": cell.truth[0],
-            "n": scenario.n,
-            "p": p,
-            "noise_sd": cell.noise_sd,
-            "noise_family": f"t({text(cell.noise)})"
-            if isinstance(cell.noise, float)
-            else cell.noise,
-            "design": "fixed" if scenario.fixed else "random",
-            "x": None if self.section.mixture else source.label,
-            "rho": source.rho,
-            "mixture": source.label if self.section.mixture else None,
-            "standardize": cell.standardize,
-            "test": test_label,
-        }
+        axes = _axes(cell, scenario) | {"test": test_label}
         description = _describe(cell, axes) | {"Test points": test_words}
         return Draft(scenario, axes, description, (*source.notes, *_notes(cell, scenario)))
 
@@ -155,36 +138,20 @@ def _response(noise: Any, functions: dict[str, Function]) -> Response:
     return Additive(functions["truth"], functions["noise_sd"], family)
 
 
-def _test(given: Any, p: int) -> tuple[Any, str, str]:
-    """What a simulation takes as its test points, their label, and the same in words."""
-    if isinstance(given, int):
-        return given, str(given), f"{given:,} from the distribution of x"
-    if given == "training":
-        return given, given, "the training rows, with new responses"
-    if given == "origin":
-        return np.zeros((1, p)), given, "the origin"
-    with at("test"):
-        points = _points(given, p)
-    count = f"{len(points):,} point{'s' * (len(points) > 1)}"
-    if isinstance(given, Range):
-        words = f"{count} from {text(given.start)} to {text(given.to)}"
-        return points, words, words
-    if points.size <= 6:
-        return points, f"at {text(given.at)}", f"at {text(given.at)}"
-    return points, f"{count} #{digest(given.at)[:4]}", f"{count}, as listed"
-
-
-def _points(given: Range | PointsSection, p: int) -> Floats:
-    if isinstance(given, Range):
-        if p != 1:
-            raise Fault(f"a range needs p = 1, but p is {p}; give a count, or {{at: [[…], …]}}")
-        return np.array(given.values(most=limits.TEST_POINTS), dtype=float)[:, None]
-    single = p > 1 and not any(isinstance(point, list) for point in given.at)
-    points = [given.at] if single else [listed(point) for point in given.at]
-    for i, point in enumerate(points):
-        if len(point) != p:
-            raise Fault(f"has {len(point)} coordinate(s), but p is {p}", "at", i)
-    return np.array(points, dtype=float)
+def _axes(cell: Cell, scenario: Simulation) -> dict[str, Any]:
+    mixture = isinstance(scenario.inputs, Mixture)
+    return {
+        "truth": cell.truth[0],
+        "n": scenario.n,
+        "p": scenario.p,
+        "noise_sd": cell.noise_sd,
+        "noise_family": f"t({text(cell.noise)})" if isinstance(cell.noise, float) else cell.noise,
+        "design": "fixed" if scenario.fixed else "random",
+        "x": None if mixture else cell.x.label,
+        "rho": cell.x.rho,
+        "mixture": cell.x.label if mixture else None,
+        "standardize": cell.standardize,
+    }
 
 
 def _describe(cell: Cell, axes: dict[str, Any]) -> dict[str, str]:
@@ -195,7 +162,7 @@ def _describe(cell: Cell, axes: dict[str, Any]) -> dict[str, str]:
     elif cell.noise == "bernoulli":
         words = {"Truth": f"P(Y = 1 | x) = {truth}", "Predictors": f"{predictors}; {cell.x.words}"}
     else:
-        noise = f"{axes['noise_family']}, with standard deviation {text(cell.noise_sd, 6)}"
+        noise = f"{axes['noise_family']}, with standard deviation {short_texts([cell.noise_sd])[0]}"
         words = {
             "Truth": f"f(x) = {truth}",
             "Noise": noise if cell.noise_sd else "none",
@@ -212,5 +179,5 @@ def _notes(cell: Cell, scenario: Simulation) -> Iterator[str]:
             "have no finite variance, so their Monte Carlo errors are unreliable."
         )
     inputs = scenario.inputs
-    if scenario.fixed and isinstance(inputs, FileRows) and scenario.n < len(inputs.rows):
+    if scenario.fixed and isinstance(inputs, Rows) and scenario.n < len(inputs.rows):
         yield f"A fixed design smaller than {cell.x.label} takes its first n rows."

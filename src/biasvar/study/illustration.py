@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def split_illustration(
     document: dict[str, Any],
 ) -> tuple[dict[str, Any], "Illustration | None", dict[str, Any]]:
-    """The rest of the study, its illustration, and the settings that are the illustration's alone."""
+    """The rest of the study, its illustration, and the settings that only the latter has."""
     name = next((value for key, value in document.items() if fold(key) == "illustration"), None)
     if name is None:
         return document, None, {}

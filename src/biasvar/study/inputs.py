@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path, PurePath
+from typing import Any
 
 from biasvar.errors import StudyError
 from biasvar.scenarios.inputs import Ball, Generated, Grid, Inputs, Normal, Rows, Uniform
 from biasvar.scenarios.mixture import Mixture
 from biasvar.study.code import in_file, path_to, reference_to
 from biasvar.study.faults import Fault, at, choose, some
-from biasvar.study.sections import Correlation, InputsSection, MixtureSection
+from biasvar.study.scenario_section import Correlation, InputsSection, MixtureSection
 from biasvar.study.settings import axis_values
 from biasvar.study.values import text
 
@@ -42,7 +43,7 @@ def read_inputs(x: str | InputsSection, folder: Path) -> Iterator[Source]:
         with at("file"):
             yield _rows(x.file, folder)
     else:
-        yield _box(Grid, x.grid) if x.grid else _box(Uniform, x.uniform)
+        yield _box(Grid if x.grid else Uniform, x.grid or x.uniform)
 
 
 def _by_name(name: str) -> Source:
@@ -53,7 +54,7 @@ def _by_name(name: str) -> Source:
     )
 
 
-def _box(kind: type[Uniform], bounds: list[float] | dict[str, list[float]]) -> Source:
+def _box(kind: type[Uniform], bounds: Any) -> Source:
     label, words = ("grid", "equally spaced") if kind is Grid else ("uniform", "uniform")
     if isinstance(bounds, list):
         inputs = cache(lambda p: kind(p, *bounds))
@@ -90,8 +91,7 @@ def _rows(file: str, folder: Path) -> Source:
 def read_mixture(section: MixtureSection, folder: Path, seed: int) -> Source:
     variance, spread = section.variance, f"Gaussians of variance {text(section.variance)}"
     suffix = "" if variance == 0.2 else f" variance {text(variance)}"
-    if section.file is None:
-        K, centres = section.classes, section.centres
+    if (K := section.classes) and (centres := section.centres):
         return Source(
             f"{K} classes × {centres} centres{suffix}",
             f"{K} classes, each an equal mixture of {centres} {spread}",
@@ -101,7 +101,7 @@ def read_mixture(section: MixtureSection, folder: Path, seed: int) -> Source:
     from biasvar.study.data import read_centres
 
     with at("file"):
-        means, labels = read_centres(path_to(section.file, folder))
+        means, labels = read_centres(path_to(str(section.file), folder))
 
     def inputs(p: int) -> Inputs:
         if p < means.shape[1]:

@@ -1,106 +1,22 @@
-"""A study's models: checked once, then cut to what each scenario supports."""
+"""The `models` section: each method with its fixed settings and the values that it varies."""
 
-import json
-import math
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from biasvar.errors import StudyError
-from biasvar.methods import METHODS, Method, Shape, built_in
-from biasvar.seeds import digest
+from biasvar.methods import METHODS, Method, built_in
+from biasvar.methods.sweep import sweep
 from biasvar.study import limits
 from biasvar.study.code import is_code, method_class, reference_to
 from biasvar.study.faults import Fault, at, choose, known_keys
-from biasvar.study.resolved import Model
+from biasvar.study.forms import listed
 from biasvar.study.sections import ModelSection
-from biasvar.study.settings import (
-    checked,
-    construct,
-    fits,
-    setting,
-    settings_of,
-    takes_integers,
-)
-from biasvar.study.values import Range, listed, short_texts, text
+from biasvar.study.settings import checked, construct, fits, setting, settings_of, takes_integers
+from biasvar.study.template import Template
+from biasvar.study.values import Range, short_texts, text
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """A model before it meets a scenario."""
-
-    name: str
-    method_name: str
-    reference: str | None
-    method: Method  # with its fixed settings
-    params: dict[str, Any]
-    parameter: str | None = None  # the one that varies
-    path: dict[str, Any] = field(default_factory=dict)  # by how they are written; empty: a grid
-    swept: bool = False  # the parameter is a setting that the method has no path for
-    plug_in: bool = False
-
-    def model(self, shape: Shape, classes: int) -> tuple[Model | None, dict[str | None, str]]:
-        """The model for such a scenario, if any of it is left, and why values were left out."""
-        if classes != self.method.classes:
-            return replace(self, method=replace(self.method, classes=classes)).model(shape, classes)
-        # Asking a plug-in would import it, so that is left to `checks`.
-        if not self.plug_in and (reason := self.method.refusal(shape)):
-            raise StudyError(f"{self.method_name} cannot run here: {reason}")
-        path = self._path(shape)
-        reasons = {written: self._unsupported(value, shape) for written, value in path.items()}
-        left_out = {written: reason for written, reason in reasons.items() if reason}
-        kept = {written: value for written, value in path.items() if written not in left_out}
-        if not kept:
-            return None, left_out or {None: "there are too few rows for it"}
-        numbers = self.parameter is not None and all(map(_is_number, path.values()))
-        places = {w: float(v if numbers else i) for i, (w, v) in enumerate(path.items())}
-        method = self._along(tuple(kept.values()))
-        own = self.method.parameters.get(self.parameter or "")
-        code = PurePath(self.reference or self.method_name).name
-        model = Model(
-            name=self.name,
-            method=method,
-            method_name=self.method_name,
-            reference=self.reference,
-            content=digest(
-                code,
-                text(sorted(self.params.items()), 17),
-                self.parameter,
-                repr(method.values),
-                method.classes,
-            ),
-            parameter=self.parameter,
-            complexities=tuple(places[w] if self.parameter else math.nan for w in kept),
-            settings=tuple(kept),
-            direction=own.direction if own and numbers else 0,
-        )
-        return model, left_out if self.path else {}
-
-    def _path(self, shape: Shape) -> dict[Any, Any]:
-        if self.parameter is None:
-            return {None: self.method.values[0]}
-        if self.path:
-            return self.path
-        grid = self.method.grid(shape)
-        if grid == (None,):
-            raise StudyError(f"{self.parameter} has no default grid; list its values under vary")
-        return dict(zip(short_texts(grid), grid, strict=True))
-
-    def _unsupported(self, value: Any, shape: Shape) -> str | None:
-        if not self.swept:
-            return self.method.unsupported(value, shape)
-        method = replace(self.method, **{str(self.parameter): value})
-        return method.refusal(shape) or method.unsupported(method.values[0], shape)
-
-    def _along(self, values: tuple[Any, ...]) -> Method:
-        if not self.swept:
-            return replace(self.method, values=values)
-        from biasvar.methods.sweep import sweep
-
-        return sweep(self.method, str(self.parameter), values)
-
-
-def read_recipe(name: str, section: ModelSection, folder: Path, classes: int) -> Recipe:
+def read_template(name: str, section: ModelSection, folder: Path, classes: int) -> Template:
     vary = {section.vary: None} if isinstance(section.vary, str) else section.vary or {}
     with at("method"):
         if is_code(section.method):
@@ -115,17 +31,23 @@ def read_recipe(name: str, section: ModelSection, folder: Path, classes: int) ->
         parts = _plug_in(str(reference), vary, section.params, classes)
     if parts.get("parameter") in parts["params"]:
         raise Fault("cannot both vary and be fixed", "params", parts["parameter"])
-    return Recipe(
+    return Template(
         name=name, method_name=method_name, reference=reference, plug_in=not kind, **parts
     )
+
+
+def parameters_of(kind: type[Method]) -> dict[str, Any]:
+    """The type of all that a study may fix or vary."""
+    own = {key: parameter.type for key, parameter in kind.parameters.items()}
+    taken = {*own, *settings_of(Method)}
+    return own | {key: hint for key, hint in settings_of(kind).items() if key not in taken}
 
 
 def _typed(
     kind: type[Method], vary: dict[str, Any], given: dict[str, Any], classes: int
 ) -> dict[str, Any]:
     """A method with our interface, whose types say what it takes."""
-    settings = {k: v for k, v in settings_of(kind).items() if k not in settings_of(Method)}
-    hints = settings | {key: parameter.type for key, parameter in kind.parameters.items()}
+    settings, hints = settings_of(kind), parameters_of(kind)
     with at("params"):
         params = known_keys(given, hints, "parameter")
     for key, value in params.items():
@@ -144,11 +66,13 @@ def _typed(
         classes=classes,
         **{key: value for key, value in params.items() if key in settings},
     )
-    parts = {"method": method, "params": params, "swept": swept}
+    parts = {"method": method, "params": params}
     if varied is None:
         return parts | {"parameter": None if own in params else own}
     with at("vary", varied):
         path = {} if values is None and not swept else _read_path(values, hints[varied])
+    if swept:
+        parts["method"] = sweep(method, varied, path.values())
     return parts | {"parameter": varied, "path": path}
 
 
@@ -180,31 +104,21 @@ def _plug_in(
 
 
 def _read_path(given: Any, hint: Any) -> dict[str, Any]:
-    """A parameter's values, by how each is written."""
+    """A parameter's values, by how each is written. A plug-in's `hint` is Any."""
     if given is None or given == []:
         raise StudyError("needs a list or a range of values")
     if isinstance(given, dict):
         span = Range.model_validate(given)
-        values = span.values(_meant_whole(span) if hint is Any else takes_integers(hint))
+        values = span.values(span.looks_whole if hint is Any else takes_integers(hint))
         written = short_texts(values)
     else:
-        flat = not any(fits(item, hint) or isinstance(item, list) for item in listed(given))
-        values = [given] if flat and fits(given, hint) else listed(given)
-        written = [text(value) for value in values]
+        values, written = listed(given), [text(value) for value in listed(given)]
     if len(values) > limits.PATH:
         raise StudyError(f"has {len(values):,} values, and the limit is {limits.PATH:,}")
-    if hint is Any and len(set(written)) < len({json.dumps(value) for value in values}):
-        written = [json.dumps(value) for value in values]  # 1 and 1.0 differ to scikit-learn
+    if not fits(values[0], hint) and fits(values, hint):  # such as one set of cuts
+        values, written = [values], [f"[{', '.join(written)}]"]
+    if len(set(written)) < len(set(map(repr, values))) and hint is Any:
+        written = [repr(value) for value in values]  # 1 and 1.0 differ to scikit-learn
     valid = values if hint is Any else [checked(value, hint) for value in values]
     distinct = {repr(value): (w, value) for w, value in zip(written, valid, strict=True)}
     return dict(distinct.values())
-
-
-def _meant_whole(span: Range) -> bool:
-    """Whether both ends are written as integers, with room for that many between them."""
-    ends = isinstance(span.start, int) and isinstance(span.to, int)
-    return ends and (span.count or 0) <= abs(span.to - span.start) + 1
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300

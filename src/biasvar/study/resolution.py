@@ -10,14 +10,15 @@ from biasvar.study import limits
 from biasvar.study.cases import make_cases
 from biasvar.study.drafts import Draft
 from biasvar.study.faults import Fault, at, brief, choose, fold
+from biasvar.study.forms import listed
 from biasvar.study.grid import Simulations
 from biasvar.study.illustration import split_illustration
-from biasvar.study.models import read_recipe
+from biasvar.study.models import read_template
 from biasvar.study.resolved import Case, Study
-from biasvar.study.sections import StudySection
+from biasvar.study.sections import ModelSection, StudySection
 from biasvar.study.source import plain
+from biasvar.study.template import Template
 from biasvar.study.tuning import read_losses, read_schemes, read_tune, scheme_notes
-from biasvar.study.values import listed
 
 
 def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
@@ -38,18 +39,14 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
     drafts = _drafts(section, folder)
     classes = _classes(drafts)
     schemes = read_schemes(section.cv) if drafts else ()
-    section.losses = read_losses(section.losses, classes)
+    losses = section.losses = read_losses(section.losses, classes)
     section.figures = list(dict.fromkeys(map(fold, listed(section.figures))))
-    tune = read_tune(section.tune, schemes, section.losses)
+    tune = read_tune(section.tune, schemes, losses)
     replicates, notes = _replicates(section)
     cases: tuple[Case, ...] = ()
     if drafts:
-        recipes = {}
-        for key, model in section.models.items():
-            with at("models", key):
-                recipes[key] = read_recipe(key, model, folder, classes)
-            model.method = recipes[key].method_name
-        cases, left_out = make_cases(drafts, recipes, schemes)
+        templates = _templates(section, folder, classes, len(drafts))
+        cases, left_out = make_cases(drafts, templates, schemes)
         notes += [note for draft in drafts for note in draft.notes]
         notes += [*scheme_notes(schemes, cases), *left_out]
     return Study(
@@ -62,7 +59,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
         replicates=replicates,
         cases=cases,
         schemes=schemes,
-        losses=tuple(section.losses),
+        losses=tuple(losses),
         tune=tune,
         figures=tuple(section.figures),
         illustration=illustration,
@@ -91,10 +88,29 @@ def _simulations(section: StudySection, folder: Path) -> Iterator[Draft]:
     for place, grid in grids:
         with at(*place, "models"):
             named = listed(grid.section.models or [])
-            models = tuple(choose(name, section.models, "model") for name in named) or None
+            models = tuple(choose(name, section.models or (), "model") for name in named) or None
         with at(*place):
             drafts = [replace(draft, place=place, models=models) for draft in grid]
         yield from drafts
+
+
+def _templates(
+    section: StudySection, folder: Path, classes: int, scenarios: int
+) -> dict[str, Template]:
+    """Also writes each model out in full, for the document."""
+    templates, total = {}, 0
+    models = section.models or {}
+    for name, given in models.items():
+        model = models[name] = ModelSection(method=given) if isinstance(given, str) else given
+        with at("models", name):
+            templates[name] = read_template(name, model, folder, classes)
+            if (
+                total := total + scenarios * max(len(templates[name].path), 1)
+            ) > limits.COMPLEXITIES:
+                advice = f"the limit is {limits.COMPLEXITIES:,}; shorten a path or an axis"
+                raise Fault(f"scenarios times complexities come to {total:,}, and {advice}")
+        model.method = templates[name].method_name
+    return templates
 
 
 def _classes(drafts: Sequence[Draft]) -> int:
@@ -105,7 +121,7 @@ def _classes(drafts: Sequence[Draft]) -> int:
 
 
 def _replicates(section: StudySection) -> tuple[int, list[str]]:
-    asked = section.replicates
+    asked = section.replicates = section.replicates or (10 if section.data else 200)
     if section.data is not None:
         used, why = max(asked, 2), "an error bar needs two reshuffles"
     else:

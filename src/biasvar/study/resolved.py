@@ -37,6 +37,7 @@ class Case:
     shape: Shape
     models: tuple[Model, ...]
     description: dict[str, str]  # the data-generating mechanism in words, by heading
+    place: tuple[str | int, ...] = ()  # where the document defines it, for messages
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,60 @@
 
 from typing import Any
 
+from pydantic.json_schema import GenerateJsonSchema
+
+from biasvar.methods import METHODS, built_in
+from biasvar.study.models import parameters_of
 from biasvar.study.sections import StudySection
+from biasvar.study.settings import adapter, settings_of, takes_list
+
+RANGE = {"$ref": "#/$defs/Range"}
+
+
+class Generator(GenerateJsonSchema):
+    def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
+        """Forms may overlap: a constant truth is both a number and a formula."""
+        return {"anyOf": [self.generate_inner(form) for form in schema["choices"].values()]}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
 
 
 def json_schema() -> dict[str, Any]:
-    return StudySection.model_json_schema()
+    """It has the usual spellings only, and cannot see what depends on the data or on other keys."""
+    from biasvar.figures.kinds import KINDS
+    from biasvar.illustrations import ILLUSTRATIONS, illustration
+
+    schema = StudySection.model_json_schema(schema_generator=Generator)
+    keys, model = schema["properties"], schema["$defs"]["ModelSection"]
+    kind = {"enum": list(KINDS)}
+    keys["figures"]["anyOf"] = [kind, {"type": "array", "items": kind}]
+    keys["illustration"]["anyOf"] = [{"enum": list(ILLUSTRATIONS)}]
+    for name in ILLUSTRATIONS:
+        for key, hint in settings_of(illustration(name)).items():
+            keys.setdefault(key, _setting(hint) | {"description": f"A setting of {name}."})
+    model["properties"]["method"]["examples"] = list(METHODS)
+    model["allOf"] = [_parameters(name) for name in METHODS]
+    return {"$schema": Generator.schema_dialect, **schema, "title": "biasvar study"}
+
+
+def _setting(hint: Any) -> dict[str, Any]:
+    schema = adapter(hint).json_schema()
+    return {"anyOf": [schema, schema.get("items", {}), RANGE]} if takes_list(hint) else schema
+
+
+def _parameters(method: str) -> dict[str, Any]:
+    """What one built-in method takes under `vary` and `params`."""
+    hints = parameters_of(built_in(method))
+    fixed = {key: _setting(hint) for key, hint in hints.items()}
+    varied = {key: {"if": {"type": "object"}, "then": RANGE} for key in hints}
+    keys = {"vary": varied, "params": fixed}
+    return {
+        "if": {"properties": {"method": {"const": method}}},
+        "then": {
+            "properties": {
+                key: {"properties": each, "additionalProperties": False}
+                for key, each in keys.items()
+            }
+        },
+    }

@@ -9,7 +9,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from biasvar.errors import StudyError
 from biasvar.study import limits
 from biasvar.study.faults import Fault, at, brief, fold
-from biasvar.study.values import Range, listed, not_boolean
+from biasvar.study.forms import listed, not_boolean
+from biasvar.study.values import Range
 
 
 @cache
@@ -51,25 +52,26 @@ def fits(value: Any, hint: Any) -> bool:
 
 def takes_integers(hint: Any) -> bool:
     """Whether the type is of whole numbers, or of a list of them."""
-    schema = adapter(hint).json_schema()
-    forms = [form.get("items", form) for form in schema.get("anyOf", [schema])]
-    types = {form.get("type") for form in forms}
+    types = {form.get("items", form).get("type") for form in _json_forms(hint)}
     return "integer" in types and "number" not in types
+
+
+def takes_list(hint: Any) -> bool:
+    return any(form.get("type") == "array" for form in _json_forms(hint))
+
+
+def _json_forms(hint: Any) -> list[dict[str, Any]]:
+    schema = adapter(hint).json_schema()
+    return schema.get("anyOf", [schema])
 
 
 def setting(value: Any, hint: Any) -> Any:
     """One setting. Where it is a list, a range or a single value will do."""
-    if isinstance(value, dict) and not fits(value, hint) and fits_list(hint):
-        with at():
-            value = Range.model_validate(value).values(takes_integers(hint))
-    elif not isinstance(value, list) and not fits(value, hint) and fits_list(hint):
-        value = [value]
-    return checked(value, hint)
-
-
-def fits_list(hint: Any) -> bool:
-    schema = adapter(hint).json_schema()
-    return any(form.get("type") == "array" for form in schema.get("anyOf", [schema]))
+    if isinstance(value, list) or fits(value, hint) or not takes_list(hint):
+        return checked(value, hint)
+    if isinstance(value, dict):
+        return checked(Range.model_validate(value).values(takes_integers(hint)), hint)
+    return checked([value], hint)
 
 
 def construct(kind: Any, **settings: Any) -> Any:

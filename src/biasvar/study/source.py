@@ -20,13 +20,15 @@ class StudyFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.yaml = YAML(typ="safe", pure=True)
-        data = read_bytes(path, limits.FILE_BYTES)
+        self.yaml.max_depth = 2 * limits.NESTING
+        # Text copied from a web page is indented with no-break spaces.
+        data = read_bytes(path, limits.FILE_BYTES).replace("\xa0".encode(), b" ")
         try:
             self.root = self.yaml.compose(data)
         except MarkedYAMLError as error:
             raise self._syntax_error(error, data) from None
         except YAMLError:
-            raise StudyError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+            raise StudyError(f"{path}: this is not plain UTF-8 text; save it as UTF-8") from None
         except RecursionError:
             raise StudyError(f"{path}: values nest at most {limits.NESTING} deep") from None
 
@@ -83,6 +85,8 @@ class StudyFile:
         line = b"".join(data.splitlines()[mark.line : mark.line + 1])
         if "'\\t'" in cause or b"\t" in line:
             cause = "a tab is not allowed here; use spaces"
+        elif "max_depth" in cause:
+            cause = f"values nest at most {limits.NESTING} deep"
         elif "mapping values" in cause:
             cause = "a colon is not allowed here; check the indentation, or put the text in quotes"
         return StudyError(f"{self.path}, line {mark.line + 1}: {cause}")

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from biasvar.study.faults import Fault, at, choose
+from biasvar.errors import nearest
+from biasvar.study.faults import Fault
+from biasvar.study.forms import listed
 from biasvar.study.resolved import Case, Tune
 from biasvar.study.sections import CvSection, MonteCarloSection, TuneSection
-from biasvar.study.values import listed
 from biasvar.validation.schemes import Gcv, KFold, LeaveOneOut, MonteCarlo, Scheme
 
 
@@ -22,7 +23,7 @@ def read_schemes(cv: CvSection) -> tuple[Scheme, ...]:
     return tuple(schemes)
 
 
-def read_losses(given: Any, classes: int) -> list[str]:
+def read_losses(given: Any, classes: int) -> list[Any]:
     losses = list(dict.fromkeys(listed(given or ("zero_one" if classes else "squared"))))
     if not classes and "zero_one" in losses:
         raise Fault("zero_one needs classes; use squared or absolute", "losses")
@@ -39,10 +40,12 @@ def read_tune(section: TuneSection, schemes: Sequence[Scheme], losses: list[str]
     names = [*folds[::-1], *(scheme.name for scheme in schemes if scheme.name not in folds)]
     selector = names[0] if names else None
     if section.selector:
-        if not names:
-            raise Fault("the study runs no cross-validation; add it under cv", "tune", "selector")
-        with at("tune", "selector"):
-            selector = choose(section.selector, names, "selector, or one missing from cv:")
+        if section.selector not in names:
+            hint = nearest(section.selector, names) if names else "add one there"
+            raise Fault(
+                f"{section.selector!r} is not a scheme under cv; {hint}", "tune", "selector"
+            )
+        selector = section.selector
     if "gcv" in names and "squared" not in losses:
         raise Fault("estimates squared error; add squared to losses", "cv", "gcv")
     if selector == "gcv" and (section.rule, loss) != ("min", "squared"):

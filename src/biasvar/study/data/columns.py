@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from biasvar.arrays import Floats
 from biasvar.scenarios.responses import HUGE
-from biasvar.study.data.table import Table, key, tidy
+from biasvar.study.data.table import Cells, Table, key, tidy
 from biasvar.study.values import text
 
 MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"}
@@ -42,23 +42,23 @@ class Column:
 
 
 def read_column(table: Table, name: str, categories: bool = False) -> Column:
-    """Numbers if it holds nothing else. With `categories`, a mix of the two is text."""
-    if name in table.categorical or (not _mostly_numbers(table, name, categories)):
+    """Numbers if that is what it mostly holds. With `categories`, any text makes it text."""
+    if name in table.categorical:
         return read_text(table, name)
-    return Column(read_numbers(table, name))
+    plain = _plain(table[name], table.separator)
+    if plain is None and not _mostly_numbers(table[name], categories):
+        return read_text(table, name)
+    return Column(_finite(table, name, _formatted(table, name) if plain is None else plain))
 
 
-def _mostly_numbers(table: Table, name: str, categories: bool) -> bool:
-    cells = table[name]
-    if isinstance(cells, np.ndarray) or _plain(cells) is not None:
-        return True
+def _mostly_numbers(cells: Cells, categories: bool) -> bool:
     counts = Counter(cell for cell in map(_cleaned, cells) if cell not in NO_NUMBER)
-    words = {cell: count for cell, count in counts.items() if not _marks([cell])}
+    words = {cell: count for cell, count in counts.items() if not _is_number(cell)}
     if not words:
-        return bool(counts)
-    units = {found and found[1] for found in map(WITH_UNIT.fullmatch, words)}
+        return True
     if categories:
         return False
+    units = {found and found[1] for found in map(WITH_UNIT.fullmatch, words)}
     if len(units) == 1 and None not in units and len(words) > 5:
         return True  # and so refused: measurements must not become categories
     scale = len(counts) <= 10 and min(words.values()) >= max(2, counts.total() / 20)  # 1, 2, 3+
@@ -66,32 +66,42 @@ def _mostly_numbers(table: Table, name: str, categories: bool) -> bool:
 
 
 def read_numbers(table: Table, name: str) -> Floats:
-    cells = table[name]
-    values = cells if isinstance(cells, np.ndarray) else None
-    if values is None and table.separator == ",":
-        values = _plain(cells)
-    if values is None:
-        cleaned = [_cleaned(str(cell)) for cell in cells]
-        to_python = STYLES[_decimal_mark(table, name, cleaned)][1]
-        values = np.array(
-            [np.nan if cell in NO_NUMBER else float(cell.translate(to_python)) for cell in cleaned]
-        )
-    for row in np.flatnonzero(np.abs(values) > HUGE)[:1]:
+    plain = _plain(table[name], table.separator)
+    return _finite(table, name, _formatted(table, name) if plain is None else plain)
+
+
+def _finite(table: Table, name: str, values: Floats) -> Floats:
+    for row in np.flatnonzero(np.abs(values) > HUGE)[:1].tolist():
         raise table.error(row, f"{name} is {values[row]:g}; numbers must be finite, below {HUGE:g}")
     return values
 
 
-def _plain(cells: Sequence[str] | Floats) -> Floats | None:
-    """The quick way, for numbers just as Python writes them."""
-    with suppress(ValueError):
-        values = np.array(cells, dtype=float)
-        return None if "_" in "".join(cells) else values
+def _plain(cells: Cells, separator: str) -> Floats | None:
+    """The quick way, for numbers as Python writes them, unless 1.250 could mean thousands."""
+    if isinstance(cells, np.ndarray):
+        return cells
+    joined = "".join(cells)
+    dotted = (cell.strip() for cell in cells if "." in cell)
+    doubtful = separator != "," and "." in joined and all(map(STYLES[","][0].fullmatch, dotted))
+    if "_" not in joined and not doubtful:
+        with suppress(ValueError):
+            return np.array(["nan" if cell in ("", "?", "NA") else cell for cell in cells], float)
     return None
+
+
+def _formatted(table: Table, name: str) -> Floats:
+    cells = [_cleaned(cell) for cell in table[name]]
+    to_python = STYLES[_decimal_mark(table, name, cells)][1]
+    return np.array([np.nan if c in NO_NUMBER else float(c.translate(to_python)) for c in cells])
 
 
 def _cleaned(cell: str) -> str:
     cell = " ".join(cell.split()).lower()
     return cell if cell in NO_NUMBER else cell.translate(SIGNS).strip() or cell
+
+
+def _is_number(cell: str) -> bool:
+    return any(pattern.fullmatch(cell) for pattern, _ in STYLES.values())
 
 
 def _marks(cells: Iterable[str]) -> set[str]:
@@ -129,7 +139,7 @@ def _not_numbers(table: Table, name: str, cells: list[str]) -> Exception:
 
 
 def read_text(table: Table, name: str) -> Column:
-    """Spellings that differ only in letter case are one level, named by the commonest.
+    """Spellings that differ only in letter case or a full stop are one level: the commonest.
 
     Codes of one or two letters, such as the genotypes AA, Aa and aa, stay apart.
     """
@@ -151,4 +161,5 @@ def read_text(table: Table, name: str) -> Column:
 
 
 def level_key(cell: str) -> str:
-    return key(cell) if len(key(cell)) > 2 or key(cell) == "no" else tidy(cell)
+    word = key(cell).removesuffix(".")
+    return word if len(word) > 2 or word == "no" else tidy(cell)

@@ -18,8 +18,9 @@ from biasvar.study.data.sources import load_table, read_table
 from biasvar.study.data.table import Table
 from biasvar.study.drafts import Draft
 from biasvar.study.faults import at, some
+from biasvar.study.forms import listed
+from biasvar.study.memory import require_memory
 from biasvar.study.sections import DataSection
-from biasvar.study.values import listed
 
 
 def read_data(section: DataSection, folder: Path, seed: int) -> Draft:
@@ -134,6 +135,11 @@ def _observations(
             cell = table[table.find(encoding.name)][row]
             raise table.error(row, f"{encoding.name} is '{cell}', which no training row has")
         notes += _left_out(table, unseen, f"a value of {encoding.name} that no training row has")
+    require_memory(
+        16.0 * kept.sum() * sum(len(p.terms) for p in predictors),
+        table.source,
+        "use fewer rows or features",
+    )
     x = np.hstack([p.indicators(codes[p.name][kept]) for p in predictors], dtype=float)
     y = codes[target.name][kept] if target else None
     return Observations(x, y, np.flatnonzero(kept)), notes

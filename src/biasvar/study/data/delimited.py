@@ -5,13 +5,14 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from biasvar.errors import StudyError
 from biasvar.study.data.table import Table, key, tidy
 
 SEPARATORS = "\t;|, "  # where two read a file equally well, the earlier is taken
+END = "\0"  # marks the end of the text, which holds no such character
 SAMPLE = 200  # rows that decide the layout
 NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|mean:?|average:?")
@@ -23,7 +24,7 @@ class Row(NamedTuple):
 
 
 def read_delimited(source: str, text: str, expected: Sequence[str]) -> Table:
-    if "\0" in text:
+    if END in text:
         raise StudyError(f"{source} is not UTF-8 text; save it as CSV UTF-8")
     wanted = {key(name) for name in expected}
     separator = max(SEPARATORS, key=lambda candidate: _merit(text, candidate, wanted))
@@ -60,23 +61,27 @@ def _rows(source: str, text: str, separator: str) -> Iterator[Row]:
     lines: Iterator[str] = io.StringIO(text, newline=None)
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(chain(lines, [END]), delimiter=separator, skipinitialspace=True)
     line = 1
-    try:
+    with suppress(csv.Error):  # a cell of endless length
         for cells in reader:
+            if cells == [END]:
+                return
             joined = "".join(cells)
-            if "\n" in joined and joined.count(separator) >= max(len(cells), 2) and _open(cells):
-                raise csv.Error
+            if "\n" in joined and _swallows_rows(cells, separator):
+                break
             if joined.strip():
                 yield Row(line, cells)
             line = reader.line_num + 1
-    except csv.Error:
-        raise StudyError(f"{source}, line {line}: a quotation mark is never closed") from None
+    raise StudyError(f"{source}, line {line}: a quotation mark is never closed")
 
 
-def _open(cells: list[str]) -> bool:
-    """Whether the last cell ran on to the end of the file."""
-    return cells[-1].endswith("\n")
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Whether a quoted cell ran on to the end of the file, or to a later cell's opening quote."""
+    return END in cells[-1] or any(
+        "\n" in cell and cell.endswith('"') and cell.count(separator) >= len(cells) - 1
+        for cell in cells
+    )
 
 
 def _merit(text: str, separator: str, wanted: set[str]) -> tuple[int, bool, float]:
@@ -103,9 +108,9 @@ def _header(rows: list[Row], wanted: set[str]) -> int:
         return max(range(len(rows)), key=lambda i: (found[i], _filled(rows[i])))
     half = max(map(_filled, rows)) / 2
     for i, row in enumerate(rows):
-        if _filled(row) > half and any(map(NUMBER.fullmatch, row.cells)):
-            if NUMBER.fullmatch(row.cells[0]) or _filled(row) == 2 * half:
-                return max(i - 1, 0)
+        numbers = [bool(NUMBER.fullmatch(cell)) for cell in row.cells]
+        if _filled(row) > half and (numbers[0] or (any(numbers) and _filled(row) == 2 * half)):
+            return max(i - 1, 0)
     return 0
 
 
@@ -119,9 +124,10 @@ def _filled_to(row: Row) -> int:
 
 def _is_data(row: Row, header: Row) -> bool:
     """Not a comment, nor the header again where two files were joined."""
-    first = row.cells[0]
-    comment = first.startswith("# ") or (
-        first.startswith("#") and len(row.cells) < len(header.cells)
+    first, *rest = row.cells
+    comment = first.startswith("#") and (
+        len(row.cells) < len(header.cells)
+        or (first.startswith("# ") and not any(map(NUMBER.fullmatch, rest)))
     )
     return not comment and row.cells != header.cells
 
@@ -151,6 +157,6 @@ def _fitted(source: str, row: Row, names: list[str]) -> list[str]:
         return (cells + [""] * width)[:width]
     advice = "put quotes round a cell that holds the separator"
     raise StudyError(
-        f"{source}, line {row.line}: {len(cells)} cells, but the header has {width}; "
+        f"{source}, line {row.line}: the header has {width} cells, but this row {len(cells)}; "
         + (advice if len(cells) > width else "give a missing value an empty cell, or NA")
     )

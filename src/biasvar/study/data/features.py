@@ -45,7 +45,7 @@ def _labels_rows(table: Table, name: str) -> bool:
 
 
 def duplicates(table: Table) -> Iterator[str]:
-    """Rows count as the same if all of their named cells are, whether or not the study uses them."""
+    """Rows are the same if all their named cells are, whether or not the study uses them."""
     named = {name for name in table.named if not _labels_rows(table, name)}
     columns = [
         cells.view(np.int64).tolist() if isinstance(cells, np.ndarray) else cells

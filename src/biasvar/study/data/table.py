@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from biasvar.arrays import Floats
 from biasvar.errors import StudyError
@@ -29,14 +30,21 @@ class Table:
     def __getitem__(self, name: str) -> Cells:
         return self.columns[self.names.index(name)]
 
-    @property
+    @cached_property
     def named(self) -> list[str]:
         return [name for name in self.names if not UNNAMED.fullmatch(name)]
 
+    @cached_property
+    def _alike(self) -> dict[str, list[str]]:
+        alike: dict[str, list[str]] = {}
+        for name in self.named:
+            alike.setdefault(key(name), []).append(name)
+        return alike
+
     def find(self, name: str) -> str:
         """The column's name as this table spells it."""
-        alike = [other for other in self.named if other == tidy(name)]
-        alike = alike or [other for other in self.named if key(other) == key(name)]
+        alike = self._alike.get(key(name), [])
+        alike = [other for other in alike if other == tidy(name)] or alike
         if len(alike) > 1:
             raise StudyError(f"{self.source} has {len(alike)} columns named {name!r}; rename one")
         try:
@@ -57,4 +65,4 @@ def tidy(text: str) -> str:
 
 
 def key(text: str) -> str:
-    return tidy(text).casefold()
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()

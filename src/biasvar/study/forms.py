@@ -1,0 +1,118 @@
+"""The forms that values take in a study file, as types that pydantic checks."""
+
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
+
+from annotated_types import Interval, MinLen
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    GetPydanticSchema,
+    StringConstraints,
+    Tag,
+    model_validator,
+)
+
+from biasvar.errors import StudyError
+from biasvar.scenarios.responses import HUGE
+from biasvar.study.faults import Fault, choose, fold, known_keys
+
+T = TypeVar("T")
+# A value that has none of a union's forms is judged as the first of these that the union has.
+FORMS = ("value", "text", "mapping", "range", "list")
+
+
+class Section(BaseModel):
+    """A mapping with fixed keys, in any letter case. A key with no value takes its default."""
+
+    form: ClassVar[str] = "mapping"
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        serialize_by_alias=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def spellings(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {k: v for k, v in known_keys(given, cls.spellings()).items() if v is not None}
+
+    def given(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
+
+    def one_of(self, *names: str) -> None:
+        given = self.given(*names)
+        if not given:
+            raise Fault(f"needs {', '.join(names[:-1])} or {names[-1]}")
+        if len(given) > 1:
+            raise Fault(f"cannot be given together with {given[0]}", given[1])
+
+
+def _by_form(union: Any, handler: Any) -> Any:
+    """Choose a union's member by the value's own form, so that an error is about that one alone."""
+    members = {_form_of_type(member): member for member in get_args(union)}
+
+    def tag(value: Any) -> str:
+        return f"<either {next(form for form in (*_forms_of(value), *FORMS) if form in members)}>"
+
+    tagged = tuple(Annotated[members[f], Tag(f"<either {f}>")] for f in FORMS if f in members)
+    return handler.generate_schema(Annotated[Union[tagged], Discriminator(tag)])  # noqa: UP007
+
+
+def _form_of_type(kind: Any) -> str:
+    if get_origin(kind) is Annotated:
+        kind = get_args(kind)[0]
+    forms = {str: "text", Literal: "text", list: "list", dict: "mapping"}
+    return forms.get(get_origin(kind) or kind) or getattr(kind, "form", "value")
+
+
+def _forms_of(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        ranged = {"from", "to"} & set(map(fold, value))
+        return ["range", "mapping"] if ranged else ["mapping", "range"]
+    return [_form_of_type(type(value))]
+
+
+def _any_case(literal: Any, handler: Any) -> Any:
+    spell = BeforeValidator(lambda value: choose(value, get_args(literal), "choice"))
+    return handler.generate_schema(Annotated[literal, spell])
+
+
+def _own_names(mapping: dict[str, Any]) -> dict[str, Any]:
+    """Users' own names keep their letter case, but must be visible and distinct."""
+    stripped: dict[str, Any] = {}
+    for name, value in mapping.items():
+        if not name.strip() or name.splitlines() != [name] or name.strip() in stripped:
+            raise Fault(f"the name {name!r} is empty, repeated or more than a line", name)
+        stripped[name.strip()] = value
+    return stripped
+
+
+def not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise StudyError(f"must be a number, but is {str(value).lower()}")
+    return value
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+NUMERIC = BeforeValidator(not_boolean)
+Number = Annotated[float, Interval(ge=-HUGE, le=HUGE), NUMERIC]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Either = Annotated[T, GetPydanticSchema(_by_form)]
+Choice = Annotated[T, GetPydanticSchema(_any_case)]
+Many = Annotated[list[T], MinLen(1)]
+Named = Annotated[dict[str, T], MinLen(1), AfterValidator(_own_names)]

@@ -1,0 +1,43 @@
+"""Whether a replicate fits in the memory that this process may use."""
+
+import os
+import resource
+from contextlib import suppress
+from pathlib import Path
+
+from biasvar.errors import StudyError
+from biasvar.scenarios import Dataset
+from biasvar.scenarios.sample import BLOCK
+from biasvar.study.resolved import Case, Model, Study
+
+CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_memory() -> int:
+    """The least of the machine's bytes, the container's and the process's own limit."""
+    caps = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    for file in CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            caps.append(int(Path(file).read_text()))
+    return min(cap for cap in caps if cap > 0)
+
+
+def require_memory(needed: float, what: str, advice: str) -> None:
+    if needed > (available := available_memory()):
+        raise StudyError(
+            f"{what} needs about {needed / 1e9:,.1f} GB of memory, "
+            f"but {available / 1e9:,.1f} GB is available; {advice}"
+        )
+
+
+def needed_memory(study: Study, case: Case, model: Model) -> float:
+    """Bytes for a block's data and predictions, and for the fits of one of its replicates."""
+    scenario, shape = case.scenario, case.shape
+    q = scenario.classes if scenario.classes > 2 else 1
+    C = len(model.method.values)
+    designs = 1 if isinstance(scenario, Dataset) or scenario.shared else BLOCK
+    held_out = max((s.count(shape.n) * s.largest(shape.n) for s in study.schemes), default=0)
+    data = 2 * (designs * shape.n + shape.points) * shape.p + 2 * BLOCK * (shape.n + held_out)
+    paths = q * C * (4 * BLOCK * shape.points + 5 * shape.n + 3 * max(held_out, shape.n))
+    return 8.0 * (data + paths) + model.method.memory(shape)

@@ -1,0 +1,47 @@
+import pytest
+
+from biasvar.study import Tune
+
+
+@pytest.mark.parametrize(
+    ("cv", "selector"),
+    [
+        ({"gcv": True, "loo": True, "kfold": [10, 5]}, "kfold10"),
+        ({"gcv": True, "monte_carlo": True, "loo": True}, "loo"),
+        ({"gcv": True, "monte_carlo": {}}, "monte_carlo"),
+        ({"gcv": True}, "gcv"),
+        ({}, None),
+    ],
+)
+def test_the_default_selector(study, cv, selector):
+    assert study(cv=cv, models={"near": "knn"}).tune == Tune(selector, "min", "squared")
+
+
+def test_tune_as_given(study):
+    made = study(
+        cv={"kfold": [5, 10]},
+        losses=["Absolute", "squared"],
+        tune={"selector": "KFold5", "rule": "one_se"},
+    )
+    assert made.tune == Tune("kfold5", "one_se", "absolute")
+
+
+def test_fewer_rows_than_folds_is_noted(study):
+    assert study({"n": 6}).notes == ("With fewer than 10 rows, kfold10 is leave-one-out.",)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"tune": {"selector": "loo"}}, "'loo' is not a scheme under cv"),
+        ({"tune": {"loss": "absolute"}}, "not among the study's losses"),
+        ({"cv": {"gcv": True}, "tune": {"rule": "one_se"}}, "gcv tunes only by rule min"),
+        ({"cv": {"gcv": True}, "losses": "absolute"}, "add squared to losses"),
+        ({"cv": {"kfold": 1}}, "at least 2"),
+        ({"cv": {"monte_carlo": {"holdout": 30}}}, "below 1"),
+        ({"losses": ["zero_one"]}, "needs classes"),
+        ({"losses": "absolute", "scenario": {"noise": "bernoulli"}}, "needs a numeric response"),
+    ],
+)
+def test_refusals(study, refusal, keys, cause):
+    assert cause in refusal(study, **keys)
