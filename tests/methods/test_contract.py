@@ -1,7 +1,6 @@
 """What every method in the table promises. A new method is picked up from there."""
 
 from dataclasses import fields, replace
-from importlib.util import find_spec
 from typing import Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -26,8 +25,6 @@ def variants(kind):
 
 def cases():
     for name in METHODS:
-        if not find_spec(f"biasvar.methods.{name}"):
-            continue
         for variant in sorted(variants(built_in(name)), key=repr):
             for classes, p in [(0, 1), (0, 2), (2, 1), (3, 2)]:
                 method = replace(variant, classes=classes)

@@ -41,6 +41,6 @@ def vote_bias(votes: Floats, voters: Floats, pi: Floats, sets: int) -> tuple[Flo
     main = decide(tally / np.maximum(count, 1)[:, None, :, None])
     bias = zero_one(main, pi[None]) - bayes_loss(pi)
     by_set = bias.reshape(G + 1, -1, sets, pi.shape[-1] // sets).mean(axis=-1)
-    between_panels = (G - 1) * by_set[1:].mean(axis=-1).var(axis=0)
+    between_panels = (G - 1) * by_set[1:].mean(axis=-1).var(axis=0) if G > 1 else np.nan
     between_sets = by_set[0].var(axis=-1) / max(sets - 1, 1)
     return by_set[0].mean(axis=-1), np.sqrt(between_panels + between_sets)

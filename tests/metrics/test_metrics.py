@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from biasvar.metrics import decomposition, votes
+from biasvar.metrics.decisions import decide
+from biasvar.metrics.losses import zero_one
+from biasvar.metrics.monte_carlo import Groups, median
+from biasvar.metrics.pooling import Pool, Span
+
+
+def path(*predictions):
+    return np.array(predictions, dtype=float).reshape(-1, 1, 1, 1)
+
+
+def test_bias2_is_not_inflated_by_variance():
+    valid = np.array([[True]] * 4 + [[False]])
+    bias2, variance = decomposition.block_decomposition(path(1, 2, 3, 4, np.nan), 0.0, valid)
+    assert (bias2[0], variance[0]) == pytest.approx((35 / 6, 5 / 3))
+    sums = decomposition.pointwise_sums(path(1, 2, 3, 4, np.nan), None, valid)
+    pointwise = decomposition.pointwise_decomposition(**sums, b=np.array([4]))
+    assert [part.item() for part in pointwise] == pytest.approx([2.5, 35 / 6, 5 / 3])
+
+
+def test_the_parts_of_zero_one_loss_add_up():
+    decisions, pi = path(0, 0, 1), np.ones((1, 1))
+    bias, _ = votes.vote_bias(decisions, np.ones((3, 1)), pi, sets=1)
+    assert zero_one(decisions, pi[None]).mean() == pytest.approx(2 / 3)
+    assert (bias.item(), votes.bayes_loss(pi).item()) == (1, 0)
+
+
+def test_ties_go_to_the_nearest_tied_class_or_are_shared():
+    tied = np.array([0.4, 0.4, 0.2]).reshape(1, 3, 1, 1)
+    assert decide(tied, lambda r, at: np.array([[2.0], [1], [0]])).ravel().tolist() == [0, 1, 0]
+    assert decide(tied, lambda r, at: np.array([[1.0], [1], [0]])).ravel().tolist() == [0.5, 0.5, 0]
+
+
+def test_a_failed_replicate_is_left_out_and_counted():
+    groups = Groups.of(np.array([[1.0], [2], [3], [4], [np.nan]]), 1)
+    assert np.ravel(groups.estimate()) == pytest.approx([2.5, stats.sem([1, 2, 3, 4])])
+    assert groups.total == [4]
+    assert groups.half_width() == pytest.approx(stats.t.ppf(0.975, 3) * stats.sem([1, 2, 3, 4]))
+
+
+def test_groups_that_agree_have_no_error_at_all():
+    assert Groups.of(np.full((70, 1), 0.1), 10).estimate()[1] == [0]
+
+
+def test_the_median_leaves_out_failures():
+    values = np.random.default_rng(0).normal(size=(9, 6))
+    values[np.triu_indices(6)] = np.nan
+    np.testing.assert_array_equal(median(values), np.nanmedian(values, axis=0))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_pool_gives_the_same_bits_however_it_is_cut(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(rng.integers(8, 70), 50))
+
+    def pool(numbers):
+        pooled = Pool()
+        for number in numbers:
+            pooled.add(Span(number, 1, {"sum": values[number]}))
+        return pooled
+
+    merged = Pool()
+    for part in np.split(np.arange(len(values)), np.sort(rng.integers(len(values), size=4))):
+        for span in pool(part):
+            merged.add(span)
+    np.testing.assert_array_equal(merged.total()["sum"], pool(range(len(values))).total()["sum"])
+    np.testing.assert_allclose(merged.total()["sum"], values.sum(axis=0))
