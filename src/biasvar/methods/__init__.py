@@ -29,6 +29,7 @@ METHODS = {
     "logistic": "Logistic",
     "sigmoid": "Sigmoid",
     "neural_net": "NeuralNet",
+    "forward_selection": "ForwardSelection",
 }
 
 
