@@ -100,15 +100,9 @@ def test_multinomial_errors_and_df_follow_from_the_information(penalty):
     assert found.coefficients.terms == ("intercept", 0, 1)
 
 
-@pytest.mark.parametrize(
-    ("name", "table", "target"),
-    [
-        ("saheart_esl_table4_2", "SAheart", "chd"),
-        ("saheart_all", "SAheart", "chd"),
-        ("mixture", "mixture_train", "y"),
-    ],
-)
-def test_agrees_with_r(reference, name, table, target):
+@pytest.mark.parametrize("name", ["saheart_esl_table4_2", "saheart_all", "mixture"])
+def test_agrees_with_r(reference, name):
+    table, target = ("mixture_train", "y") if name == "mixture" else ("SAheart", "chd")
     expected = reference.values("logistic")[name]
     with reference.data(table).open() as file:
         rows = [r | {"famhistPresent": r.get("famhist") == "Present"} for r in csv.DictReader(file)]
@@ -163,6 +157,17 @@ def test_separation_is_reported_just_when_a_polynomial_can_follow_the_labels(n, 
     expected = {(r, c) for r in range(60) for c, d in enumerate(degrees) if changes[r] <= d}
     assert expected
     assert set(solver.failures) == expected
+
+
+def test_no_maximum_is_claimed_for_separated_classes_at_the_limit_of_precision():
+    rng = np.random.default_rng(0)
+    x = np.sort(rng.uniform(size=(200, 200)))
+    y = 1.0 * (rng.uniform(size=x.shape) < expit(40 * (x - 0.5)))
+    separated = np.abs(np.diff(y)).sum(axis=1) <= 10
+    x, y = x[separated, :, None], y[separated, None]
+    solver = Logistic(degree=10, classes=2).solver(x, [0] * len(x))
+    assert np.isnan(solver.fit(y, x).fitted).all()
+    assert len(solver.failures) == len(x) > 50
 
 
 def test_a_separated_fold_fails_alone():

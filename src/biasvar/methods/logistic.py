@@ -82,7 +82,8 @@ class Logistic(Method):
     def seconds(self, shape: Shape) -> float:
         fits = 2 + shape.splits + shape.leave_one_out * shape.n
         sizes = np.array([self.size(value, shape) for value in self.values], dtype=float)
-        each = 3e-6 + shape.n * (1e-8 * self.classes + sizes * (2e-9 + 2e-11 * sizes))
+        hessians = np.array([1 if self.setting(value)[1] else 12 for value in self.values])
+        each = 3e-6 + shape.n * (5e-9 * self.classes + sizes * (1e-9 + 2e-11 * hessians * sizes))
         return float(3e-4 + fits * each.sum())
 
     def memory(self, shape: Shape) -> float:

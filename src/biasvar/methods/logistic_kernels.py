@@ -34,6 +34,16 @@ def negligible(ridge: Floats, z: Floats) -> float:
 
 
 @nested
+def at_rest(scores: Floats, moves: Floats) -> bool:
+    """Whether no score still moves. A short step can move a row of great leverage a long way."""
+    moving = 0
+    for k in range(len(scores)):
+        for i in range(scores.shape[1]):
+            moving += abs(moves[k, i]) > 1e-3 * (1 + abs(scores[k, i]))
+    return moving == 0
+
+
+@nested
 def direct(factor: Floats, gradient: Floats, secants: Floats, dots: Floats, age: int) -> None:
     """Write the next step into secants[0, age], by the two-loop recursion of L-BFGS.
 
@@ -81,15 +91,18 @@ def minimise(
         size, decrement = largest(step), -inner(step, gradient)
         # Rounding keeps the steps of a steep fit from ever becoming tiny.
         settled = fresh and decrement < 1e-18 * (1 + loss) and size < 1e-6 * (1 + largest(flat))
-        if size < TOLERANCE or (settled and not exact):
-            return CONVERGED
+        settled = settled or size < TOLERANCE
         if exact:
             # Rows on the boundary hide a separation from β, but not from its steps. One such step
             # proves little: the last to a steep maximum also moves only rows that are not in doubt.
-            score(step.reshape(beta.shape), z, work.scores)
-            escapes = escapes + 1 if separates(work.scores, work.y) else 0
+            moves = work.residual
+            score(step.reshape(beta.shape), z, moves)
+            escapes = escapes + 1 if separates(moves, work.y) else 0
             if escapes == 4:
                 return SEPARATED
+            settled = settled and at_rest(work.scores, moves)
+        if settled and (size < TOLERANCE or not exact):
+            return CONVERGED
         assign(change, -1.0, gradient)
         add(flat, 1.0, step)
         ceiling = loss * (1 + 1e-12 * (1 + largest(flat)))

@@ -90,9 +90,13 @@ def solve(
     information = np.zeros((0 if folds else C, (k - 1) * d, (k - 1) * d))
     status = np.full((C, max(len(bounds), 1)), CONVERGED)
     if k > 1:
-        problem = design.z, np.ascontiguousarray(y[present]), penalties[:, None] * design.ridge
+        z, seen, ridges = (
+            design.z,
+            np.ascontiguousarray(y[present]),
+            penalties[:, None] * design.ridge,
+        )
         results = betas, information, chances, status, workspace(k, d, n)
-        fit_path(*problem, coupling, rows, bounds, wanted, *results)
+        fit_path(z, seen, ridges, coupling, rows, bounds, wanted, *results)
     held = np.zeros((len(y), C, len(rows)))
     held[present] = chances
     return Path(design, penalties, present, coupling, betas, information, held, status)

@@ -34,7 +34,7 @@ class NeuralNet(Method):
 
     width: Count = 16
     epochs: Count = 500
-    weight_decay: NonNegative = 0.3
+    weight_decay: NonNegative = 0.2
     activation: Literal["tanh", "relu", "sigmoid"] = "tanh"
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
@@ -67,7 +67,7 @@ class NeuralNet(Method):
     def seconds(self, shape: Shape) -> float:
         runs = [max(self.values)] if self.parameter == "epochs" else self.values
         fits = 1 + shape.splits + shape.leave_one_out * shape.n
-        work = sum(self.setting(value)[1] * (self.size(value, shape) + 10) for value in runs)
+        work = sum(self.setting(value)[1] * (self.size(value, shape) + 25) for value in runs)
         return fits * work * (shape.n + 32) * 6e-11
 
     def memory(self, shape: Shape) -> float:

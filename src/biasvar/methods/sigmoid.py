@@ -37,7 +37,7 @@ class Sigmoid(Method):
 
     def seconds(self, shape: Shape) -> float:
         fits = 1 + shape.splits + shape.leave_one_out * shape.n
-        return fits * (3e-5 + shape.n * (3e-7 + 4e-9 * (shape.p + 3) ** 2))
+        return fits * (3e-5 + shape.n * (1e-7 + 2e-9 * (shape.p + 3) ** 2))
 
     def memory(self, shape: Shape) -> float:
         return 80.0 * (shape.n + shape.points) * (shape.p + 2)
