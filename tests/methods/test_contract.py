@@ -44,7 +44,7 @@ def case(request):
     rng = np.random.default_rng(5)
     x, at = rng.uniform(size=(R, N, p)), rng.uniform(-0.1, 1.1, size=(R, M, p))
     if method.classes:
-        noisy = x.sum(axis=-1) + rng.normal(size=(R, N))
+        noisy = 4 * x.sum(axis=-1) + rng.normal(size=(R, N))
         labels = noisy.argsort().argsort() * method.classes // N
         y = np.eye(method.classes)[labels].transpose(0, 2, 1)[:, (method.classes == 2) :]
     else:

@@ -88,8 +88,8 @@ class Grid(Uniform):
     def design(self, rng: np.random.Generator, n: int) -> Floats:
         side = round(n ** (1 / self.p))
         if side**self.p != n:
-            nearby = max(side, 2) ** self.p
-            raise StudyError(f"a grid in {self.p} dimensions cannot have {n} rows; try n: {nearby}")
+            hint = f"try n: {max(side, 2) ** self.p}" if self.p <= 20 else "use x: uniform"
+            raise StudyError(f"a grid in {self.p} dimensions cannot have {n} rows; {hint}")
         return lattice(self.box, side)
 
 

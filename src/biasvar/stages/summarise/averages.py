@@ -24,7 +24,7 @@ def summary(merged: Merged, tabulate: Tabulator) -> pa.Table:
     metrics = {metric: _of_replicates(merged, metric) for metric in merged.largest}
     if isinstance(merged.case.scenario, Simulation):
         metrics |= _of_blocks(merged, metrics["excess_mse"])
-        if "votes" in merged.sums and vote_points(merged.case.scenario).size:
+        if "votes" in merged.sums and merged.fitted.any() and vote_points(merged.case.scenario).size:
             metrics |= _of_votes(merged, merged.case.scenario)
     C = len(merged.order)
     c = np.arange(C)[:, None]
