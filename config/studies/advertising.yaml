@@ -4,7 +4,7 @@ title: Which advertising sells?
 aims: >
   Turn from prediction to inference: check that least-squares coefficients are unbiased, that their
   standard errors are right, and that 95% intervals cover, also for a predictor with no effect.
-seed: 5
+seed: 1
 replicates: 5000                  # gives a coverage of 95% a standard error of 0.3 points
 
 scenario:

@@ -10,7 +10,6 @@ from biasvar.arrays import Floats, Ints
 from biasvar.illustrations.base import Columns, Illustration, stack
 from biasvar.seeds import stream
 
-Dimensions = Annotated[int, Interval(ge=1, le=100)]
 Share = Annotated[float, Interval(ge=1e-4, le=0.99)]
 Size = Annotated[int, Interval(ge=1, le=10_000)]
 Density = Annotated[int, Interval(ge=2, le=1000)]
@@ -21,7 +20,7 @@ SHOWN_POINTS = 250
 
 @dataclass(frozen=True, kw_only=True)
 class DimensionGeometry(Illustration):
-    dimensions: Dimensions = 20  # d runs from 1 to this
+    dimensions: Annotated[int, Interval(ge=2, le=100)] = 20  # d runs from 1 to this
     shares: Annotated[tuple[Share, ...], Len(1, 6)] = (0.001, 0.01, 0.1)  # f
     sizes: Annotated[tuple[Size, ...], Len(1, 6)] = (100, 500)  # N
     densities: Annotated[tuple[Density, ...], Len(1, 6)] = (10, 100)  # m

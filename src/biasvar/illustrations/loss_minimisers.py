@@ -55,11 +55,10 @@ class LossMinimisers(Illustration):
             expected_loss("absolute", y, c, gamma.pdf(c, k), distance),
             expected_loss("zero_one", labels, classes, pi, 1 - pi),
         ]
-        best_class = {"simulated": classes[curves[2]["simulated"].argmin()], "mcse": np.nan}
         minimisers = [
             ("squared", "mean", k, search("squared", y)),
             ("absolute", "median", gamma.median(k), search("absolute", y)),
-            ("zero_one", "likeliest class", classes[pi.argmax()], best_class),
+            ("zero_one", "likeliest class", classes[pi.argmax()], search("zero_one", labels)),
         ]
         return {
             "expected_loss": stack(curves),
@@ -77,11 +76,13 @@ def expected_loss(loss: str, y: Any, guesses: Any, density: Floats, formula: Flo
     return {"loss": loss, "guess": guesses, "density": density, "formula": formula, **simulated}
 
 
-def search(loss: str, y: Floats) -> dict[str, float]:
+def search(loss: str, y: np.ndarray) -> dict[str, float]:
     """The guess that costs least on these draws, found without knowing what it should be."""
     from scipy.optimize import minimize_scalar
 
-    def best(part: Floats) -> float:
+    def best(part: np.ndarray) -> float:
+        if loss == "zero_one":
+            return float(min(np.unique(part), key=lambda c: LOSSES[loss](part - c).mean()))
         bounds = part.min(), part.max()
         return minimize_scalar(lambda c: LOSSES[loss](part - c).mean(), bounds=bounds).x
 

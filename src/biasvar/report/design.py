@@ -12,9 +12,10 @@ import pandas as pd
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import Results
 from biasvar.tables.sheet import Column, Sheet
-from biasvar.tables.words import LOSSES, RULES, counted, listed, short_setting, source_name
+from biasvar.tables.words import LOSSES, RULES, capital, counted, listed, short_setting, source_name
 
-VALUES = 12  # of one heading or one grid; the rest are counted
+LINES = 8  # under one heading; the rest are counted
+VALUES = 15  # of one grid
 
 
 def design(results: Results) -> dict[str, Any]:
@@ -34,11 +35,13 @@ def mechanism(manifest: Manifest) -> dict[str, list[str]]:
     found: dict[str, dict[str, None]] = {}
     for scenario in manifest["scenarios"]:
         for heading, text in scenario["description"].items():
-            found.setdefault(heading, {})[text] = None
+            truth = str(scenario["axes"]["truth"])
+            named = heading == "Truth" and "truth" in manifest["axes"] and truth not in text
+            found.setdefault(heading, {})[f"{truth}: {text}" if named else text] = None
     described = {heading: list(texts) for heading, texts in found.items()}
     for texts in described.values():
-        if len(texts) > VALUES:
-            texts[VALUES - 1 :] = [f"and {len(texts) - VALUES + 1:,} others"]
+        if len(texts) > LINES:
+            texts[2:-1] = [f"… {len(texts) - 3:,} others …"]
     if len(manifest["scenarios"]) > 1:
         differing = f", which differ in {listed(manifest['axes'], 9)}" if manifest["axes"] else ""
         return {"Scenarios": [f"{len(manifest['scenarios']):,}{differing}"], **described}
@@ -83,12 +86,12 @@ def measures(results: Results) -> Iterator[str]:
     measured = listed(LOSSES[loss].measure for loss in manifest["losses"])
     tested = any(metric.startswith("test_") for metric in metrics)
     sources = ["train", *["test"] * tested, *manifest["selectors"]]
-    yield f"The {measured}, as {listed(map(source_name, sources), most=12)} error."
+    yield capital(f"{listed(map(source_name, sources), most=12)} {measured}.")
     if "bias2" in metrics:
         classes = manifest["scenarios"][0]["classes"]
         yield (
-            f"Bias² and variance{' of the estimated probabilities' if classes else ''}. The"
-            " estimate of bias² is unbiased, so it can fall slightly below 0."
+            f"Bias² and variance{' of the estimated probabilities' if classes else ''}, estimated"
+            " without bias, so that bias² can fall slightly below 0."
         )
     if "zero_one_bias" in metrics:
         yield "The error rate as Bayes rate, bias and net variance, by the vote of all replicates."

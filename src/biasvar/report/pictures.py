@@ -10,7 +10,6 @@ from PIL import Image
 from biasvar.tables.results import damaged
 
 MEDIA = {"svg": "image/svg+xml", "png": "image/png"}
-PIXELS = 124  # to the inch, so that a full-width figure fills the column
 
 
 def pictures(folder: Path) -> list[dict[str, Any]]:
@@ -30,12 +29,12 @@ def pictures(folder: Path) -> list[dict[str, Any]]:
 
 
 def embedded(folder: Path, name: str) -> dict[str, Any]:
-    """The smaller of a figure's image files, and a width at which all have the same text size."""
+    """The smaller of a figure's image files, and its width, by which all get the same text size."""
     suffix = min(MEDIA, key=lambda suffix: (folder / f"{name}.{suffix}").stat().st_size)
     content = (folder / f"{name}.{suffix}").read_bytes()
     with Image.open(folder / f"{name}.png") as image:
         inches = image.width / image.info["dpi"][0]
     return {
         "source": f"data:{MEDIA[suffix]};base64,{b64encode(content).decode()}",
-        "width": round(inches * PIXELS),
+        "inches": round(inches, 2),
     }

@@ -76,7 +76,10 @@ def entry(results: Results, scenario: ScenarioEntry, model: str) -> dict[str, An
         "label": f"{model}: {label}" if len(manifest["scenarios"]) > 1 else model,
         "parameter": stops.parameter.iloc[0],
         "settings": [short_setting(setting) for setting in stops.setting],
-        "names": [scenario["predictors"][0], scenario["target"]],
+        "names": [
+            "x" if scenario["predictors"] == ["x1"] else scenario["predictors"][0],
+            scenario["target"],
+        ],
         "domain": [float(x[0]), float(x[-1])],
         "view": view,
         "dots": [
@@ -110,7 +113,10 @@ def along(
 def error_curves(results: Results, summary: pd.DataFrame, complexities: pd.Series) -> list[dict]:
     """The error that judges fits first, then those that explain it."""
     manifest, loss = results.manifest, str(results.manifest["tune"]["loss"])
-    sources = {"test": judged_on(manifest), "train": "train"}
+    sources = {
+        "test" if judged_on(manifest) == "test" else "cv": judged_on(manifest),
+        "train": "train",
+    }
     wanted = [
         (look, capital(error_name(source, loss)), f"{source}_{LOSSES[loss].suffix}")
         for look, source in sources.items()

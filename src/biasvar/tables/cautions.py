@@ -33,7 +33,7 @@ def cautions(results: Results, best: pd.DataFrame) -> Iterator[str]:
             f" worst{at(results.manifest, worst.scenario)}, the mean is"
             f" {significant(worst.estimate)} and the median {significant(worst['median'])}."
         )
-    if len(edge := edge_minima(best)):
+    if len(edge := edge_minima(best[best.tied == ""])):
         total = len(results.manifest["scenarios"])
         where = f" in {edge.scenario.nunique():,} of {total:,} scenarios" if total > 1 else ""
         yield (

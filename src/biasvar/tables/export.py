@@ -7,6 +7,7 @@ import pandas as pd
 
 from biasvar.tables.latex import latex
 from biasvar.tables.results import Results
+from biasvar.tables.rounding import UNKNOWN
 from biasvar.tables.sheet import Sheet
 from biasvar.tables.sheets import sheets
 
@@ -38,7 +39,7 @@ def sheet_frame(sheet: Sheet, results: Results) -> pd.DataFrame:
     for cells in sheet.cells():
         columns[cells.column.key] = cells.values
         if cells.column.error and any(cells.errors):
-            columns[cells.column.error] = cells.errors
+            columns[cells.column.error] = ["" if e == UNKNOWN else e for e in cells.errors]
         if cells.column.key == "scenario":
             columns |= {axis: sheet.rows[axis].tolist() for axis in results.manifest["axes"]}
     return pd.DataFrame(columns)

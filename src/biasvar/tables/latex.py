@@ -1,6 +1,7 @@
 """A sheet as LaTeX to `\\input`. It compiles with no package; booktabs and graphicx improve it."""
 
 import re
+import string
 import unicodedata
 
 from biasvar.tables.sheet import Sheet
@@ -97,8 +98,8 @@ def character(char: str) -> str:
     if char in GREEK:
         name = unicodedata.name(char).split()[-1].replace("LAMDA", "LAMBDA")
         return f"$\\{name.lower() if char.islower() else name.title()}$"
-    base, *marks = unicodedata.normalize("NFD", char)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
-        return f"\\{ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0] in string.ascii_letters and parts[1:] in ACCENTS:
+        return f"\\{ACCENTS[parts[1:]]}{{{parts[0]}}}"
     # XeLaTeX and LuaLaTeX can set any character; pdfLaTeX would stop, so it names the character.
     return f"\\ifdefined\\Uchar {char}\\else{{[U+{ord(char):04X}]}}\\fi{{}}"

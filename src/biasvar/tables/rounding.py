@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable
 
+UNKNOWN = "?"  # an error that could not be estimated; without it the value would look exact
 DIGITS = 4  # significant digits of a number that has no error
 ROUNDING = 1e-9  # a relative difference below this is the arithmetic's, not the data's
 
 
-def rounded(value: float, error: float = math.nan) -> tuple[str, str]:
+def rounded(value: float, error: float | None = None) -> tuple[str, str]:
     """The value and its error, both to the error's last digit; empty where there is none.
 
     An error keeps two digits if it begins with 1 or 2, else one, so rounding changes it by at most
@@ -15,8 +16,8 @@ def rounded(value: float, error: float = math.nan) -> tuple[str, str]:
     """
     if not math.isfinite(value):
         return "" if math.isnan(value) else str(value), ""
-    if not math.isfinite(error):
-        return significant(value), ""
+    if error is None or not math.isfinite(error):
+        return significant(value), "" if error is None else UNKNOWN
     if error <= ROUNDING * abs(value):
         return significant(value), "0"
     leading = magnitude(error)

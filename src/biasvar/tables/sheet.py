@@ -49,6 +49,6 @@ class Sheet:
         if values.dtype.kind != "f":
             texts = ["" if pd.isna(value) else str(value) for value in values.tolist()]
             return Cells(column, values.dtype.kind in "iu", texts, blank)
-        errors = self.rows.get(column.error, pd.Series(float("nan"), values.index))
-        pairs = list(map(rounded, values.astype(float).tolist(), errors.astype(float).tolist()))
+        errors = [self.rows[column.error].astype(float)] if column.error in self.rows else []
+        pairs = list(map(rounded, values.astype(float), *errors))
         return Cells(column, True, [value for value, _ in pairs], [error for _, error in pairs])

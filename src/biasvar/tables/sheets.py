@@ -8,9 +8,11 @@ import pandas as pd
 from biasvar.tables.illustrations import illustration_sheets
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import Results
+from biasvar.tables.rounding import UNKNOWN
 from biasvar.tables.sheet import Column, Sheet
 from biasvar.tables.verdicts import (
     PARTS,
+    PATH,
     beside,
     best_complexities,
     comparisons,
@@ -56,6 +58,8 @@ def sheet(
         parameters = {model["name"]: model["parameter"] for model in manifest["models"]}
         settings = zip(rows.model.tolist(), map(short_setting, rows.setting.tolist()), strict=True)
         rows = rows.assign(choice=[s and f"{parameters[model]} = {s}" for model, s in settings])
+    if any((rows[c.key].notna() & rows[c.error].isna()).any() for c in columns if c.error in rows):
+        note += f" An error shown as {UNKNOWN} could not be estimated."
     leading = [Column(key, capital(key)) for key in keys]
     return Sheet(name, title, note, rows, [*leading, *columns])
 
@@ -147,7 +151,10 @@ def decomposition(results: Results, best: pd.DataFrame) -> Iterator[Sheet]:
 
 def selection(results: Results) -> Sheet:
     manifest, rows = results.manifest, results.selection_summary
-    rows = rows[rows.median_complexity.notna()]
+    keys = [*PATH, "complexity"]
+    settings = results.summary[[*keys, "setting"]].drop_duplicates(keys)
+    rows = rows.assign(complexity=rows.median_complexity).dropna(subset="complexity")
+    rows = rows.merge(settings, on=keys, how="left") if len(rows) else rows
     means = {"cv_error": "Winning score", "test_error": "Test error", "regret": "Regret"}
     means |= {"optimism": "Optimism", "hit_rate": "Hit rate"}
     return sheet(
@@ -163,7 +170,7 @@ def selection(results: Results) -> Sheet:
         MODEL,
         Column("selector", "Selector"),
         Column("rule", "Rule"),
-        Column("median_complexity", "Median choice"),
+        Column("choice", "Median choice"),
         *(Column(key, heading, f"{key}_mcse") for key, heading in means.items()),
     )
 
@@ -189,7 +196,7 @@ def coefficients(results: Results, best: pd.DataFrame) -> Sheet:
         *leading,
         Column("target", "Target"),
         Column("bias", "Bias", "bias_mcse"),
-        Column("se", "Mean reported SE", "se_mcse"),
+        Column("se", "Mean SE", "se_mcse"),
         Column("empirical_se", "Empirical SE", "empirical_se_mcse"),
         Column("coverage", "Coverage", "coverage_mcse"),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,17 +52,18 @@ def faces(results: Results, figure: Figure) -> str:
 
 
 def curves(
-    ax: Axes, table: pd.DataFrame, key: str, label: Callable[..., str], place: str = "lower right"
+    ax: Axes, table: pd.DataFrame, key: str, label: Callable[..., str], place: Any = "lower right"
 ) -> None:
     """One line for each value of `key`, listed from the highest line down."""
     groups = sorted(table.groupby(key), key=lambda group: -group[1].formula.iloc[-1])
     handles = []
     for i, (value, rows) in enumerate(groups):
-        look = style.series(i) | {"markersize": 3, "linewidth": 1.1}
-        ax.plot(rows.dimension, rows.formula, **look | {"marker": "" if len(rows) > 1 else "_"})
+        look = {**style.series(i), "markersize": 3, "linewidth": 1.1}
+        (line,) = ax.plot(rows.dimension, rows.formula, **look)
+        line.set_marker("")
         if "simulated" in rows:
-            every = {"linestyle": "none", "markevery": -(-len(rows) // 20)}
-            ax.plot(rows.dimension, rows.simulated, **look | every)
+            (dots,) = ax.plot(rows.dimension, rows.simulated, **look)
+            dots.set(linestyle="none", markevery=-(-len(rows) // 20))
         else:
             look["marker"] = ""
         handles.append(Line2D([], [], label=label(value), **look))
@@ -97,14 +99,20 @@ def cube(ax: Axes, x: Floats, side: float) -> None:
     inside = (np.abs(x - 0.5) <= side / 2).all(axis=1)
     origin = np.array([0, (0.65, 0.15, 0)[d - 1]])  # so that all are centred at the same height
     page = origin + x @ PROJECTION[:d]
-    outside = {"markerfacecolor": "none", "markeredgewidth": 0.5, "color": style.GREY}
-    ax.plot(*page[~inside].T, "o", markersize=2.3, label="Outside", **outside)
+    ax.plot(
+        *page[~inside].T,
+        "o",
+        markersize=2.3,
+        color=style.GREY,
+        mfc="none",
+        mew=0.5,
+        label="Outside",
+    )
     ax.plot(*page[inside].T, "o", markersize=2.8, color=style.RED, label="Inside", zorder=4)
     corners = np.array(list(product((-0.5, 0.5), repeat=d)))
     edges = np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1])
     for size, colour, width in ((1, style.INK, 0.6), (side, style.RED, 1.1)):
         ends = origin + (0.5 + size * edges) @ PROJECTION[:d]
-        marker = {"marker": "|", "markersize": 14, "markeredgewidth": width} if d == 1 else {}
-        ax.plot(*ends.T, color=colour, linewidth=width, **marker)
+        ax.plot(*ends.T, "|-" if d == 1 else "-", color=colour, linewidth=width, ms=14, mew=width)
     ax.set(xlim=(-0.03, 1.03 + (d == 3) * PROJECTION[2, 0]), ylim=(-0.03, 1.33), aspect="equal")
     ax.set_axis_off()

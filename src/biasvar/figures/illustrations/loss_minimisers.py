@@ -61,5 +61,13 @@ def classes(above: Axes, below: Axes, rows: pd.DataFrame) -> None:
 
 
 def simulated(ax: Axes, rows: pd.DataFrame) -> None:
-    look = {"color": style.INK, "markerfacecolor": "white", "markeredgewidth": 0.7}
-    ax.plot(rows.guess, rows.simulated, "o", markersize=3, label="Simulation", **look)
+    ax.plot(
+        rows.guess,
+        rows.simulated,
+        "o",
+        color=style.INK,
+        ms=3,
+        mfc="white",
+        mew=0.7,
+        label="Simulation",
+    )

@@ -38,9 +38,7 @@ def images(results: Results, figure: Figure) -> str:
 def errors(results: Results, figure: Figure) -> str:
     path, k = results.within_cluster, results.pixels.cluster.nunique()
     (ax,) = style.panels(figure, 1)
-    ax.plot(
-        path.clusters, path.error, marker="o", **style.QUANTITIES["train"] | {"color": style.INK}
-    )
+    ax.plot(path.clusters, path.error, "o-", color=style.BLUE)
     point = k, path.error[path.clusters == k].item()
     ax.plot(*point, "o", markersize=9, markerfacecolor="none", markeredgewidth=1, color=style.RED)
     ax.annotate(f"K = {k}, as pictured", point, xytext=(8, 8), textcoords="offset points")

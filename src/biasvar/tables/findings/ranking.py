@@ -12,6 +12,7 @@ from biasvar.tables.words import at, error_name, listed, uncertainty
 
 SCENARIOS = 3  # up to this many get a sentence each
 WINNERS = 4  # and, over more scenarios, up to this many models
+LUCKY = 0.025  # the share of scenarios in which a model beats its equal, by a 95% interval
 
 
 def ranking(results: Results, held: list[Contest], loss: str) -> Iterator[str]:
@@ -50,16 +51,19 @@ def many_contests(manifest: Manifest, held: list[Contest], error: str) -> Iterat
     def where(chosen: list[Contest]) -> str:
         if len(chosen) == len(held):
             return f"in all {len(held):,} scenarios compared"
-        words, whole = region(manifest, {contest.scenario for contest in chosen}, everywhere)
-        which = f": where {words}" if whole else f", including all where {words}" if words else ""
-        return f"in {len(chosen):,} of the {len(held):,} scenarios compared{which}"
+        clause = region(manifest, {contest.scenario for contest in chosen}, everywhere)
+        return (
+            f"in {len(chosen):,} of the {len(held):,} scenarios compared{clause and ', '}{clause}"
+        )
 
     won = [contest for contest in held if not contest.tied]
     wins = Counter(contest.leader for contest in won).most_common()
-    for model, _ in wins[:WINNERS]:
+    for model, count in wins[:WINNERS]:
         its = [contest for contest in won if contest.leader == model]
-        yield f"{model} has clearly the lowest {error} {where(its)}."
+        chance = " So few wins could be chance." if count <= LUCKY * len(held) else ""
+        yield f"{model} has clearly the lowest {error} {where(its)}.{chance}"
     if rest := wins[WINNERS:]:
         yield f"Other clear wins: {listed(f'{model} in {count:,}' for model, count in rest)}."
     if level := [contest for contest in held if contest.tied]:
-        yield f"No model's lead exceeds {uncertainty(manifest)} {where(level)}."
+        more = " More replicates might settle these." if len(level) > len(won) else ""
+        yield f"No model's lead exceeds Monte Carlo error {where(level)}.{more}"

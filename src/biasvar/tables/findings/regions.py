@@ -35,6 +35,13 @@ class Axis:
         code = {level: i for i, level in enumerate(levels)}
         return cls(name, levels, np.array([code[value] for value in values]), ordered)
 
+    def splits(self) -> Bools:
+        """The levels that meet each simple condition: up to a value, from a value, or at one."""
+        if not self.ordered:
+            return np.eye(len(self.levels), dtype=bool)
+        up_to = np.tri(len(self.levels), dtype=bool)
+        return np.concatenate([up_to, ~up_to])
+
     def condition(self, inside: Bools) -> str:
         kept = [level for level, keep in zip(self.levels, inside, strict=True) if keep]
         if not self.ordered:
@@ -47,25 +54,42 @@ class Axis:
         return f"{self.name} ≥ {low}" if inside[-1] else f"{low} ≤ {self.name} ≤ {high}"
 
 
-def region(manifest: Manifest, chosen: Collection[str], among: Collection[str]) -> tuple[str, bool]:
-    """Conditions met only by `chosen` scenarios `among` these, and whether all of them meet one."""
+def region(manifest: Manifest, chosen: Collection[str], among: Collection[str]) -> str:
+    """Where the `chosen` scenarios lie `among` these, as a clause; empty if they are scattered."""
     entries = [entry for entry in manifest["scenarios"] if entry["label"] in among]
     axes = [Axis.of(name, [entry["axes"][name] for entry in entries]) for name in manifest["axes"]]
     wanted = np.array([entry["label"] in chosen for entry in entries])
-    left, clauses = wanted.copy(), []
-    while axes and left.any() and len(clauses) < BOXES:
+    if not axes:
+        return ""
+    left = wanted.copy()
+    clauses: list[str] = []
+    while left.any() and len(clauses) < BOXES:
         seeds = np.flatnonzero(left)
-        grown = (grow(axes, seed, wanted) for seed in seeds[:: -(-len(seeds) // SEEDS)])
-        boxes = [box for box in grown if box]
-        if not boxes:
+        boxes = (grow(axes, seed, wanted) for seed in seeds[:: -(-len(seeds) // SEEDS)])
+        box = max(filter(None, boxes), key=lambda b: (members(axes, b) & left).sum(), default=None)
+        if box is None:
             break
-        box = max(boxes, key=lambda box: (members(axes, box) & left).sum())
         left &= ~members(axes, box)
         limits = zip(axes, box, strict=True)
         clauses.append(
-            " and ".join(a.condition(inside) for a, inside in limits if not inside.all())
+            " and ".join(axis.condition(kept) for axis, kept in limits if not kept.all())
         )
-    return "; or ".join(clauses), not left.any()
+    if left.sum() > wanted.sum() / 4:
+        return leaning(axes, wanted)
+    return f"{'including all where' if left.any() else 'namely where'} {'; or '.join(clauses)}"
+
+
+def leaning(axes: list[Axis], wanted: Bools) -> str:
+    """The one condition that best parts wanted scenarios from the rest, if fairly well."""
+
+    def parting(split: tuple[Axis, Bools]) -> float:
+        met = split[1][split[0].codes]
+        return met[wanted].mean() - met[~wanted].mean()
+
+    axis, inside = max(((a, inside) for a in axes for inside in a.splits()), key=parting)
+    if parting((axis, inside)) < 0.3:
+        return ""
+    return f"{inside[axis.codes][wanted].sum():,} of them where {axis.condition(inside)}"
 
 
 def members(axes: list[Axis], box: Box) -> Bools:
