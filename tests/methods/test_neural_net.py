@@ -5,8 +5,8 @@ from scipy.special import expit, log_softmax
 from sklearn.neural_network import MLPRegressor
 
 from biasvar.methods import Shape, neural_net_kernels
+from biasvar.methods.iterative.neural_net_solver import ACTIVATIONS, chunked, decayed
 from biasvar.methods.neural_net import NeuralNet
-from biasvar.methods.neural_net_solver import ACTIVATIONS, chunked, decayed
 
 
 def predict(x, y, at, seeds=None, **settings):

@@ -14,7 +14,7 @@ from annotated_types import Ge
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Method, Parameter, Shape, Solver, take_responses, take_rows
-from biasvar.methods.orthonormal import rounding
+from biasvar.methods.basis.orthonormal import rounding
 
 
 @dataclass(frozen=True, kw_only=True)

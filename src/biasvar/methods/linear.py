@@ -9,8 +9,8 @@ from annotated_types import Ge
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Method, Parameter, Shape, Solver
-from biasvar.methods.basis_smoother import split_memory
-from biasvar.methods.least_squares import LeastSquares
+from biasvar.methods.basis.least_squares import LeastSquares
+from biasvar.methods.basis.smoother import split_memory
 
 GRID_POINTS = 40
 

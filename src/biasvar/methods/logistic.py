@@ -29,7 +29,7 @@ class Logistic(Method):
     penalty: NonNegative = 0.0
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
-        from biasvar.methods.logistic_solver import LogisticSolver
+        from biasvar.methods.iterative.logistic_solver import LogisticSolver
 
         return LogisticSolver(x, [self.setting(value) for value in self.values])
 

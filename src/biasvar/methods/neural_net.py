@@ -34,11 +34,11 @@ class NeuralNet(Method):
 
     width: Count = 16
     epochs: Count = 500
-    weight_decay: NonNegative = 0.2
+    weight_decay: NonNegative = 0.4
     activation: Literal["tanh", "relu", "sigmoid"] = "tanh"
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
-        from biasvar.methods.neural_net_solver import NetSolver
+        from biasvar.methods.iterative.neural_net_solver import NetSolver
 
         path = [self.setting(value) for value in self.values]
         return NetSolver(x, seeds, path, self.activation, self.classes)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from biasvar.arrays import Floats
 from biasvar.errors import StudyError
+from biasvar.methods.adapter.builder import Builder, contained, declared_kind, parts
+from biasvar.methods.adapter.solver import PluginSolver
 from biasvar.methods.base import Method, Shape, Solver
-from biasvar.methods.plugin_builder import Builder, contained, declared_kind, parts
-from biasvar.methods.plugin_solver import PluginSolver
 from biasvar.usercode import load
 
 

@@ -9,10 +9,10 @@ from annotated_types import Ge
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Method, Parameter, Shape, Solver, Splits
-from biasvar.methods.basis_smoother import Evaluation, split_memory
-from biasvar.methods.orthonormal import lengths
-from biasvar.methods.polynomial_basis import PolynomialBasis, terms
-from biasvar.methods.projection import Projection
+from biasvar.methods.basis.orthonormal import lengths
+from biasvar.methods.basis.polynomials import PolynomialBasis, terms
+from biasvar.methods.basis.projection import Projection
+from biasvar.methods.basis.smoother import Evaluation, split_memory
 
 MOST_TERMS = 5000
 LARGEST_TERM = 1e60  # its square, and the square of that, are still finite

@@ -8,11 +8,11 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Shape, Solver
-from biasvar.methods.basis_smoother import combine, held_responses, split_memory
-from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
-from biasvar.methods.principal_axes import PrincipalAxes, principal_axes
-from biasvar.methods.shifted import solve_shifted
-from biasvar.methods.slopes import coefficients, uncentred
+from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
+from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
+from biasvar.methods.basis.shifted import solve_shifted
+from biasvar.methods.basis.slopes import coefficients, uncentred
+from biasvar.methods.basis.smoother import combine, held_responses, split_memory
 
 
 @dataclass(frozen=True, kw_only=True)

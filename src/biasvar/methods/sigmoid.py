@@ -8,8 +8,8 @@ import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.base import Coefficients, Fit, Method, Shape, Solver, take_responses, take_rows
-from biasvar.methods.principal_axes import PrincipalAxes, principal_axes
-from biasvar.methods.slopes import uncentred
+from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
+from biasvar.methods.basis.slopes import uncentred
 
 MOST_PREDICTORS = 200
 
@@ -64,7 +64,7 @@ class Curves(NamedTuple):
 class SigmoidSolver(Solver):
     def curves(self, x: Floats, y: Floats) -> Curves:
         """Fit y (R, t) on rows x (B or R, t, p), each from its own starting values."""
-        from biasvar.methods import sigmoid_kernels as kernels
+        from biasvar.methods.iterative import sigmoid_kernels as kernels
 
         axes, (R, t) = principal_axes(x), y.shape
         unit = np.sqrt((y**2).mean(axis=1))

@@ -24,7 +24,7 @@ class SmoothingSpline(Method):
     parametric = False
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
-        from biasvar.methods.spline_solver import SplineSolver
+        from biasvar.methods.spline.solver import SplineSolver
 
         return SplineSolver(x, self.parameter, np.array(self.values, dtype=float))
 

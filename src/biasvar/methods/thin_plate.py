@@ -14,11 +14,11 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Shape, Solver
-from biasvar.methods.basis_smoother import split_memory
-from biasvar.methods.orthonormal import EPSILON, lengths, with_constant
-from biasvar.methods.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
-from biasvar.methods.principal_axes import principal_axes
-from biasvar.methods.spectrum import df_grid
+from biasvar.methods.basis.orthonormal import EPSILON, lengths, with_constant
+from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
+from biasvar.methods.basis.principal_axes import principal_axes
+from biasvar.methods.basis.smoother import split_memory
+from biasvar.methods.basis.spectrum import df_grid
 
 MOST_ROWS = 10_000
 

@@ -47,8 +47,8 @@ def _with_real_ranges(study: Study) -> Study:
 
 def _default(model: Model) -> Any:
     """A plug-in's own value of the parameter that varies, if it has one."""
+    from biasvar.methods.adapter.builder import Builder, contained
     from biasvar.methods.plugin import Plugin
-    from biasvar.methods.plugin_builder import Builder, contained
     from biasvar.usercode import load
 
     if isinstance(model.method, Plugin):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
+from biasvar.methods.adapter.builder import Builder, contained, declared_kind
 from biasvar.methods.base import Solver
-from biasvar.methods.plugin_builder import Builder, contained, declared_kind
 
 
 class PluginSolver(Solver):

@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods import neural_net_kernels as kernels
 from biasvar.methods.base import Solver, take_responses, take_rows
-from biasvar.methods.neural_net_kernels import Singles
+from biasvar.methods.iterative import neural_net_kernels as kernels
+from biasvar.methods.iterative.neural_net_kernels import Singles
 from biasvar.seeds import stream
 
 ACTIVATIONS: dict[str, tuple[int, Callable[[Floats], Floats]]] = {

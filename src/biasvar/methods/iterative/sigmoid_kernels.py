@@ -12,8 +12,8 @@ towards a step, as the slopes grow.
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled
-from biasvar.methods.newton_kernels import (
+from biasvar.methods.compiled import compiled, nested
+from biasvar.methods.iterative.newton_kernels import (
     add,
     assign,
     combine,
@@ -22,7 +22,6 @@ from biasvar.methods.newton_kernels import (
     gram,
     inner,
     largest,
-    nested,
     project,
     substitute,
 )

@@ -12,8 +12,8 @@ from numpy import float32 as single
 from numpy.typing import NDArray
 
 from biasvar.arrays import Ints
-from biasvar.methods.compiled import compiled
-from biasvar.methods.newton_kernels import decay, nested
+from biasvar.methods.compiled import compiled, nested
+from biasvar.methods.iterative.newton_kernels import decay
 
 Singles = NDArray[np.float32]
 

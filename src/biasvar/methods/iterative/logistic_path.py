@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-from biasvar.methods.logistic_design import Design
-from biasvar.methods.logistic_kernels import CONVERGED, FLAT, fit_path
-from biasvar.methods.logistic_likelihood import predict, workspace
-from biasvar.methods.slopes import uncentred
+from biasvar.methods.basis.slopes import uncentred
+from biasvar.methods.iterative.logistic_design import Design
+from biasvar.methods.iterative.logistic_kernels import CONVERGED, FLAT, fit_path
+from biasvar.methods.iterative.logistic_likelihood import predict, workspace
 
 RESTARTS = 8
 NONE = np.zeros(0, dtype=np.int64)

@@ -10,15 +10,21 @@ import numba
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled
-from biasvar.methods.logistic_likelihood import Work, evaluate, inform, penalise, score, separates
-from biasvar.methods.newton_kernels import (
+from biasvar.methods.compiled import compiled, nested
+from biasvar.methods.iterative.logistic_likelihood import (
+    Work,
+    evaluate,
+    inform,
+    penalise,
+    score,
+    separates,
+)
+from biasvar.methods.iterative.newton_kernels import (
     add,
     assign,
     factorise,
     inner,
     largest,
-    nested,
     substitute,
 )
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import take_rows
-from biasvar.methods.orthonormal import lengths, orthonormalise, rounding, with_constant
+from biasvar.methods.basis.orthonormal import lengths, orthonormalise, rounding, with_constant
 
 
 def terms(degree: int, p: int) -> int:

@@ -8,8 +8,8 @@ With few rows and complexities it is quicker to find the held-out residuals, (I 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.basis_smoother import TRUSTED_GROWTH, BasisSmoother, combine, held_responses
-from biasvar.methods.orthonormal import inverse_cholesky, lengths, solve_definite
+from biasvar.methods.basis.orthonormal import inverse_cholesky, lengths, solve_definite
+from biasvar.methods.basis.smoother import TRUSTED_GROWTH, BasisSmoother, combine, held_responses
 
 
 class Projection(BasisSmoother):

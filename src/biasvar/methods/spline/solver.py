@@ -4,7 +4,7 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Solver, Splits, take_responses
-from biasvar.methods.spline_filter import ALL_ROWS, OTHER_ROWS, OTHER_SPLITS, smooth
+from biasvar.methods.spline.filter import ALL_ROWS, OTHER_ROWS, OTHER_SPLITS, smooth
 
 # Residuals are of order 1/(τ·gap³), so this much of τ·gap³ interpolates to the last digit.
 INTERPOLATION = 1e22

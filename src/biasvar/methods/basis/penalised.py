@@ -13,8 +13,8 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Method, NonNegative, Parameter, Positive
-from biasvar.methods.basis_smoother import TRUSTED_GROWTH, BasisSmoother, held_responses
-from biasvar.methods.spectrum import penalties_for, shrinkage
+from biasvar.methods.basis.smoother import TRUSTED_GROWTH, BasisSmoother, held_responses
+from biasvar.methods.basis.spectrum import penalties_for, shrinkage
 
 
 @dataclass(frozen=True, kw_only=True)

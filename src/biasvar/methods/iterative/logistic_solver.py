@@ -6,9 +6,9 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Coefficients, Fit, Solver, Splits
-from biasvar.methods.logistic_design import designs, expansion
-from biasvar.methods.logistic_kernels import CONVERGED, FLAT, SEPARATED
-from biasvar.methods.logistic_path import Folds, solve, solve_steep
+from biasvar.methods.iterative.logistic_design import designs, expansion
+from biasvar.methods.iterative.logistic_kernels import CONVERGED, FLAT, SEPARATED
+from biasvar.methods.iterative.logistic_path import Folds, solve, solve_steep
 
 REASONS = {
     SEPARATED: "the classes are separated, so the likelihood has no maximum; add a penalty",

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Bools, Floats
-from biasvar.methods.orthonormal import with_constant
-from biasvar.methods.polynomial_basis import PolynomialBasis
-from biasvar.methods.principal_axes import principal_axes
+from biasvar.methods.basis.orthonormal import with_constant
+from biasvar.methods.basis.polynomials import PolynomialBasis
+from biasvar.methods.basis.principal_axes import principal_axes
 
 
 class Design(NamedTuple):

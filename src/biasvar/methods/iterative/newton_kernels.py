@@ -3,16 +3,10 @@
 At the sizes of one fit these loops beat BLAS, and they compile far sooner than NumPy expressions.
 """
 
-import numba
 import numpy as np
 
 from biasvar.arrays import Floats
-
-# For functions that only kernels call, and that allocate nothing. Without the runtime that counts
-# references to arrays, a call costs nanoseconds.
-nested = numba.njit(  # type: ignore[call-overload]
-    error_model="numpy", fastmath={"reassoc", "contract", "arcp"}, _nrt=False
-)
+from biasvar.methods.compiled import nested
 
 PIVOT = 1e-14  # a pivot below this share of its diagonal entry is rounding error
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit
-from biasvar.methods.basis_smoother import Evaluation, combine, held_responses, quadratic_form
-from biasvar.methods.minimum_norm import Columns, MinimumNorm
-from biasvar.methods.orthonormal import orthonormalise, rounding, with_constant
-from biasvar.methods.projection import Projection
-from biasvar.methods.slopes import coefficients, uncentred
+from biasvar.methods.basis.minimum_norm import Columns, MinimumNorm
+from biasvar.methods.basis.orthonormal import orthonormalise, rounding, with_constant
+from biasvar.methods.basis.projection import Projection
+from biasvar.methods.basis.slopes import coefficients, uncentred
+from biasvar.methods.basis.smoother import Evaluation, combine, held_responses, quadratic_form
 
 
 class LeastSquares(Projection):

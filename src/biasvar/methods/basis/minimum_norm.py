@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-from biasvar.methods.basis_smoother import TRUSTED_GROWTH
-from biasvar.methods.orthonormal import (
+from biasvar.methods.basis.orthonormal import (
     HARMLESS_GROWTH,
     Orthonormal,
     inverse_cholesky,
@@ -14,6 +13,7 @@ from biasvar.methods.orthonormal import (
     orthonormalise,
     solve_definite,
 )
+from biasvar.methods.basis.smoother import TRUSTED_GROWTH
 
 
 class Columns:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.methods.basis_smoother import TRUSTED_GROWTH
+from biasvar.methods.basis.smoother import TRUSTED_GROWTH
 
 
 def solve_shifted(G: Floats, right: Floats, shifts: Floats, scale: float) -> Floats:

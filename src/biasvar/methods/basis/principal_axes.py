@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Bools, Floats
-from biasvar.methods.minimum_norm import Columns, MinimumNorm
-from biasvar.methods.orthonormal import (
+from biasvar.methods.basis.minimum_norm import Columns, MinimumNorm
+from biasvar.methods.basis.orthonormal import (
     lengths,
     orthonormalise,
     rounding,

@@ -1,0 +1,1 @@
+"""Building and running users' estimators, so that they disturb nothing else."""

@@ -1,0 +1,1 @@
+"""Least squares, plain or penalised, in an orthonormal basis of the training rows."""

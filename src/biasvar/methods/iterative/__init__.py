@@ -1,0 +1,1 @@
+"""Solvers for the methods that have no closed form."""
