@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, log_softmax
 from sklearn.neural_network import MLPRegressor
 
-from biasvar.methods import Shape, neural_net_kernels
+from biasvar.methods import Shape
+from biasvar.methods.iterative import neural_net_kernels
 from biasvar.methods.iterative.neural_net_solver import ACTIVATIONS, chunked, decayed
 from biasvar.methods.neural_net import NeuralNet
 
