@@ -34,7 +34,7 @@ class NeuralNet(Method):
 
     width: Count = 16
     epochs: Count = 500
-    weight_decay: NonNegative = 0.4
+    weight_decay: NonNegative = 0.2
     activation: Literal["tanh", "relu", "sigmoid"] = "tanh"
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
