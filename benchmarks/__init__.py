@@ -3,5 +3,5 @@
 import os
 
 # One thread on every side. Libraries read these as they load, and child processes inherit them.
-for library in ("OPENBLAS", "OMP", "MKL", "NUMBA"):
+for library in ("OPENBLAS", "OMP", "MKL"):
     os.environ[f"{library}_NUM_THREADS"] = "1"

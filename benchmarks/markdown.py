@@ -24,7 +24,8 @@ def overview(against: str, ratios: dict[str, float]) -> str:
     if not ratios:
         return ""
     worst = sorted(ratios, key=ratios.__getitem__)[:3]
+    mean, median = np.exp(np.log([*ratios.values()]).mean()), np.median([*ratios.values()])
     return (
-        f"\nAgainst {against}: geometric mean {times(np.exp(np.log([*ratios.values()]).mean()))};"
+        f"\nAgainst {against}: geometric mean {times(mean)}; median {times(median)};"
         f" least {'; '.join(f'{times(ratios[name])} ({name})' for name in worst)}."
     )

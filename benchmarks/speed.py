@@ -72,8 +72,8 @@ def agreement(cell: Cell, baseline: Baseline, budget: float) -> str:
 
 def comparable(cell: Cell) -> list[str]:
     """The errors that both sides compute from the same rows by the same rule."""
-    if cell.method == "knn" and (cell.x == "tied" or cell.classes):
-        return []  # the loop settles tied distances by row order, and tied votes by label
+    if cell.method in ("knn", "step") and (cell.x == "tied" or cell.classes):
+        return []  # the loop leaves tied distances, votes and rows on a cut to order and rounding
     # Monte Carlo splits are not stored, and the loop moves a step function's cuts in each fold.
     same_splits = cell.scheme != "monte_carlo" and cell.method != "step"
     return ["train"] * (not cell.own_data) + [cell.scheme] * same_splits
@@ -81,8 +81,8 @@ def comparable(cell: Cell) -> list[str]:
 
 def no_worse(cell: Cell, budget: float) -> str:
     """Nets start from different weights, so only their mean test errors can be compared."""
-    if cell.own_data:
-        return "n/a"
+    if cell.own_data or cell.design == "fixed":
+        return "n/a"  # the loop draws other rows
     estimate, mcse, sampled = at_best(cell, cell, budget, 8)
     z = (estimate - sampled.mean()) / np.sqrt(mcse**2 + sampled.var(ddof=1) / len(sampled))
     return f"{z:+.1f} se" if z < 4 else f"{z:+.1f} se {DISAGREES}"
