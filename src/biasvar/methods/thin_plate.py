@@ -65,7 +65,7 @@ class ThinPlate(PenalisedMethod):
     def memory(self, shape: Shape) -> float:
         n, C, v = shape.n, len(self.values), shape.n - shape.rows
         systems = v * v * C * (small_split_seconds(v, n, C) < _seconds(shape.rows))
-        return 8.0 * n * (9 * n + 4 * shape.points + 8 * C) + split_memory(
+        return 8.0 * n * (11 * n + 4 * shape.points + 8 * C) + split_memory(
             shape, n * (n + C) + systems
         )
 
@@ -136,17 +136,21 @@ class PlateSolver(PenalisedSmoother):
 
 def _kernel(knots: Floats, points: Floats, out: Floats) -> Floats:
     """φ between knots (B, p, n) and points (B or R, p, m), written to `out` (B or R, n, m)."""
-    p, part = knots.shape[1], np.empty(out.shape[1:])
-    for a, b, r2 in zip(
-        np.broadcast_to(knots, (len(out), *knots.shape[1:])), points, out, strict=True
-    ):
-        r2.fill(1e-300)
-        for j in range(p):
-            r2 += np.square(np.subtract(a[j, :, None], b[j], out=part), out=part)
+    p = knots.shape[1]
+    knots = np.broadcast_to(knots, (len(out), *knots.shape[1:]))
+    # [a, 1] times [1, −b] is exactly a − b, and much quicker than broadcasting a subtraction.
+    left = np.stack([knots, np.ones_like(knots)], axis=-1)
+    right = np.stack([np.ones_like(points), -points], axis=-2)
+    squares = np.empty((p, *out.shape[1:]))
+    for a, b, r2 in zip(left, right, out, strict=True):
+        np.square(np.matmul(a, b, out=squares), out=squares)
+        np.add(squares[0], squares[1], out=r2)
         if p == 3:
+            r2 += squares[2]
             np.negative(np.sqrt(r2, out=r2), out=r2)
         else:
-            r2 *= np.log(r2, out=part)
+            r2 += 1e-300
+            r2 *= np.log(r2, out=squares[0])
             r2 *= 0.5
     return out
 

@@ -9,7 +9,7 @@ from biasvar.scenarios import Scenario, Simulation
 from biasvar.scenarios.inputs import lattice
 from biasvar.seeds import stream
 
-DISPLAY_SIDE = {1: 101, 2: 21}
+DISPLAY_SIDE = {1: 101, 2: 17}
 VOTE_SETS, VOTE_SET_SIZE = 8, 64
 
 

@@ -32,6 +32,9 @@ def fit(
     generated here. `progress` is told how many replicates each block has finished.
     """
     scorers = [(scorer(study, case, model), Ledger()) for model in models]
+    # Once it has freed a block this large, glibc's allocator keeps smaller ones for reuse. Until
+    # then, every array of a few megabytes costs its page faults anew: a fifth of a quick method.
+    np.empty(32_000_000, np.uint8)
     with reproducible_arithmetic():
         for part in blocks(replicates):
             block = lay_out(case.scenario, (draw or case.scenario.sample)(part), study.schemes)
