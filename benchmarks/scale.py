@@ -23,7 +23,7 @@ PROGRAMS = Path(sys.executable).parent
 
 # By df and on random x, as users ask for it.
 SPLINE_BY_DF = replace(SPLINE, x="uniform", parameter="df", values=span(2, 50, 30))
-SHORT, LONG = 10, 60  # in-process CPU seconds of the studies that are timed
+SHORT, LONG = 1, 70  # in-process CPU seconds to aim for; the long study must pass a minute
 
 TIMED_RUN = """
 import json, sys, time, biasvar
@@ -84,7 +84,7 @@ def replicates_for(cell: Cell, seconds: float) -> int:
 def growth(only: str) -> Iterator[str]:
     yield header("Cell", "Ten times the", "From", "CPU s", "Ratio", "Peak MB")
     for cell in chosen([KNN, SPLINE_BY_DF], only):
-        few = replicates_for(cell, SHORT / 10)
+        few = replicates_for(cell, SHORT)
         seconds = [run(cell, count)[0] for count in (few, 10 * few)]
         peaks = [snakemake(cell, count, 1, "fit").megabytes for count in (few, 10 * few)]
         yield tenfold(cell, "replicates", few, seconds, peaks)
