@@ -12,7 +12,7 @@ from biasvar.seeds import stream
 
 Share = Annotated[float, Interval(ge=1e-4, le=0.99)]
 Size = Annotated[int, Interval(ge=1, le=10_000)]
-Density = Annotated[int, Interval(ge=2, le=1000)]
+Density = Annotated[int, Interval(ge=2, le=500)]  # so that m^d stays a float
 
 CUBE_POINTS = 200_000  # so that the smallest share still holds twenty
 SHOWN_POINTS = 250
@@ -24,7 +24,7 @@ class DimensionGeometry(Illustration):
     shares: Annotated[tuple[Share, ...], Len(1, 6)] = (0.001, 0.01, 0.1)  # f
     sizes: Annotated[tuple[Size, ...], Len(1, 6)] = (100, 500)  # N
     densities: Annotated[tuple[Density, ...], Len(1, 6)] = (10, 100)  # m
-    side: Annotated[float, Interval(ge=0.2, lt=1)] = 0.4  # s, shown in 1 to 4 dimensions
+    side: Annotated[float, Interval(ge=0.2, le=0.99)] = 0.4  # s, shown in 1 to 4 dimensions
     draws: Annotated[int, Interval(ge=100, le=10_000)] = 1000  # sets of N points
 
     @property

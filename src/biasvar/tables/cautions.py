@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from biasvar.scenarios.sample import BLOCK
 from biasvar.tables.results import Results
 from biasvar.tables.rounding import ROUNDING, significant
 from biasvar.tables.verdicts import PATH, judged_on
 from biasvar.tables.words import LOSSES, at, counted, listed
 
-PRECISIONS = (0.05, 0.01, 0.002)  # Monte Carlo errors, as shares of the estimate
+PRECISIONS = (0.05, 0.01, 0.001)  # Monte Carlo errors, as shares of the estimate
 # These cannot go below 1, so a minimum there is no reason to widen the grid.
 COUNTS = ("k", "bins", "width", "epochs", "predictors", "size", "degree", "max_depth")
 
@@ -61,13 +62,12 @@ def edge_minima(best: pd.DataFrame) -> pd.DataFrame:
 def replicates_needed(best: pd.DataFrame) -> pd.DataFrame:
     """For each model, at its least precise minimum: the replicates that reach each precision.
 
-    A Monte Carlo error falls as 1/√R, so a share s now becomes t at R(s/t)² replicates.
+    A Monte Carlo error falls as 1/√R, so a share s now becomes t at R(s/t)² replicates. A study
+    runs whole blocks, and at least two.
     """
     rows = best.assign(share=best.mcse / best.estimate.abs())
     rows = rows[rows.share > ROUNDING]
     rows = rows.loc[rows.groupby("model", sort=False).share.idxmax()]
-    needed = {
-        f"for_{target}": np.ceil(rows.replicates * (rows.share / target) ** 2)
-        for target in PRECISIONS
-    }
+    blocks = {t: np.ceil(rows.replicates * (rows.share / t) ** 2 / BLOCK) for t in PRECISIONS}
+    needed = {f"for_{t}": BLOCK * np.maximum(count, 2) for t, count in blocks.items()}
     return rows.assign(percent=(100 * rows.share).map(lambda s: float(f"{s:.2g}")), **needed)

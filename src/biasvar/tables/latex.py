@@ -45,7 +45,7 @@ FLOAT = r"""\begin{table}[htbp]
   \providecommand{\bottomrule}{\hline}\providecommand{\resizebox}[3]{#3}
   \centering\small
   \caption{%s}
-  \smallskip
+  \medskip
   \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
   \begin{tabular}{%s}
     \toprule

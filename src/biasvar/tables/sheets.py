@@ -86,9 +86,9 @@ def tuned(results: Results) -> Sheet:
             f"{capital(source_name(selector))} chooses by the {RULES[rule]} rule{typical}. {note}"
         )
     source = judged_on(manifest) if rows.basis.eq("cv").any() else "test"
-    columns = MODEL, COMPLEXITY, DF, Column("size", "Parameters")
     error = Column("error", measure(manifest, source), "se")
-    return sheet(manifest, "tuned", "Tuned models", note, rows, *columns, error)
+    columns = MODEL, COMPLEXITY, error, DF, Column("size", "Parameters")
+    return sheet(manifest, "tuned", "Tuned models", note, rows, *columns)
 
 
 def comparison(results: Results) -> Sheet:
@@ -122,9 +122,9 @@ def best_complexity(results: Results, best: pd.DataFrame) -> Sheet:
         best[best.setting.notna()],
         MODEL,
         COMPLEXITY,
+        Column("estimate", measure(manifest, judged_on(manifest)), error_column(manifest)),
         Column("tied", "Tied values"),
         DF,
-        Column("estimate", measure(manifest, judged_on(manifest)), error_column(manifest)),
     )
 
 

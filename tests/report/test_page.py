@@ -1,0 +1,114 @@
+import json
+import subprocess
+import sys
+from base64 import b64decode
+from html.parser import HTMLParser
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+import pytest
+from stored import CLIMBING, FORMULA, SCRIPT, TITLE, store
+
+import biasvar
+from biasvar.figures.style import QUANTITIES
+from biasvar.report import write_report
+from biasvar.report.slider import MISSING
+
+
+class Page(HTMLParser):
+    """Each element in order, as its attributes, its `tag` and the `text` that follows its start."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.elements = [{"tag": "", "text": ""}]
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append({**dict(attrs), "tag": tag, "text": ""})
+
+    def handle_data(self, data):
+        self.elements[-1]["text"] += data
+
+    def all(self, *tags, key="text"):
+        return [e[key].strip() for e in self.elements if e["tag"] in tags and key in e]
+
+
+@pytest.fixture(scope="module")
+def page(report):
+    return Page(report)
+
+
+@pytest.fixture(scope="module")
+def folder(report):
+    return report.parent / "50% #1?"
+
+
+def test_a_study_is_told_in_order(page):
+    headings = ["Findings", "Aims", "Data-generating mechanism", "Estimands", "Methods"]
+    headings += ["Performance measures", "Figures", "Tables", "Replicates needed", "To reproduce"]
+    found = page.all("h3", "dt", "summary")
+    assert sorted(headings, key=found.index) == headings
+
+
+def test_names_stay_text(page):
+    assert {TITLE, FORMULA, CLIMBING} <= set(page.all("td"))
+    assert SCRIPT in page.all("dd") and TITLE in page.all("a")
+    assert "x" not in page.all("img", key="src")
+
+
+def test_figures_are_embedded_and_every_link_resolves(page, report):
+    drawn = list(report.parent.glob("*/figures/*.png"))
+    sources = page.all("img", "script", "link", key="src")
+    assert len(sources) == len(drawn) > 5 and all(s.startswith("data:image/") for s in sources)
+    links = page.all("a", key="href")
+    anchors = {f"#{anchor}" for anchor in page.all("article", "header", key="id")}
+    files = {report.parent / unquote(link) for link in links if link not in anchors}
+    assert all(file.is_file() for file in files) and set(drawn) <= files
+    assert not any("#" in link or "?" in link for link in set(links) - anchors)
+
+
+def test_the_slider_holds_the_stored_fits_and_errors(page, folder):
+    results, path = biasvar.load(folder), json.loads(page.all("script")[0])[0]
+    assert path["settings"] == ["20", "9", "3", "1"]
+    low, high = path["view"]
+    steps = np.frombuffer(b64decode(path["refits"][2]), "<u2").reshape(4, -1)
+    curves = low + (high - low) * (3 * (steps / (MISSING - 1)) - 1)
+    ours = "scenario == @SCRIPT and model == @TITLE"
+    fit = results.fits.query(f"{ours} and replicate == 2 and complexity == 9").prediction
+    assert curves[1] == pytest.approx(fit.to_numpy(), abs=1e-3)
+    errors = results.summary.query(f"{ours} and metric == 'test_mse'").estimate
+    assert path["errors"][0]["values"] == pytest.approx(errors.tolist()[::-1], rel=1e-3)
+
+
+@pytest.mark.parametrize("quantity", ["test", "train", "bias2", "variance"])
+def test_the_slider_has_the_figures_colours(page, quantity):
+    assert f".{quantity} {{ stroke: {QUANTITIES[quantity]['color']};" in page.all("style")[0]
+
+
+def test_the_study_file_shown_reproduces_the_study(page, folder, tmp_path):
+    command, source = page.all("pre")[:2]
+    file = tmp_path / command.removeprefix("biasvar run ")
+    file.write_text(source, "utf-8")
+    pd.testing.assert_frame_equal(biasvar.run(file).summary, biasvar.load(folder).summary)
+
+
+def test_it_is_written_alike_every_time_and_without_matplotlib(report, folder):
+    code = (
+        "import sys; from biasvar.report import write_report;"
+        "write_report(sys.argv[2:], sys.argv[1]); assert 'matplotlib' not in sys.modules"
+    )
+    again, others = report.with_name("again.html"), map(report.with_name, ["picture", "own"])
+    subprocess.run([sys.executable, "-c", code, again, folder, *others], check=True)
+    assert again.read_bytes() == report.read_bytes()
+
+
+def test_failed_fits_are_listed_and_damage_stays_with_its_study(tmp_path):
+    steep = {"truth": "1/(1 + exp(10 - 20*x))", "n": 20, "noise": "bernoulli"}
+    results = biasvar.run({"scenario": steep, "models": {"m": {"method": "logistic"}}, "cv": {}})
+    folders = [store(results, tmp_path / name) for name in ("damaged", "whole")]
+    (folders[0] / "summary.parquet").write_bytes(b"")
+    write_report(folders, tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    assert any(text.startswith("cannot read") for text in page.all("p"))
+    assert {str(len(results.failures)), results.failures.reason[0]} <= set(page.all("td"))
