@@ -45,14 +45,17 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
     if view.simulated:
         regions(axes[-1], rows, "true_class", "true_value" if two else None)
         scales.title(axes[-1], "Bayes classifier", score(first, "bayes_error", first.best))
-    for ax in axes:
+    columns = scales.columns(axes[0])
+    for place, ax in enumerate(axes):
         scatter(ax, points, scenario)
-        ax.set_xlabel(fits.predictor(scenario, 0))
-        ax.label_outer()
+        lowest = place + columns >= len(axes)
+        ax.set_xlabel(fits.predictor(scenario, 0) * lowest)
+        ax.tick_params(labelbottom=lowest, labelleft=place % columns == 0)
     scales.label_rows(axes, fits.predictor(scenario, 1))
     style.legend(figure)
     return sentences(
         f"Regions are tinted by the class predicted from {view.source}.",
+        "The legend names the first twelve classes." * (len(scenario["classes"]) > 12),
         "The error rates in the titles are means over replicates." * view.simulated,
         "Thin lines are the Voronoi cells, in each of which one point is the nearest." * cells,
         f"{POINTS} of the points are drawn." * (len(points) == POINTS < scenario["axes"]["n"]),

@@ -55,13 +55,13 @@ def matrix(ax: Axes, counts: pd.DataFrame) -> None:
     share = values / np.maximum(values.sum(axis=1, keepdims=True), 1)
     edges = np.arange(len(values) + 1) - 0.5
     shades = sns.blend_palette(["#f7f9fb", style.BLUE], as_cmap=True)
-    norm = PowerNorm(0.5, 0, 1)  # so that rare mistakes still show
+    norm = PowerNorm(0.5 if len(values) > 3 else 1, 0, 1)  # so that rare mistakes still show
     ax.pcolormesh(edges, edges, share, cmap=shades, norm=norm, edgecolor="white", linewidth=0.5)
     size = min(
         9, 100 / len(values) / max(1, len(str(values.max())) / 2.2) * (1 + (len(values) > 12))
     )
     for i, j in zip(*np.nonzero(values), strict=True):
-        colour = "white" if share[i, j] > 0.5 else style.INK
+        colour = "white" if norm(share[i, j]) > 0.7 else style.INK
         look: style.Look = {
             "ha": "center",
             "va": "center_baseline",

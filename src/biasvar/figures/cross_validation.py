@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.kinds import Plot
-from biasvar.figures.marks import BEST, Pen
+from biasvar.figures.marks import BEST, CROSS_VALIDATED, Pen
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
 from biasvar.figures.words import measure, metric_label, selector_label, sentences
 
-COLOURS = (style.SKY, style.PURPLE, style.GREEN, style.BROWN, "#595959", style.BLUE)
+COLOURS = (style.SKY, style.GREEN, style.BROWN, "#595959", style.BLUE)
 
 
 def plots(view: View) -> Iterator[Plot]:
@@ -25,8 +25,12 @@ def plots(view: View) -> Iterator[Plot]:
 
 
 def selector_look(view: View, selector: str) -> style.Look:
-    i = view.manifest["selectors"].index(selector)
-    return style.series(i) | {"color": COLOURS[i % len(COLOURS)]}
+    """The selector that tunes looks as it does in other figures."""
+    others = [s for s in view.manifest["selectors"] if s != view.manifest["tune"]["selector"]]
+    if selector not in others:
+        return CROSS_VALIDATED | {"marker": "o"}
+    i = others.index(selector)
+    return style.series(i + 2) | {"color": COLOURS[i % len(COLOURS)]}
 
 
 def paint(view: View, paths: list[Path], figure: Figure) -> str:
@@ -46,9 +50,10 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
                 **look,
             )
         truth = path.curve(test)
-        pen.line(ax, x, truth, metric_label(test), zorder=1.5, **style.QUANTITIES["test"])
+        beneath: style.Look = style.QUANTITIES["test"] | {"zorder": 1.5, "linewidth": 3.2}
+        pen.line(ax, x, truth, metric_label(test), **beneath)
         best = path.curve(path.target).value[path.best]
-        ax.plot(x[path.best], best, label="Best complexity", **BEST)
+        ax.plot(x[path.best], best, label=style.STAR, **BEST)
         pen.frame(ax, [truth, *curves], [path.curve(path.target)], ceiling=near_the_dip)
         scales.title(ax, *view.heading(path, paths))
     scales.label_rows(axes, measure(view.loss))

@@ -75,8 +75,7 @@ def painted(results: Results, plot: Plot) -> tuple[Figure, str]:
     FigureCanvasAgg(figure)
     caption = plot.paint(figure)
     if size == "slide":
-        height = max(style.SLIDE, 0.85 * figure.get_figheight())
-        figure.set_size_inches(height * 16 / 9, height)
+        style.fill_slide(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)

@@ -45,7 +45,8 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
         if beside_floor := floor.exists and metric in metrics[:2]:
             label = short_label(view.floor())
             ax.axhline(float(np.nanmean(floor.value)), label=label, **look(view.floor()))
-        scales.logarithmic(ax, "x")
+        if scales.wide(np.concatenate([path.df[path.df > 0] for path in paths]), 4):
+            scales.logarithmic(ax, "x")
         ax.set_ylabel(metric_label(metric))
         totals = [path.curve(view.target()) for path in paths]
         pen.frame(ax, [path.curve(metric) for path in paths] + [floor] * beside_floor, totals)

@@ -18,7 +18,7 @@ from biasvar.tables.manifest import ScenarioEntry
 
 ROLES: dict[str, style.Look] = {
     "Rigid": {"color": style.BROWN, "linestyle": style.DASHES[2], "marker": "s"},
-    "Middling": {"color": style.PINK, "linestyle": style.DASHES[1], "marker": "D"},
+    "Middling": {"color": style.VIOLET, "linestyle": style.DASHES[1], "marker": "D"},
     "Best": {"color": style.GREEN, "linewidth": 2.2, "marker": "*"},
     "Flexible": {"color": style.SKY, "linewidth": 1.0, "marker": "^"},
 }
@@ -66,8 +66,10 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
             left.plot(fit["x1"], fit["prediction"], label=label, markevery=[], **look)
             right.plot(x[i], path.curve(path.target).value[i], **look)
         if count > 1:
-            values = ", ".join(path.settings[i] for i in roles)
-            scales.title(left, path.model["name"], f"{path.model['parameter']} = {values}")
+            values = f"{path.model['parameter']} = {', '.join(path.settings[i] for i in roles)}"
+            scales.title(
+                left, path.model["name"], values * (len(values) <= scales.characters(left))
+            )
     if count == 1:
         scales.title(axes[0], view.place(paths[0].scenario) or "One training set")
         scales.title(axes[1], paths[0].model["name"])
@@ -116,14 +118,20 @@ def first_sample(view: View, scenario: ScenarioEntry, most: int = 2000) -> pd.Da
     return rows.iloc[spread(range(len(rows)), most)]
 
 
+def response_range(view: View, scenario: ScenarioEntry) -> tuple[float, float]:
+    y = first_sample(view, scenario)["y"]
+    return (-0.1, 1.1) if scenario["classes"] else (y.min(), y.max())
+
+
 def class_numbers(rows: pd.DataFrame, scenario: ScenarioEntry) -> np.ndarray:
-    return rows["y"].to_numpy(dtype=int)
+    """Each row's class, as its place among the scenario's."""
+    return pd.Index(scenario["classes"]).get_indexer(rows["y"])
 
 
 def training_set(ax: Axes, view: View, scenario: ScenarioEntry) -> None:
     """The points and the truth, in limits that a wild fit will not stretch."""
     rows = first_sample(view, scenario)
-    y = rows["y"].to_numpy(dtype=float)
+    y = class_numbers(rows, scenario) if scenario["classes"] else rows["y"].to_numpy(dtype=float)
     size = float(np.clip(30 / np.sqrt(len(rows) * scales.columns(ax) / 2 + 1), 1.5, 4))
     dots: style.Look = {
         "marker": "o",
@@ -132,11 +140,11 @@ def training_set(ax: Axes, view: View, scenario: ScenarioEntry) -> None:
         "color": "#666666",
     }
     ax.plot(rows["x1"], y, ls="none", ms=size, label="Data", rasterized=len(y) > 500, **dots)
+    low, high = response_range(view, scenario)
     if view.simulated:
         grid = view.paths(scenario)[0].select(view.surfaces).drop_duplicates("x1")
         ax.plot(grid["x1"], grid["true_value"], label="Truth", **style.QUANTITIES["truth"])
-        y = np.append(y, grid["true_value"])
-    low, high = (-0.1, 1.1) if scenario["classes"] else (np.nanmin(y), np.nanmax(y))
+        low, high = min(low, grid["true_value"].min()), max(high, grid["true_value"].max())
     scales.limit(ax, low - 0.05 * (high - low), high + 0.05 * (high - low))
     ax.set_xlabel(predictor(scenario, 0))
 

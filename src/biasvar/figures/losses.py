@@ -36,7 +36,7 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
         for path, curve in zip(paths, curves, strict=True):
             name, best = path.model["name"], path.least(metric)
             pen.line(ax, x, curve, plain(name), **view.look(name))
-            ax.plot(x[best], curve.value[best], label="Best complexity", **BEST)
+            ax.plot(x[best], curve.value[best], label=style.STAR, **BEST)
         pen.frame(ax, curves, curves)
         ax.set(title=f"{capital(LOSSES[loss].name)} loss", ylabel=metric_label(metric))
     style.legend(figure)

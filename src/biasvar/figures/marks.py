@@ -23,7 +23,7 @@ BEST: style.Look = {
     "zorder": 5,
 }
 HEAVY: style.Look = {"marker": "o", "markerfacecolor": "white", "linestyle": "none", "zorder": 4}
-RING = "Median (heavy tail)"
+
 PARTS = ("bias2", "zero_one_bias")
 QUANTITY = {
     "zero_one_bias": "bias2",
@@ -66,9 +66,9 @@ def rein_in(ax: Axes, x: Floats, half: Floats, edge: float) -> bool:
     far, near = x > edge, x <= edge
     if not (far.any() and near.any() and edge > 0):
         return False
-    half = np.minimum(np.nan_to_num(half), np.abs(x))
+    half = np.minimum(np.nan_to_num(half), edge)
     low, high = np.min((x - half)[near], initial=0), np.max((x + half)[near])
-    ax.set_xlim(low - 0.05 * (high - low), 1.3 * high or edge)
+    ax.set_xlim(low - 0.05 * (high - low), 1.4 * high or edge)
     for y in np.flatnonzero(far).tolist():
         place: style.Look = {"ha": "right", "va": "center", "transform": ax.get_yaxis_transform()}
         ax.text(1, y, f"{number(x[y])} →", backgroundcolor="white", zorder=4, **place)
@@ -108,7 +108,7 @@ class Pen:
             ax.fill_between(x, steady - half, steady + half, color=colour, alpha=0.18, linewidth=0)
             self.remark(f"Shaded bands are {self.view.interval}.")
         if heavy.any():
-            ax.plot(x[heavy], curve.value[heavy], color=colour, label=RING, **HEAVY)
+            ax.plot(x[heavy], curve.value[heavy], color=colour, label=style.RING, **HEAVY)
             self.remark(
                 "Where a few replicates dominate the mean, a ring gives the median over replicates."
             )
@@ -118,7 +118,8 @@ class Pen:
 
     def metrics(self, ax: Axes, x: Floats, curves: Mapping[str, Curve]) -> None:
         for metric, curve in curves.items():
-            self.line(ax, x, curve, short_label(metric), **look(metric))
+            lead: style.Look = {"linewidth": 2.0} if metric == self.view.target() else {}
+            self.line(ax, x, curve, short_label(metric), **look(metric) | lead)
 
     def path(
         self, ax: Axes, path: Path, metrics: list[str], target: str = "", star: bool = True
@@ -127,11 +128,16 @@ class Pen:
         target = target or path.target
         x = scales.complexity_axis(ax, path)
         curves = {metric: path.curve(metric) for metric in metrics}
+        total = path.curve(target)
+        # Far off the top, the sign of a heavy-tailed bias² is noise, and would streak the panel.
+        for metric in set(PARTS) & set(metrics) if total.heavy.any() else ():
+            wild = total.heavy & (total.mean > 10 * scales.ceiling(total.value))
+            curves[metric] = Curve(*(np.where(wild, np.nan, part) for part in curves[metric]))
+            self.remark("Bias is left out where such a mean is far off the top." * bool(wild.any()))
         self.metrics(ax, x, curves)
         if star:
             best = path.least(target)
-            ax.plot(x[best], path.curve(target).value[best], label="Best complexity", **BEST)
-        total = path.curve(target)
+            ax.plot(x[best], path.curve(target).value[best], label=style.STAR, **BEST)
         self.frame(ax, list(curves.values()), [total], zero=any(m in PARTS for m in metrics))
         if np.isnan(total.value).any():
             self.remark("Gaps are complexities with no result.")
@@ -153,9 +159,10 @@ class Pen:
         half = self.view.reach * np.nan_to_num(np.concatenate([curve.se for curve in curves]))
         tops = [ceiling(total.value) for total in totals if total.exists]
         top = min(max(tops, default=np.inf), np.nanmax(values))
-        half = np.minimum(half, 0.25 * (top - np.nanmin(values)))
+        bottom = max(np.nanmin(values), -abs(top) / 2)  # a wild bias² can be far below 0
+        half = np.minimum(half, 0.25 * (top - bottom))
         ends = np.concatenate([values, values - half, values + half])
-        low = np.nanmin(ends) if np.nanmin(values) < 0 else max(np.nanmin(ends), 0)
+        low = ends[ends >= (-abs(top) / 2 if bottom < 0 else 0)].min(initial=top)
         high = ends[ends <= 1.3 * top].max(initial=top)
         scales.limit(ax, min(low, 0) if zero else low, high)
         if np.nanmax(values) > ax.get_ylim()[1]:

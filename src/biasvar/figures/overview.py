@@ -52,7 +52,7 @@ def paint(view: View, figure: Figure) -> str:
     bar = figure.colorbar(mesh, ax=axes, extend="max", shrink=min(1, 12 / rows), pad=0.02)
     bar.set_ticks(RATIOS, labels=[f"{value}×" for value in RATIOS])
     bar.minorticks_off()
-    bar.set_label("Against the least" + " in the row" * (len(models) > 1))
+    bar.set_label("÷ the row's least" if len(models) > 1 else "÷ the least")
     return sentences(
         f"Each tuned model's test {measure(view.loss, lower=True)}.",
         "Bold marks the least in a row, and any that a paired 95% interval does not tell from it."

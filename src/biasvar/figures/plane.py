@@ -13,15 +13,21 @@ PRIORITY = ("Best", "Flexible", "Rigid", "Middling")
 
 def exhibits(view: View, scenario: ScenarioEntry, most: int) -> list[Exhibit]:
     """Each model's best fit; then, while there is room, its most flexible and its most rigid."""
-    wishes, seen = [], set()
-    for order, path in enumerate(view.paths(scenario)):
+    paths, wishes = view.paths(scenario), []
+    fixed = [path for path in paths if len(path) == 1]
+    for order, path in enumerate(paths):
         for i, role in path.landmarks(path.stored(view.surfaces)).items():
-            fit = path.model["method"], f"{path.curve(path.target).value[i]:.9g}"
-            if fit not in seen:  # a fixed model may be a point on another's path
+            if len(path) == 1 or not any(repeats(path, i, other) for other in fixed):
                 wishes.append((PRIORITY.index(role), order, i, path))
-            seen.add(fit)
     chosen = sorted(wishes, key=lambda wish: wish[:3])[:most]
     return [(path, i) for _, _, i, path in sorted(chosen, key=lambda wish: wish[1:3])]
+
+
+def repeats(path: Path, index: int, fixed: Path) -> bool:
+    """Whether a model with one complexity is this point of the path."""
+    model = path.model
+    params = model["params"] | {str(model["parameter"]): path.complexity[index]}
+    return (model["method"], params) == (fixed.model["method"], fixed.model["params"])
 
 
 def heading(path: Path, index: int) -> tuple[str, str]:

@@ -60,11 +60,11 @@ def paint(view: View, figure: Figure) -> str:
 
 def errors(ax: Axes, view: View, rows: pd.DataFrame, loss: str) -> bool:
     error, half = floats(rows["error"]), view.reach * floats(rows["se"])
-    marks.dots(ax, error, np.arange(len(rows)), half, color=style.RED)
+    marks.dots(ax, error, np.arange(len(rows)), half, color=style.RUST)
     source = "Cross-validated" if rows["basis"].iloc[0] == "cv" else "Test"
     ax.set_xlabel(f"{source} {measure(loss, lower=True)}")
     scales.name_rows(ax, list(rows["model"]))
-    return marks.rein_in(ax, error, half, 8 * np.median(error))
+    return marks.rein_in(ax, error, half, edge(rows))
 
 
 def gaps(ax: Axes, rows: pd.DataFrame, pairs: pd.DataFrame) -> None:
@@ -79,4 +79,10 @@ def gaps(ax: Axes, rows: pd.DataFrame, pairs: pd.DataFrame) -> None:
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
     ax.set_xlabel("Paired difference from the first")
     scales.name_rows(ax, [""] * len(rows))
-    marks.rein_in(ax, gap, half, 8 * rows["error"].median())
+    marks.rein_in(ax, np.append(0, gap[1:]), half, edge(rows))
+
+
+def edge(rows: pd.DataFrame) -> float:
+    """The error past which a model is far behind, and its mean no more than a wild replicate."""
+    steady = rows["error"][~(rows["se"] > rows["error"] / 4)]
+    return 8 * max(rows["error"].min(), *steady, 0)

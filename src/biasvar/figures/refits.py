@@ -56,7 +56,7 @@ def paint(view: View, columns: list[Column], figure: Figure) -> str:
         scales.title(top, path.model["name"], path.setting(i) + best)
         bottom.set_xlabel(fits.predictor(scenario, 0))
         top.tick_params(labelbottom=False)
-    cut = share_limits(tops, bottoms, grids)
+    cut = share_limits(tops, bottoms, grids, fits.response_range(view, scenario))
     tops[0].set_ylabel(fits.response(scenario))
     bottoms[0].set_ylabel("Squared error")
     style.legend(figure)
@@ -80,16 +80,27 @@ def faint_fits(ax: Axes, rows: pd.DataFrame, grid: pd.DataFrame) -> int:
     return len(y)
 
 
-def share_limits(tops: list[Axes], bottoms: list[Axes], grids: list[pd.DataFrame]) -> bool:
-    """One scale for each row, set by the bulk of x. Gives whether some error is cut off."""
+def share_limits(
+    tops: list[Axes], bottoms: list[Axes], grids: list[pd.DataFrame], responses: tuple[float, float]
+) -> bool:
+    """One scale for each row, set by the bulk of x. Gives whether some error is cut off.
+
+    However wild a fit, neither scale goes far beyond the range of the responses.
+    """
     truth = grids[0]["true_value"]
+    least, greatest = min(responses[0], truth.min()), max(responses[1], truth.max())
+    span = greatest - least
     sd = np.sqrt(np.nanmax([grid["variance"].median() for grid in grids]))
     means = pd.concat([truth, *(grid["mean_fit"].quantile([0.05, 0.95]) for grid in grids)])
     errors = [grid[metric] for grid in grids for metric in ("bias2", "variance")]
     most = np.nanmax([error.max() for error in errors])
-    high = min(most, 2.2 * np.nanmax([error.quantile(0.93) for error in errors])) or most
+    bulk = np.nanmax([error.quantile(0.93) for error in errors])
+    high = min(most, 2.2 * bulk, span**2 / 2) or most
+    ends = np.clip(
+        [means.min() - 2.2 * sd, means.max() + 2.2 * sd], least - span / 2, greatest + span / 2
+    )
     for top, bottom in zip(tops, bottoms, strict=True):
-        scales.limit(top, means.min() - 2.2 * sd, means.max() + 2.2 * sd)
+        scales.limit(top, *ends)
         scales.limit(bottom, 0, high)
         for ax in (top, bottom):
             ax.tick_params(labelleft=top is tops[0])

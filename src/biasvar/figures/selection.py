@@ -68,4 +68,4 @@ def choices(ax: Axes, path: Path, rows: pd.DataFrame, selectors: list[str]) -> N
             y = selectors.index(selector) + offset
             ax.plot([low, high], [y, y], color=look["color"], alpha=0.25, linewidth=4.5)
             ax.plot(middle, y, **look)
-    ax.axvline(x[path.best], color=style.RED, linewidth=1, label="Best complexity", zorder=1)
+    ax.axvline(x[path.best], color=style.RUST, linewidth=1, label=style.STAR, zorder=1)

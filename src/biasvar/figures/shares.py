@@ -37,6 +37,7 @@ def paint(view: View, parts: Parts, paths: list[Path], figure: Figure) -> str:
     )
     y = np.arange(len(paths))
     bars: style.Look = {"height": 0.6, "edgecolor": "white", "linewidth": 0}
+    bias = np.maximum(bias, -floor)  # a heavy tail can put it far below 0
     ax.barh(y, floor, color=style.FAINT, label=metric_label(parts.floor), **bars)
     ax.barh(y, bias, left=floor, color=style.BLUE, label=metric_label(parts.bias), **bars)
     label = metric_label(parts.variance)
@@ -52,7 +53,7 @@ def paint(view: View, parts: Parts, paths: list[Path], figure: Figure) -> str:
         marker="D",
         markersize=3,
     )
-    edge = 6 * np.nanmedian(total)
+    edge = 3 * max((t for t, h in zip(total, half, strict=True) if h < t / 2), default=0)
     if cut := bool(np.nanmax(total) > edge > 0):
         ax.set_xlim(right=edge)
     ax.set_xlim(left=0)

@@ -14,7 +14,6 @@ from biasvar.figures.view import View
 from biasvar.figures.words import selector_label, sentences
 
 ROWS = 20
-HELD = "#8f3f83"
 
 
 def plots(view: View) -> Iterator[Plot]:
@@ -37,7 +36,7 @@ def held_out(view: View, scheme: str) -> np.ndarray:
 
 def paint(view: View, schemes: list[str], figure: Figure) -> str:
     axes = style.panels(figure, len(schemes), 4, 1.5)
-    colours = ListedColormap([style.FAINT, HELD])
+    colours = ListedColormap([style.FAINT, style.VIOLET])
     for ax, scheme in zip(axes, schemes, strict=True):
         held = held_out(view, scheme)
         edges = np.arange(ROWS + 1) + 0.5, np.arange(len(held) + 1) + 0.5
@@ -48,7 +47,9 @@ def paint(view: View, schemes: list[str], figure: Figure) -> str:
         ax.spines[:].set_visible(False)
         scales.title(ax, selector_label(scheme))
     scales.label_rows(axes, "Split")
-    style.legend(figure, {"Fitted on": Patch(color=style.FAINT), "Held out": Patch(color=HELD)})
+    style.legend(
+        figure, {"Fitted on": Patch(color=style.FAINT), "Held out": Patch(color=style.VIOLET)}
+    )
     return sentences(
         f"A diagram for {ROWS} shuffled rows. Each split fits on the grey rows and is scored on"
         " the dark ones.",

@@ -3,6 +3,7 @@
 Colour is never the only cue: each quantity and each model also has a dash or a marker of its own.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +11,6 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 import seaborn as sns
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -22,11 +22,13 @@ Look = dict[str, Any]  # keywords for `Axes.plot` and its kin
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette(
     "colorblind"
 ).as_hex()
+RUST = sns.color_palette("dark").as_hex()[1]  # darker than ORANGE, in grey too
+VIOLET = "#6a3d9a"
 INK = "#262626"
 FAINT = "#d9d9d9"
 
 QUANTITIES: dict[str, Look] = {
-    "test": {"color": RED, "linestyle": "-", "linewidth": 2.0},
+    "test": {"color": RUST, "linestyle": "-", "linewidth": 2.0},
     "train": {"color": "#7f7f7f", "linestyle": (0, (1, 1.2))},
     "bias2": {"color": BLUE, "linestyle": (0, (5, 1.2, 1, 1.2))},
     "variance": {"color": ORANGE, "linestyle": "-", "linewidth": 1.2},
@@ -36,14 +38,16 @@ QUANTITIES: dict[str, Look] = {
     "formula": {"color": INK, "linestyle": "-", "linewidth": 1.0},
 }
 
-COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY, BROWN, "#595959", "#6a3d9a", PINK)
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY, BROWN, "#595959", VIOLET, PINK)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 DASHES = ("-", (0, (5, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (9, 1.2)))
 
 WIDTH = 7.0  # inches: the text width of a two-column paper
-SLIDE = 4.5  # inches high, at 16:9; filling a slide then makes the text about 15 points
-DPI = {"paper": 200, "slide": 240}
+SLIDE = 4.0  # inches high, at 16:9; filling a slide then makes the text about 15 points
+DPI = {"paper": 200, "slide": 270}
 LEGEND_ROW = 0.2  # inches
+UNNAMED = re.compile(r"|_nolegend_|_child\d+|_container\d+")  # as matplotlib labels them
+NOTES = STAR, RING = "Best complexity", "Median (heavy tail)"  # these end a legend
 
 
 def series(index: int) -> Look:
@@ -135,11 +139,15 @@ def rows(
     return axes
 
 
-def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:
+def legend(figure: Figure, entries: Mapping[str, Any] | None = None) -> None:
     """One legend under the panels, where it hides nothing: by default, of all that has a label."""
     if entries is None:
-        pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in figure.axes)
-        entries = {label: handle for pair in pairs for handle, label in pair}
+        # Matplotlib's own search would drop a name that starts with an underscore.
+        drawn: list[Any] = [
+            a for ax in figure.axes for a in (*ax.collections, *ax.lines, *ax.containers)
+        ]
+        named = {str(a.get_label()): a for a in drawn if not UNNAMED.fullmatch(a.get_label() or "")}
+        entries = {label: named[label] for label in sorted(named, key=lambda name: name in NOTES)}
     if not entries:
         return
     width, height = figure.get_size_inches()
@@ -155,3 +163,10 @@ def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:
     figure.legend(
         entries.values(), entries.keys(), loc="outside lower center", ncols=-(-len(entries) // rows)
     )
+
+
+def fill_slide(figure: Figure) -> None:
+    """Make it 16:9. A figure of a few rows only takes the slide's width, and stays a strip."""
+    paper = figure.get_figheight()
+    height = max(SLIDE, 0.85 * paper)
+    figure.set_size_inches(height * 16 / 9, min(height, 1.5 * paper))

@@ -39,8 +39,12 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
         truth = plane.gridded(exhibits[0][0].select(view.surfaces, exhibits[0][1]), "true_value")
         sheets.insert(0, (("Truth", ""), truth))
         heights = np.append(heights, truth[2])
-    pad = 0.1 * (np.nanmax(heights) - np.nanmin(heights)) or 0.5
-    limits = np.nanmin(heights) - pad, np.nanmax(heights) + pad
+    low, high = np.nanmin(heights), np.nanmax(heights)
+    room, fitted = (high - low) / 2 or 0.5, np.array([z for _, (_, _, z) in sheets])
+    limits = (
+        np.clip(np.nanmin(fitted), low - room, low - room / 20),
+        np.clip(np.nanmax(fitted), high + room / 20, high + room),
+    )
     axes = style.panels(figure, len(sheets), 3, 2.35, projection="3d", computed_zorder=False)
     for ax, (heading, grid) in zip(axes, sheets, strict=True):
         sheet(ax, grid, points, limits)
@@ -48,8 +52,8 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
         scales.title(ax, *heading)
     figure.set_layout_engine(None)  # it cannot see the labels of three-dimensional axes
     margin = 0.4 / figure.get_figheight()
-    figure.subplots_adjust(0.01, margin / 2, 0.96, 1 - margin, wspace=0.12, hspace=0.24)
-    cut = any(np.nanmin(z) < limits[0] or np.nanmax(z) > limits[1] for _, (_, _, z) in sheets)
+    figure.subplots_adjust(0.01, margin / 2, 0.95, 1 - margin, wspace=0.16, hspace=0.24)
+    cut = np.nanmin(fitted) < limits[0] or np.nanmax(fitted) > limits[1]
     return sentences(
         "The true surface, and each fit to one training set."
         if view.simulated
@@ -81,13 +85,14 @@ def sheet(
 
 
 def dress(ax: Any, scenario: ScenarioEntry) -> None:
-    ax.view_init(elev=20, azim=-58)
+    ax.view_init(elev=24, azim=-66)
     ax.set_box_aspect((1, 1, 0.8), zoom=0.98)
     ax.tick_params(labelsize=7, pad=-3)
+    ax.tick_params(axis="z", pad=-1)
     ax.patch.set_visible(False)
     names = fits.predictor(scenario, 0), fits.predictor(scenario, 1), fits.response(scenario)
     for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), names, strict=True):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(3 if axis is ax.yaxis else 4, steps=[1, 2, 5, 10]))
         axis.set_label_text(name, fontsize=8)
-        axis.labelpad = -6
+        axis.labelpad = -6 if axis is ax.xaxis else -3
         axis.set_pane_color("#f6f6f6")

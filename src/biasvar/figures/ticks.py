@@ -16,6 +16,12 @@ class RoundTicks(Locator):
     def __init__(self, whole: bool = False) -> None:
         self.whole = whole
 
+    def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
+        """Widen limits that differ by rounding alone."""
+        if abs(v1 - v0) <= 1e-13 * abs(v0):
+            v1 = v0
+        return super().nonsingular(v0, v1)
+
     def candidates(self, low: float, high: float) -> Iterator[np.ndarray]:
         """Sets of ticks, from the finest to the coarsest."""
         power = 10 ** np.floor(np.log10((high - low) / MOST))
@@ -23,10 +29,9 @@ class RoundTicks(Locator):
             if step >= 1 or not self.whole:
                 yield step * np.arange(np.floor(low / step), high / step + 1)
 
-    def characters(self, ticks: np.ndarray) -> int:
-        """The length of the longest label."""
+    def labels(self, ticks: np.ndarray) -> list[str]:
         decimals = max(0, -int(np.floor(np.log10(ticks[1] - ticks[0]) + 1e-6)))
-        return max(len(f"{tick:.{decimals}f}") for tick in ticks)
+        return [f"{tick:.{decimals}f}" for tick in ticks]
 
     def __call__(self) -> list[float]:
         axis = self.axis
@@ -43,9 +48,9 @@ class RoundTicks(Locator):
             chosen = ticks.tolist()
             if len(ticks) > MOST:
                 continue
-            gap = inches * np.diff(scale.transform(ticks)).min() / span
-            needed = DIGIT * self.characters(ticks) + 0.1 if horizontal else 0.2
-            if gap >= needed:
+            gaps = inches * np.diff(scale.transform(ticks)) / span
+            widths = DIGIT * np.array([len(label) for label in self.labels(ticks)])
+            if np.all(gaps >= ((widths[1:] + widths[:-1]) / 2 + 0.08 if horizontal else 0.2)):
                 break
         return chosen or [float(round((low + high) / 2))]
 
@@ -60,8 +65,8 @@ class RoundLogTicks(RoundTicks):
         for stride in range(1, len(powers)):
             yield 10 ** powers[powers % stride == 0]
 
-    def characters(self, ticks: np.ndarray) -> int:
-        return max(len(number(tick)) for tick in ticks)
+    def labels(self, ticks: np.ndarray) -> list[str]:
+        return [number(tick) for tick in ticks]
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
         """Limits that a logarithm can take, whatever has been drawn."""

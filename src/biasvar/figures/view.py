@@ -23,13 +23,16 @@ def spread(items: Sequence[T], most: int) -> list[T]:
     return [items[round(place)] for place in places]
 
 
-def distinguished(settings: Sequence[Mapping[str, Any]]) -> list[str]:
-    """A short name for each set of axis values, from those in which it differs from the others."""
+def distinguished(settings: Sequence[Mapping[str, Any]], complete: bool = True) -> list[str]:
+    """A short name for each set of axis values, from those in which it differs from the others.
+
+    Among all of a study's settings (`complete`), a truth that occurs once is name enough.
+    """
     count = len({tuple(values.values()) for values in settings})
     levels = {axis: len({values[axis] for values in settings}) for axis in settings[0]}
-    axes = (
-        ["truth"] if 1 < levels.get("truth", 0) == count else [a for a in levels if levels[a] > 1]
-    )
+    axes = [axis for axis in levels if levels[axis] > 1]
+    if complete and "truth" in axes and levels["truth"] == count:
+        axes = ["truth"]
 
     def word(axis: str, value: Any) -> str:
         text = f"{value:g}" if isinstance(value, float) else str(value)
@@ -127,18 +130,22 @@ class View(Results):
         """Varied paths for about this many panels, and the columns that keep like under like."""
         width = max((len(self.varied(s)) for s in spread(self.varying, panels)), default=1)
         most = max(1 + (width <= 3), panels // max(width, 1))
-        paths = [path for s in spread(self.varying, most) for path in self.varied(s)[:MODELS]]
-        if width == 2 and len(paths) == 6:
-            paths = paths[::2] + paths[1::2]
-        return paths, 4 if len(paths) > 9 or (width == 4 and most > 1) else 3
+        most += (width, most, len(self.varying)) == (2, 3, 4)  # two rows of four, to leave out none
+        shown = [self.varied(scenario)[:MODELS] for scenario in spread(self.varying, most)]
+        paths = [path for group in shown for path in group]
+        if len(shown) > 2 and all(len(group) == 2 for group in shown):
+            return paths[::2] + paths[1::2], len(shown)
+        return paths, 4 if len(paths) > 9 else 3
 
     def examples(self, kind: str, p: int) -> list[ScenarioEntry]:
         """Scenarios whose fits are worth drawing over x: one for each of up to three truths."""
         if "p" in self.manifest["axes"] and not self.asked(kind):
             return []
-        if not (candidates := [s for s in self.scenarios if len(s["predictors"]) == p]):
+        candidates = [s for s in self.scenarios if len(s["predictors"]) == p]
+        if not candidates or f"x{p}" not in self.surfaces:
             return []
-        stored = set(self.surfaces["scenario"].unique())
+        levels = self.surfaces.groupby("scenario", observed=True)[["x1", "x2"][:p]].nunique()
+        stored = set(levels.index[(levels > 1).all(axis=1)])  # a constant predictor spans nothing
         truths: dict[Any, list[ScenarioEntry]] = {}
         for scenario in candidates:
             if scenario["label"] in stored and self.paths(scenario):
@@ -159,7 +166,7 @@ class View(Results):
 
     def heading(self, path: Path, among: Sequence[Path], index: int | None = None) -> list[str]:
         """What tells a path, or one of its complexities, from the others in a figure."""
-        place = distinguished([other.scenario["axes"] for other in (path, *among)])[0]
+        place = distinguished([other.scenario["axes"] for other in (path, *among)], False)[0]
         named = not place or len({other.model["name"] for other in among}) > 1
         setting = "" if index is None else path.setting(index)
         parts = path.model["name"] * named, setting, place

@@ -33,7 +33,7 @@ def number(value: float) -> str:
         power = str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
         text = re.sub(r"^(-?)1×", r"\1", f"{float(mantissa):g}×10{power}")
     else:
-        text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value + 0.0:.3g}"
+        text = f"{value:,.0f}" if abs(value) >= 999.5 else f"{value + 0.0:.3g}"
     return text.replace("-", "−")
 
 

@@ -1,0 +1,29 @@
+"""Remake the images in this folder from the shipped studies: `python docs/images/remake.py`."""
+
+from pathlib import Path
+
+from PIL import Image
+
+import biasvar
+from biasvar.figures.draw import draw
+
+FOLDER = Path(__file__).parent
+STUDIES = FOLDER.parents[1] / "config" / "studies"
+
+# For each study, the image's name and the figure that it shows.
+IMAGES = {
+    "overfitting": {"overfitting": "fits", "decomposition": "decomposition"},
+    "smoothers": {"refits": "refits"},
+    "mixture": {"boundaries": "boundaries"},
+    "income": {"surfaces": "surfaces"},
+    "cross_validation": {"selection": "selection"},
+    "double_descent": {"double_descent": "closed_form"},
+}
+
+for study, images in IMAGES.items():
+    results = biasvar.run(STUDIES / f"{study}.yaml")
+    for name, figure in images.items():
+        path = FOLDER / f"{name}.png"
+        draw(results, figure).savefig(path, dpi=150)
+        palette = Image.open(path).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE)
+        palette.save(path, optimize=True)  # a third of the size

@@ -1,0 +1,145 @@
+"""Which figures a shape gets, that they can be read, and the files that they become."""
+
+import json
+import re
+import subprocess
+import sys
+from itertools import combinations
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib
+import pytest
+
+import biasvar
+from biasvar.figures.draw import draw, figure_names, plots, write_figures
+from biasvar.figures.kinds import KINDS
+from biasvar.tables.results import Results
+
+EXPECTED = {
+    "curve": "fits decomposition refits refits_2 effective_df losses splits cross_validation"
+    " selection ranking interpretability",
+    "single": "fitted_models shares refits coefficients",
+    "dozen": "error_curves decomposition effective_df ranking",
+    "fifty": "error_curves decomposition trends trend_decomposition trends_2 best_complexity"
+    " overview",
+    "plane": "surfaces shares variance_maps coefficients",
+    "mixture": "boundaries error_curves decomposition decomposition_2 effective_df ranking",
+    "descent": "trend_decomposition closed_form",
+    "own numbers": "fits fitted_models ranking coefficients predictions",
+    "own classes": "boundaries error_curves confusion",
+}
+
+
+def texts(figure):
+    """All the text that is drawn, but for that of three-dimensional axes."""
+    found = [text for legend in figure.legends for text in legend.get_texts()]
+    for ax in figure.axes:
+        found += [ax.title, *ax.texts]
+        for axis in (ax.xaxis, ax.yaxis) if ax.axison and ax.name != "3d" else ():
+            low, high = sorted(axis.get_view_interval())
+            ticks = zip(axis.get_majorticklocs(), axis.get_major_ticks(), strict=False)
+            shown = [tick for place, tick in ticks if low <= place <= high]
+            found += [axis.label, *(t.label1 for t in shown), *(t.label2 for t in shown)]
+    return [text for text in found if text.get_visible() and text.get_text()]
+
+
+def flaws(figure):
+    """Text that is cut off by the edge, or that runs into other text."""
+    figure.draw_without_rendering()
+    boxes = [(text, text.get_window_extent().padded(-1)) for text in texts(figure)]
+    page = figure.bbox
+    cut = [t.get_text() for t, box in boxes if page.count_contains(box.corners()) < 4]
+    level = [(text, box) for text, box in boxes if text.get_rotation() % 90 == 0]
+    pairs = combinations(level, 2)
+    return cut + [(a.get_text(), b.get_text()) for (a, x), (b, y) in pairs if x.overlaps(y)]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_figures_follow_from_the_shape_and_can_be_read(study, drawn, name):
+    assert figure_names(study(name)) == EXPECTED[name].split()
+    for plot in plots(study(name)).values():
+        figure, caption = drawn(name, plot.name)
+        assert flaws(figure) == [], plot.name
+        assert len(figure.axes) <= 12
+        assert figure.get_figheight() < 9.5
+        assert caption.endswith(".")
+        assert set(plot.tables) <= set(study(name).tables)
+
+
+def test_the_name_of_a_study_does_not_choose_its_figures(study):
+    results = study("single")
+    renamed = Results(results.manifest | {"name": "double_descent"}, results.tables)
+    assert figure_names(renamed) == figure_names(results)
+
+
+def test_a_kind_is_drawn_on_request_only_where_it_can_be(study):
+    results = study("own numbers")
+    asking = Results(results.manifest | {"figures": list(KINDS)}, results.tables)
+    added = set(figure_names(asking)) - set(figure_names(results))
+    assert {"splits", "effective_df", "interpretability"} <= added
+    assert not added & {"closed_form", "decomposition", "refits", "boundaries"}
+
+
+def test_captions_say_what_was_left_out(drawn):
+    assert "Shows 3 of the 50 scenarios" in drawn("fifty", "error_curves")[1]
+    assert "Not shown: line." in drawn("fifty", "error_curves")[1]
+    assert "Shows" not in drawn("fifty", "overview")[1]
+
+
+def test_files_are_the_same_every_time_and_users_text_stays_text(study, tmp_path):
+    first = write_figures(study("single"), tmp_path / "a")
+    with matplotlib.rc_context({"font.size": 30, "savefig.bbox": "tight", "text.usetex": True}):
+        second = write_figures(study("single"), tmp_path / "b")
+    assert [path.read_bytes() for path in first] == [path.read_bytes() for path in second]
+    assert not any(re.search(rb"CreationDate|dc:date", path.read_bytes()) for path in first)
+
+    names = EXPECTED["single"].split()
+    files = {f"{name}.{suffix}" for name in names for suffix in ("png", "svg", "pdf")}
+    assert {path.name for path in first} == files | {"captions.json"}
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == {*first, *second}
+    captions = json.loads((tmp_path / "a" / "captions.json").read_text(encoding="utf-8"))
+    assert [entry["name"] for entry in captions] == names
+    assert all(list(entry) == ["name", "title", "caption", "tables"] for entry in captions)
+    for name in ("fitted_models", "shares", "refits"):
+        assert (
+            "../<b>R&D_50% $x$"
+            in ElementTree.parse(tmp_path / "a" / f"{name}.svg").getroot().itertext()
+        )
+
+
+def test_drawing_leaves_matplotlib_as_it_was(study):
+    from matplotlib import pyplot
+
+    before = dict(matplotlib.rcParams.copy()), pyplot.get_fignums()
+    figure = draw(study("single"), "shares")
+    assert figure.axes[0].get_xlabel() == "MSE"
+    assert (dict(matplotlib.rcParams.copy()), pyplot.get_fignums()) == before
+
+
+def test_an_unknown_figure_names_the_nearest(study):
+    with pytest.raises(biasvar.StudyError, match="did you mean 'refits'"):
+        draw(study("single"), "refit")
+
+
+def test_slides_are_sixteen_by_nine(drawn):
+    assert drawn("plane", "surfaces")[0].bbox.size == pytest.approx([1920, 1080])
+    assert drawn("single", "coefficients")[0].get_figwidth() == 7
+
+
+def test_listing_the_kinds_imports_no_heavy_library():
+    code = "import sys, biasvar.figures.kinds; print({'matplotlib', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_constant_predictor_spans_no_plane(tmp_path):
+    rows = "".join(f"{i},1,{i % 2}\n" for i in range(20))
+    (tmp_path / "flat.csv").write_text("a,b,y\n" + rows)
+    data = {"file": str(tmp_path / "flat.csv"), "target": "y", "features": ["a", "b"]}
+    results = biasvar.run({"data": data, "models": {"knn": "knn"}})
+    assert figure_names(results) == ["error_curves", "confusion"]
+
+
+def test_the_gallery_lists_every_kind():
+    gallery = (Path(__file__).parents[2] / "docs" / "gallery.md").read_text(encoding="utf-8")
+    assert [kind for kind in KINDS if f"| `{kind}` |" not in gallery] == []

@@ -1,0 +1,194 @@
+"""What is drawn is what the tables hold."""
+
+import numpy as np
+import pytest
+
+import biasvar
+from biasvar.figures import style
+from biasvar.figures.closed_form import formula, risk, sweeps
+from biasvar.figures.draw import draw, painted, plots
+from biasvar.figures.view import View
+from biasvar.tables.results import Results
+
+
+def lines(ax):
+    return {line.get_label(): line for line in ax.lines}
+
+
+def estimates(results, model, metric, column="estimate"):
+    rows = results.summary.query("model == @model and metric == @metric")
+    return rows.sort_values("flexibility")[column].to_numpy()
+
+
+def test_the_decomposition_is_the_summary_with_flexibility_to_the_right(study, drawn):
+    knn, polynomial = drawn("curve", "decomposition")[0].axes
+    for label, metric in {"Test MSE": "test_mse", "Bias²": "bias2", "Variance": "variance"}.items():
+        assert lines(knn)[label].get_ydata() == pytest.approx(
+            estimates(study("curve"), "knn", metric)
+        )
+    assert list(lines(knn)["Test MSE"].get_xdata()) == [16, 8, 4, 2, 1]
+    assert knn.xaxis_inverted()
+    assert not polynomial.xaxis_inverted()
+    assert lines(knn)["Noise floor"].is_dashed()
+    assert lines(knn)["Noise floor"].get_ydata() == pytest.approx(0.3**2)
+    best = min(estimates(study("curve"), "knn", "test_mse"))
+    assert lines(knn)["Best complexity"].get_ydata() == pytest.approx([best])
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "model", "metric", "column", "reach", "words"),
+    [
+        ("mixture", "error_curves", "knn", "train_error", "mcse", 2, "Monte Carlo"),
+        ("own classes", "error_curves", "knn", "train_error", "se", 1, "over rows"),
+    ],
+)
+def test_bands_are_monte_carlo_errors_or_errors_over_rows(
+    study, drawn, name, figure, model, metric, column, reach, words
+):
+    figure, caption = drawn(name, figure)
+    band = figure.axes[0].collections[0].get_paths()[0].vertices
+    half = np.ptp(band[band[:, 0] == 16, 1]) / 2
+    assert half == pytest.approx(reach * estimates(study(name), model, metric, column)[0])
+    assert words in caption
+
+
+def test_refits_are_twenty_faint_lines_at_three_complexities(study, drawn):
+    figure, caption = drawn("curve", "refits")
+    assert [ax.get_title().split("\n")[0] for ax in figure.axes[:4]] == [
+        "<b>R&D_50% $x$",
+        *["knn"] * 3,
+    ]
+    one_nn, beneath = figure.axes[3], figure.axes[7]
+    assert len(one_nn.collections[0].get_segments()) == 20
+    x, truth = lines(one_nn)["Truth"].get_data()
+    assert truth == pytest.approx(np.sin(6 * np.asarray(x)))
+    assert np.median(lines(beneath)["Variance"].get_ydata()) == pytest.approx(0.3**2, rel=0.3)
+    assert "spread between replicates" in caption
+
+
+def test_one_nn_has_no_training_error_at_df_n(drawn):
+    figure = drawn("curve", "effective_df")[0]
+    assert lines(figure.axes[0])["knn"].get_xydata()[-1] == pytest.approx([40, 0], abs=1e-12)
+    assert "_poly" in [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def test_boundaries_include_the_voronoi_cells_and_bayes(study, drawn):
+    axes = {ax.get_title().split("\n")[0]: ax for ax in drawn("mixture", "boundaries")[0].axes}
+    assert {"line", "knn, k = 1", "Bayes classifier"} <= set(axes)
+    [cells] = [c for c in axes["knn, k = 1"].collections if hasattr(c, "get_segments")]
+    points = study("mixture").samples.query("replicate == 0")[["x1", "x2"]].to_numpy()
+    middles = np.mean(cells.get_segments(), axis=1)
+    middles = middles[np.abs(middles).max(axis=1) < 10]
+    nearest = np.sort(np.linalg.norm(middles[:, None] - points, axis=2))
+    assert len(middles) > len(points)
+    assert nearest[:, 0] == pytest.approx(nearest[:, 1])
+
+
+def test_the_ranking_is_in_order_with_paired_differences(study, drawn):
+    errors, gaps = drawn("mixture", "ranking")[0].axes
+    tuned = study("mixture").tuned.sort_values("error")
+    assert [label.get_text() for label in errors.get_yticklabels()] == list(tuned["model"])
+    assert gaps.containers[0][0].get_xdata()[0] == pytest.approx(np.ptp(tuned["error"]))
+
+
+def test_the_confusion_matrix_counts_every_row_under_its_own_class(study, drawn):
+    [ax] = drawn("own classes", "confusion")[0].axes
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    cells = {tuple(names[k] for k in t.get_position()[::-1]): int(t.get_text()) for t in ax.texts}
+    table = study("own classes").confusion.query("count > 0")
+    assert cells == table.set_index(["observed", "predicted"])["count"].to_dict()
+
+
+def test_each_split_holds_out_its_share(drawn):
+    held = [ax.collections[0].get_array() for ax in drawn("curve", "splits")[0].axes]
+    assert [h.sum(axis=1).tolist() for h in held] == [[4] * 5, [1] * 20, [6] * 4]
+    assert all(h.sum(axis=0).tolist() == [1] * 20 for h in held[:2])
+
+
+def test_coefficients_close_in_on_the_best_line():
+    scenario = {"truth": "sin(2*pi*x)", "n": [20, 100, 1000], "noise_sd": 0.1, "test": 10}
+    results = biasvar.run({"scenario": scenario, "models": {"line": "linear"}, "replicates": 20})
+    intercept, slope = map(lines, draw(results, "convergence").axes)
+    assert intercept["Population value"].get_ydata() == pytest.approx(3 / np.pi, abs=0.01)
+    assert slope["Mean estimate"].get_ydata()[-1] == pytest.approx(-6 / np.pi, abs=0.05)
+
+
+def test_the_closed_form_matches_literal_minimum_norm_fits():
+    rng, n = np.random.default_rng(0), 12
+    for p in (3, 30):
+        x, slopes = rng.normal(size=(4000, n, p)), np.full(p, 2 / np.sqrt(p))
+        y = x @ slopes + rng.normal(size=(4000, n))
+        means = x.mean(axis=1, keepdims=True)
+        fitted = np.einsum("rpn,rn->rp", np.linalg.pinv(x - means, rcond=1e-10), y)
+        intercept = y.mean(axis=1) - (means[:, 0] * fitted).sum(axis=1)
+        errors = 1 + intercept**2 + ((fitted - slopes) ** 2).sum(axis=1)
+        exact = risk(*np.array([n, p, 4.0, 1.0]))
+        assert errors.mean() == pytest.approx(exact, abs=4 * errors.std() / np.sqrt(4000))
+    assert np.isnan(risk(np.array(12.0), np.array([10.0, 11, 12]), 4.0, 1.0)).all()
+
+
+def test_double_descent_has_the_median_at_the_peak_and_the_formula_beside_it(study, drawn):
+    drawn_lines = lines(drawn("descent", "closed_form")[0].axes[0])
+    rows = study("descent").summary.query("metric == 'test_mse'").set_index("p")
+    assert [19, rows["median"][19]] in drawn_lines[style.RING].get_xydata().tolist()
+    exact = dict(drawn_lines["Closed form"].get_xydata())
+    for p in (2, 6, 40, 80):
+        assert exact[p] == pytest.approx(rows["estimate"][p], abs=4 * rows["mcse"][p])
+
+
+def test_the_closed_form_counts_omitted_predictors_as_noise():
+    scenario = {"truth": "decaying_slopes", "x": "normal", "n": 15, "p": 40, "noise_sd": 0.5}
+    model = {"method": "linear", "vary": {"predictors": [1, 4, 30, 40]}}
+    study = {"scenario": scenario | {"test": 100}, "models": {"line": model}, "cv": {}}
+    view = View(biasvar.run(study))
+    exact = dict(zip(*formula(view, sweeps(view)[0]), strict=True))
+    for row in view.summary.query("metric == 'test_mse'").itertuples():
+        assert exact[row.complexity] == pytest.approx(row.estimate, abs=4 * row.mcse)
+
+
+@pytest.mark.parametrize("change", [{"truth": "x1^2"}, {"x": "ball"}, {"standardize": True}])
+def test_the_closed_form_is_left_out_where_it_does_not_hold(change):
+    scenario = {"truth": "x1", "x": "normal", "n": 10, "p": [1, 2, 3], "test": 5} | change
+    study = {"scenario": scenario, "models": {"line": "linear"}, "cv": {}, "replicates": 1}
+    view = View(biasvar.run(study))
+    assert formula(view, sweeps(view)[0]) is None
+
+
+def altered(results, summary):
+    results = Results(results.manifest, {**results.tables, "summary": summary})
+    with style.theme():
+        return painted(results, plots(results)["decomposition"])
+
+
+def test_a_heavy_tail_gets_its_median_and_a_readable_axis(study):
+    summary = study("curve").summary.copy()
+    wild = (summary["model"] == "knn") & (summary["complexity"] == 1)
+    summary.loc[wild & (summary["metric"] == "variance"), "estimate"] = 145.0
+    columns = ["estimate", "median", "heavy_tail"]
+    summary.loc[wild & (summary["metric"] == "test_mse"), columns] = [145.0, 0.2, True]
+    figure, caption = altered(study("curve"), summary)
+    assert lines(figure.axes[0])[style.RING].get_xydata().tolist() == [[1, 0.2]]
+    assert figure.axes[0].get_ylim()[1] < 1
+    assert "median" in caption
+
+
+def test_failed_complexities_leave_gaps_and_a_failed_model_is_named(study):
+    summary = study("curve").summary.copy()
+    failed = (summary["complexity"] == 8) | (summary["model"] == "_poly")
+    summary.loc[failed, ["estimate", "median"]] = np.nan
+    figure, caption = altered(study("curve"), summary)
+    [ax] = figure.axes
+    assert np.isnan(lines(ax)["Test MSE"].get_ydata()).tolist() == [0, 1, 0, 0, 0]
+    assert "Gaps" in caption
+    assert "Not shown: _poly" in caption
+
+
+def test_an_exploding_polynomial_leaves_every_axis_readable():
+    scenario = {"truth": "sin(x)", "x": "normal", "n": 30, "test": 40}
+    path = {"method": "polynomial", "vary": {"degree": [1, 3, 10, 16, 18, 20]}}
+    models = {"path": path, "wild": {"method": "polynomial", "params": {"degree": 18}}}
+    results = biasvar.run({"scenario": scenario, "models": models, "replicates": 60})
+    assert results.summary["estimate"].max() > 1e6
+    for name in ("decomposition", "refits", "ranking"):
+        limits = [(*ax.get_xlim(), *ax.get_ylim()) for ax in draw(results, name).axes]
+        assert np.abs(limits).max() < 50, name
