@@ -141,3 +141,8 @@ def test_a_linear_smoother_knows_its_matrix(case):
     assert_same(fit.df, np.einsum("rici->rc", columns.fitted))
     assert_same(fit.fitted_variance, np.einsum("rjcm,rj->rcm", columns.fitted**2, variance))
     assert_same(fit.predicted_variance, np.einsum("rjcm,rj->rcm", columns.predicted**2, variance))
+    solver.averaged = [slice(1, 5)]
+    quicker = solver.fit(y, at, variance).predicted_variance
+    assert_same(
+        *(np.add.reduceat(v, [0, 1, 5, 6], axis=2) for v in (quicker, fit.predicted_variance))
+    )

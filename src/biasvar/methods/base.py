@@ -98,6 +98,8 @@ class Solver(ABC):
         self.x = x
         # Why predictions are NaN, by (replicate in the batch, position on the path).
         self.failures: dict[tuple[int, int], str | Exception] = {}
+        # Runs of the points of `fit` over which only the mean of `predicted_variance` is used.
+        self.averaged: Sequence[slice] = ()
 
     @abstractmethod
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:

@@ -7,7 +7,7 @@ S = Uᵀ diag(s) U. Least squares has s in {0, 1}; a quadratic penalty has s = d
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ CHUNK = 2**20
 class Evaluation(NamedTuple):
     predicted: Floats  # (R, q, C, m)
     variance: Floats | None  # (B, C, m)
+    averaged: bool = False  # the variance need only have the right mean over these points
 
 
 class BasisSmoother(Solver):
@@ -82,10 +83,15 @@ class BasisSmoother(Solver):
         predicted = np.empty((R, q, C, m))
         variance = None if covariance is None else np.empty((B, C, m))
         step = max(256, CHUNK // (4 * B * (k + p)))
-        for start in range(0, m, step):
-            part = np.s_[start : start + step]
+        uneven = covariance is not None and covariance.shape[-1] > 1
+        runs = self.averaged if uneven else ()
+        edges = {*range(0, m, step), m, *(edge for run in runs for edge in (run.start, run.stop))}
+        for start, stop in pairwise(sorted(edges)):
+            part = np.s_[start:stop]
             out = Evaluation(
-                predicted[..., part], None if variance is None else variance[..., part]
+                predicted[..., part],
+                None if variance is None else variance[..., part],
+                any(run.start <= start < run.stop for run in runs),
             )
             self._evaluate(coordinates, at[:, part], covariance, out)
         return Evaluation(predicted, variance)
@@ -99,7 +105,12 @@ class BasisSmoother(Solver):
         self, coordinates: Floats, functions: Floats, covariance: Floats | None, out: Evaluation
     ) -> None:
         combine(coordinates, self.gain, functions, out.predicted)
-        if covariance is not None and out.variance is not None:
+        if covariance is None or out.variance is None:
+            return
+        if out.averaged:  # a trace, which spares a product for each complexity
+            moments = covariance * (functions @ functions.mT) / functions.shape[-1]
+            out.variance[:] = np.vecdot(self.gain @ moments, self.gain)[..., None]
+        else:
             self.spread(covariance, self.gain, functions, out.variance)
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:

@@ -44,14 +44,14 @@ class Points:
         self.sets = sets
         self.joined = np.concatenate(list(sets.values()))
         ends = np.cumsum([len(points) for points in sets.values()])
-        self._slices = {
+        self.slices = {
             name: slice(end - len(points), end)
             for (name, points), end in zip(sets.items(), ends, strict=True)
         }
 
     def part(self, name: str, values: Floats) -> Floats:
         """The values, along their last axis, that belong to one set."""
-        return values[..., self._slices[name]]
+        return values[..., self.slices[name]]
 
 
 class SimulatedBlock(Block):

@@ -49,6 +49,8 @@ class SimulationScorer(Scorer[SimulatedBlock]):
             whole = block.train_truth
             truth = Truth(*(share(a, batch.replicates) for a in (whole.mean, whole.variance)))
             y = np.concatenate([batch.y, np.broadcast_to(truth.mean, batch.y.shape)], axis=1)
+            runs = block.points.slices
+            batch.solver.averaged = [runs[name] for name in runs if name != "display"]
             fit = batch.fit(y, points, truth.variance)
         else:
             fit = batch.fit(batch.y, points)

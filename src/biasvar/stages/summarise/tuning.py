@@ -65,9 +65,10 @@ def _position(merged: Merged) -> int:
 
 
 def tuned(models: list[Tuned], loss: str, tabulate: Tabulator) -> Iterator[pa.Table]:
+    """A model that failed so often that its error has no standard error is not ranked."""
     for model in models:
         error, se = Groups.of(model.errors[loss], model.group).estimate()
-        yield tabulate({"loss": loss, **model.columns, "error": error, "se": se}, ~np.isnan(error))
+        yield tabulate({"loss": loss, **model.columns, "error": error, "se": se}, ~np.isnan(se))
 
 
 def comparison(models: list[Tuned], loss: str, tabulate: Tabulator) -> pa.Table:
@@ -81,4 +82,4 @@ def comparison(models: list[Tuned], loss: str, tabulate: Tabulator) -> pa.Table:
     names = [model.name for model in models]
     pair = {"loss": loss, "model": labelled(names, one), "other": labelled(names, other)}
     statistics = {"difference": difference, "se": se, "half_width": half_width}
-    return tabulate(pair | statistics, keep=~np.isnan(difference))
+    return tabulate(pair | statistics, keep=~np.isnan(se))
