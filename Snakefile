@@ -9,19 +9,16 @@ include: "workflow/rules/common.smk"
 
 
 rule all:
-    default_target: True
     """Run the studies, or whatever part of them is not stored yet."""
     input:
         lambda wildcards: pipeline.goal("all"),
         figures_for_report,
-    localrule: True
 
 
 rule figures:
     """Redraw figures, tables and the report from the published results."""
     input:
         lambda wildcards: pipeline.goal("figures"),
-    localrule: True
 
 
 include: "workflow/rules/compute.smk"

@@ -12,8 +12,9 @@ pipeline = Pipeline.of(workflow, config)
 WORK = "{params.worker} {wildcards.run} {params.rule} {wildcards.job} >&2 2> {log}"
 
 
+# To the main process, the receipts of earlier runs are plain files, which no rule makes.
 wildcard_constraints:
-    run=r"[0-9a-f]{6}-[0-9a-f]{6}",
+    run=pipeline.run.name if workflow.is_main_process else r"[\w-]+",
 
 
 def worker(wildcards):
@@ -28,11 +29,10 @@ def environment(wildcards):
 
 def figures_for_report(wildcards):
     """The published figures, for `snakemake --report`, which runs no job."""
-    if workflow.executor_plugin is not None:
-        return []
-    files = sorted(pipeline.store.results.glob("[!.]*/figures/*.png"))
-    return [for_report(file) for file in files]
+    figures = pipeline.linked_figures() if workflow.executor_plugin is None else []
+    return [for_report(link, study) for link, study in figures]
 
 
-def for_report(file):
-    return report(str(file), category=file.parents[1].name, labels={"figure": file.stem})
+def for_report(link, study):
+    category = study.replace("{", "(").replace("}", ")")  # Snakemake would read a wildcard
+    return report(str(link), category=category, labels={"figure": link.stem})

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from itertools import accumulate
 from pathlib import Path
 
 from biasvar.scenarios import Simulation
@@ -11,7 +12,9 @@ START_SECONDS = 1.0  # for a job to import its libraries
 DRAW_SECONDS = 5.0
 JOB_BYTES = 400e6  # Python and those libraries
 BATCH_BYTES = 250e6  # what the engine works in, if one replicate needs no more
-KEPT_BYTES = 100e6  # of one study's datasets; beyond this, generating beats storing
+# One job writes a study's datasets before any fit starts, so it must stay short.
+KEPT_BYTES = 100e6
+KEPT_SETS = 20_000
 METRICS = 12  # about as many as a replicate has
 
 
@@ -28,18 +31,16 @@ def score_bytes(model: Model) -> float:
 
 
 def dataset_bytes(study: Study, case: Case) -> float:
-    """Tiny training sets count for more, since generating them takes time all the same."""
-    return study.replicates * max(8 * case.shape.n * (case.shape.p + 1), 5000)
+    return study.replicates * 8 * case.shape.n * (case.shape.p + 1)
 
 
 def kept_datasets(study: Study) -> set[int]:
     """The cases whose training sets are worth storing: the smallest, up to a budget."""
     simulated = [i for i, case in enumerate(study.cases) if isinstance(case.scenario, Simulation)]
-    kept, total = set(), 0.0
-    for size, i in sorted((dataset_bytes(study, study.cases[i]), i) for i in simulated):
-        if (total := total + size) <= KEPT_BYTES:
-            kept.add(i)
-    return kept
+    sizes = sorted((dataset_bytes(study, study.cases[i]), i) for i in simulated)
+    sizes = sizes[: KEPT_SETS // study.replicates]
+    totals = accumulate(size for size, _ in sizes)
+    return {i for (_, i), total in zip(sizes, totals, strict=True) if total <= KEPT_BYTES}
 
 
 def machine_cores() -> int:

@@ -19,15 +19,15 @@ from biasvar.workflow.store import reading
 GROUP_ROWS = 50_000  # a row group holds as many whole blocks as fit in this, and at least one
 
 
-def stored_replicates(path: Path, n: int) -> int:
-    """0 for a missing file, or one that was cut short."""
+def intact(path: Path) -> bool:
+    """A Parquet file ends with its table of contents, so one that was cut short has none."""
     with suppress(OSError, ValueError):
-        return pq.read_metadata(path).num_rows // n
-    return 0
+        return pq.read_metadata(path).num_rows > 0
+    return False
 
 
-def write_dataset(draw: "Draw", replicates: int, path: Path) -> None:
-    tables = _row_groups(draw, replicates)
+def write_dataset(scenario: Scenario, replicates: int, path: Path) -> None:
+    tables = _row_groups(scenario, replicates)
     first = next(tables)
     options = {"use_dictionary": ["replicate", "row"], "write_page_checksum": True}
     with pq.ParquetWriter(path, first.schema, **options) as writer:
@@ -36,11 +36,15 @@ def write_dataset(draw: "Draw", replicates: int, path: Path) -> None:
             writer.write_table(table, len(table))
 
 
-def _row_groups(draw: "Draw", replicates: int) -> Iterator[pa.Table]:
-    n, p, step = draw.scenario.n, draw.scenario.p, draw.group
+def _group_replicates(scenario: Scenario) -> int:
+    return BLOCK * max(1, GROUP_ROWS // (BLOCK * scenario.n))
+
+
+def _row_groups(scenario: Scenario, replicates: int) -> Iterator[pa.Table]:
+    n, p, step = scenario.n, scenario.p, _group_replicates(scenario)
     for start in range(0, replicates, step):
         group = np.arange(start, min(start + step, replicates))
-        samples = [draw(block) for block in blocks(range(start, start + len(group)))]
+        samples = [scenario.sample(block) for block in blocks(range(start, start + len(group)))]
         x = np.concatenate([np.broadcast_to(s.x, (len(s.y), n, p)) for s in samples])
         columns = {
             "replicate": np.repeat(group, n),
@@ -56,18 +60,17 @@ def _row_groups(draw: "Draw", replicates: int) -> Iterator[pa.Table]:
 
 
 class Draw:
-    """A scenario's blocks: read from `path` as far as that goes, and generated beyond it."""
+    """A scenario's blocks: read from `path` if they are stored, and else generated."""
 
     def __init__(self, scenario: Scenario, path: Path | None) -> None:
-        self.scenario, self.path = scenario, path
-        self.group = BLOCK * max(1, GROUP_ROWS // (BLOCK * scenario.n))  # replicates
-        self.stored = stored_replicates(path, scenario.n) if path else 0
+        self.scenario = scenario
+        self.path = path if path and intact(path) else None
         self._held: tuple[int, Floats] | None = None
 
     def __call__(self, block: range) -> Sample:
         """Either way the arrays are laid out alike, since that can change the order of a sum."""
-        if self.path and isinstance(self.scenario, Simulation) and block.stop <= self.stored:
-            number, start = divmod(block.start, self.group)
+        if self.path and isinstance(self.scenario, Simulation):
+            number, start = divmod(block.start, _group_replicates(self.scenario))
             values = self._row_group(self.path, number)[start : start + len(block)]
             x, y = values[: 1 if self.scenario.shared else None, :, :-1], values[..., -1]
         else:

@@ -22,7 +22,7 @@ class FrozenStudy:
             raise changed()
 
     def verify_dataset(self, case: int) -> None:
-        self._verify(self._keys.dataset(self.study.cases[case]), self.datasets[case])
+        self._verify(self._keys.dataset(self.study, self.study.cases[case]), self.datasets[case])
 
     def verify_scores(self, case: int, models: list[int]) -> None:
         found = self.study.cases[case]

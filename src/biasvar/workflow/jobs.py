@@ -15,16 +15,15 @@ from biasvar.workflow.store import gaps, whole
 
 
 def generate(run: Run, job: Job) -> None:
-    from biasvar.workflow.datasets import Draw, write_dataset
+    from biasvar.workflow.datasets import write_dataset
     from biasvar.workflow.frozen import FrozenStudy
 
     frozen = FrozenStudy(run, job.study)
     for case in job.work["cases"]:
         frozen.verify_dataset(case)
         path = run.store.dataset(str(frozen.datasets[case]))
-        draw = Draw(frozen.study.cases[case].scenario, path)
         with whole(path, run.staging) as partial:
-            write_dataset(draw, frozen.study.replicates, partial)
+            write_dataset(frozen.study.cases[case].scenario, frozen.study.replicates, partial)
             frozen.verify_dataset(case)
 
 

@@ -25,9 +25,8 @@ class Keys:
         self.code = Code()
         self._digests: dict[tuple, str] = {}
 
-    def dataset(self, case: Case) -> str:
-        scenario = case.scenario
-        return digest(scenario.origin, self._numerical(GENERATING, scenario.references))
+    def dataset(self, study: Study, case: Case) -> str:
+        return digest(self._origin(case), study.replicates)
 
     def scores(self, study: Study, case: Case, model: Model) -> str:
         """Not of names, titles, other models or the number of replicates."""
@@ -36,13 +35,17 @@ class Keys:
             modules.append(f"biasvar.methods.{model.method_name}")
         code = self._numerical(modules, [model.reference] if model.reference else [])
         settings = repr(study.schemes), study.losses
-        return digest(self.dataset(case), case.scenario.content, model.content, settings, code)
+        return digest(self._origin(case), case.scenario.content, model.content, settings, code)
 
     def tables(self, study: Study, scores: list[list[str]]) -> str:
         own = [case.scenario for case in study.cases if isinstance(case.scenario, Dataset)]
         rows = [part.rows.tolist() for scenario in own for part in scenario.sets.values()]
         manifest = repr(describe(study))  # its order matters, which a digest of JSON would lose
         return digest(manifest, scores, rows, self.code.digest(SUMMARISING))
+
+    def _origin(self, case: Case) -> str:
+        scenario = case.scenario
+        return digest(scenario.origin, self._numerical(GENERATING, scenario.references))
 
     def _numerical(self, modules: Iterable[str], references: Iterable[str]) -> str:
         """Reading a study is left out: what it gives is in the key by value."""

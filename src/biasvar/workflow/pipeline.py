@@ -1,20 +1,20 @@
 """What the Snakefile asks: the files that end a run, and each job's inputs and resources.
 
-Planning waits until Snakemake expands a target, which only its main process does. By then it is
+Planning waits until Snakemake's main process expands a target. By then it is
 known whether jobs will really run, and where.
 """
 
 import math
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, ClassVar
 
 from biasvar.errors import StudyError
 from biasvar.workflow import shipped
-from biasvar.workflow.run import RUNS, Job, Run
+from biasvar.workflow.run import LAST, RUNS, Job, Run, slug
 from biasvar.workflow.store import Store
 
 if TYPE_CHECKING:
@@ -54,6 +54,8 @@ class Pipeline:
 
     def goal(self, target: str) -> list[str]:
         """The inputs of the rule `all` or `figures`."""
+        if not self.workflow.is_main_process:  # a job of a workflow that uses this as a module
+            return [str(self.run.earlier_receipt())]
         if self._target is None:
             self._target = target
             try:
@@ -62,8 +64,17 @@ class Pipeline:
                 self._refuse(str(error))
         elif target != self._target:
             self._refuse("ask for either `all` or `figures`; `all` also draws what is out of date")
-        last = self.run.file("report/all", "done")
-        return [str(last if self.jobs else self.store.results / "report.html")]
+        return [str(self.run.file(LAST, "done") if self.jobs else self.run.earlier_receipt())]
+
+    def linked_figures(self) -> Iterator[tuple[Path, str]]:
+        """Each published figure under a plain name, with its study. Braces would be wildcards."""
+        for figure in sorted(self.store.results.glob("[!.]*/figures/*.png")):
+            study = figure.parents[1].name
+            link = self.run.folder / "figures" / slug(study) / f"{slug(figure.stem)}.png"
+            if not link.exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(figure)
+            yield link, study
 
     def needs(self, rule: str) -> Callable[[Any], list[str]]:
         def inputs(wildcards: Any) -> list[str]:
@@ -93,7 +104,7 @@ class Pipeline:
         """Give the studies that did finish their report, and end with the causes."""
         from biasvar.workflow.jobs import update_report
 
-        if not self.run.file("report/all", "log").exists():
+        if not self.run.file(LAST, "log").exists():
             with suppress(StudyError, OSError):
                 update_report(self.run)
         for cause in self.causes():

@@ -26,18 +26,17 @@ class Plan:
     jobs: list[Job] = field(default_factory=list)  # each after those it needs; the report is last
 
     def freeze(self, run: Run) -> None:
-        """Write down the jobs. The caller has claimed the store."""
+        """Write down the jobs, and what each study now uses. The caller has claimed the store."""
         self.store.dismiss_jobs()
-        if not self.jobs:
-            return
-        run.freeze(
-            self.store, {p.study.name: p.frozen() for p in self.studies if p.jobs}, self.jobs
-        )
+        self.store.staging.mkdir(exist_ok=True)
         for plan in self.studies:
             if plan.afresh:
                 self._discard(plan)
-            with whole(self.store.index(plan.study.name), run.staging) as path:
+            with whole(self.store.index(plan.study.name), self.store.staging) as path:
                 path.write_text(json.dumps(plan.index(), indent=1))
+        if self.jobs:
+            studies = {plan.study.name: plan.frozen() for plan in self.studies if plan.jobs}
+            run.freeze(self.store, studies, self.jobs)
 
     def wall_seconds(self, slots: int) -> float:
         """The work shared evenly, or the longest chain of jobs if that takes longer."""

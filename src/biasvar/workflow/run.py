@@ -26,6 +26,7 @@ from biasvar.seeds import digest
 from biasvar.workflow.store import Store
 
 RUNS = Path(".snakemake", "biasvar")
+LAST = "report/all"  # the job that ends every run
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Run:
 
     def freeze(self, store: Store, studies: dict[str, dict[str, Any]], jobs: Iterable[Job]) -> None:
         """Take the place of earlier runs into the same results folder."""
-        for earlier in RUNS.glob(f"{self.name.partition('-')[0]}-*"):
+        for earlier in RUNS.glob(f"{self._place}-*"):
             shutil.rmtree(earlier, ignore_errors=True)
         self._write("run", {"results": str(store.results)})
         for name, study in studies.items():
@@ -88,6 +89,15 @@ class Run:
         for job in jobs:
             self._write(job.id, asdict(job))
         self.staging.mkdir(parents=True)
+
+    def earlier_receipt(self) -> Path:
+        """The last file of the run that left nothing to do, or else a stand-in for it."""
+        stand_in = Run(f"{self._place}-none").file(LAST, "done")
+        receipt = next(RUNS.glob(f"{self._place}-*/{LAST}.done"), stand_in)
+        if not receipt.exists():
+            receipt.parent.mkdir(parents=True, exist_ok=True)
+            receipt.touch()
+        return receipt
 
     def share_done(self, job: Job) -> float:
         if self.file(job.id, "done").exists():
@@ -113,6 +123,11 @@ class Run:
                 )
         lines = [text for texts in told.values() for text in texts]
         return [*dict.fromkeys(lines), *(untold[study] for study in untold if study not in told)]
+
+    @property
+    def _place(self) -> str:
+        """The part of the name that stands for the results folder."""
+        return self.name.partition("-")[0]
 
     def _read(self, name: str) -> dict[str, Any]:
         return json.loads(self.file(name, "json").read_bytes())

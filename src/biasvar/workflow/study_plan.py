@@ -11,7 +11,7 @@ from biasvar.study import Study
 from biasvar.study.memory import needed_memory
 from biasvar.workflow import costs
 from biasvar.workflow.costs import JOB_BYTES, START_SECONDS, size_text
-from biasvar.workflow.datasets import stored_replicates
+from biasvar.workflow.datasets import intact
 from biasvar.workflow.keys import Keys
 from biasvar.workflow.publish import Published, drawing_key
 from biasvar.workflow.run import Job, slug
@@ -33,8 +33,8 @@ class StudyPlan:
     @cached_property
     def datasets(self) -> dict[int, str]:
         """The keys of those worth storing, by case."""
-        cases = self.study.cases
-        return {i: self.keys.dataset(cases[i]) for i in sorted(costs.kept_datasets(self.study))}
+        study, kept = self.study, sorted(costs.kept_datasets(self.study))
+        return {i: self.keys.dataset(study, study.cases[i]) for i in kept}
 
     @cached_property
     def scores(self) -> list[list[str]]:
@@ -48,14 +48,8 @@ class StudyPlan:
 
     @cached_property
     def missing_datasets(self) -> list[int]:
-        missing = {
-            key: i
-            for i, key in self.datasets.items()
-            if self.afresh
-            or stored_replicates(self.store.dataset(key), self.study.cases[i].shape.n)
-            < self.study.replicates
-        }
-        return list(missing.values())
+        cases = {key: i for i, key in self.datasets.items()}
+        return [i for key, i in cases.items() if self.afresh or not intact(self.store.dataset(key))]
 
     @cached_property
     def missing(self) -> list[Shard]:

@@ -23,7 +23,7 @@ def work(run: Run, job: Job) -> str | None:
     try:
         file.unlink(missing_ok=True)
         RULES[job.rule](run, job)
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
         cause = explain(error, run, job)
         with suppress(OSError):
             file.write_text(cause, encoding="utf-8")
@@ -34,6 +34,8 @@ def work(run: Run, job: Job) -> str | None:
 
 
 def explain(error: BaseException, run: Run, job: Job) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "interrupted; the same command will go on from here"
     if isinstance(error, StudyError):
         cause = str(error)
     elif isinstance(error, OSError) and error.errno in NO_ROOM:

@@ -1,0 +1,59 @@
+import shutil
+
+import pytest
+from projects import Project
+
+from biasvar.stages import fit as fit_stage
+from biasvar.workflow import code
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Jobs run in this process draw one small file for each model, since figures take seconds."""
+
+    def write_figures(results, folder):
+        folder.mkdir()
+        for model in results.manifest["models"]:
+            text = f"{results.manifest['title']} {results.summary.estimate.sum()}"
+            (folder / f"{model['name']}.svg").write_text(text)
+
+    def write_report(folders, path):
+        figures = [file.relative_to(path.parent) for f in folders for file in f.glob("*/*.svg")]
+        path.write_text(f"<!doctype html>{' '.join(sorted(map(str, figures)))}" + " " * 500)
+
+    monkeypatch.setattr("biasvar.figures.draw.write_figures", write_figures)
+    monkeypatch.setattr("biasvar.tables.export.write_tables", lambda results, folder: None)
+    monkeypatch.setattr("biasvar.report.write_report", write_report)
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """Gives the fits really done since it was last called, as (n, model, start, stop)."""
+    done, real = [], fit_stage.fit
+
+    def counted(study, case, models, replicates, *rest):
+        done.extend((case.shape.n, m.name, replicates.start, replicates.stop) for m in models)
+        return real(study, case, models, replicates, *rest)
+
+    def since():
+        found = sorted(done)
+        done.clear()
+        return found
+
+    monkeypatch.setattr(fit_stage, "fit", counted)
+    return since
+
+
+@pytest.fixture
+def edit_source(tmp_path, monkeypatch):
+    """Appends to a file in a copy of biasvar's source, from which the keys are then taken."""
+    copy = tmp_path / "source"
+    shutil.copytree(code.PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(code, "PACKAGE", copy)
+
+    def edit(name):
+        (copy / name).write_text((copy / name).read_text() + "\nEDITED = True\n")
+
+    return edit

@@ -1,0 +1,102 @@
+import time
+from types import SimpleNamespace
+
+import pytest
+from projects import BROKEN, LINE, RIDGE, SCENARIO
+
+from biasvar import StudyError
+from biasvar.workflow import costs
+from biasvar.workflow.pipeline import Pipeline
+
+
+def test_a_study_that_fails_or_is_invalid_does_not_stop_the_others(project):
+    project.write("mine.py", BROKEN)
+    project.study("failing", models={"mine": {"method": "mine.py:Mean"}})
+    project.study("good")
+    project.study("typo", replicate=3)
+    plan = project.plan()
+    (refusal,) = plan.refusals
+    assert "typo.yaml, line 1" in refusal
+    (cause,) = project.work(project.queue(plan), plan.jobs)
+    assert cause.startswith("failing: ")
+    assert "RuntimeError: no luck" in cause
+    assert [folder.name for folder in project.results.glob("[!.]*")] == ["good"]
+
+
+def test_an_invalid_study_fails_the_run_only_after_the_report(project):
+    project.study("good")
+    project.study("typo", replicate=3)
+    (cause,) = project.attempt()
+    assert "did you mean 'replicates'" in cause
+    assert (project.results / "report.html").exists()
+
+
+def test_a_killed_job_is_named_with_its_log(project):
+    project.study()
+    plan = project.plan()
+    run = project.queue(plan)
+    run.file("fit/a-0", "log").touch()
+    (cause,) = run.causes(plan.jobs)
+    assert "killed" in cause
+    assert cause.endswith("fit/a-0.log")
+
+
+def test_names_that_would_share_a_folder_are_refused(project):
+    with pytest.raises(StudyError, match="holds no study file"):
+        project.plan()
+    project.write("A.yml", project.study("a").read_text())
+    project.study("report.html")
+    plan = project.plan()
+    assert len(plan.refusals) == 3
+    assert not plan.studies
+
+
+def test_names_that_differ_only_in_their_signs_get_their_own_jobs(project):
+    for name in ("a b", "a$b", "a_b"):
+        project.study(name)
+    project.run()
+    assert {folder.name for folder in project.results.glob("a*")} == {"a b", "a$b", "a_b"}
+
+
+def test_a_study_too_large_for_the_disk_is_refused_at_once(project, monkeypatch):
+    monkeypatch.setattr(costs, "free_disk", lambda folder: 10**9)
+    project.study("small")
+    project.study("huge", replicates=10**6, scenario=SCENARIO | {"n": list(range(20, 120))})
+    start = time.process_time()
+    plan = project.plan()
+    assert time.process_time() - start < 2
+    (refusal,) = plan.refusals
+    assert "huge.yaml" in refusal
+    assert "1.0 GB is left" in refusal
+    assert [part.study.name for part in plan.studies] == ["small"]
+    assert not project.results.exists()
+
+
+def test_the_disk_estimate_is_of_the_right_size(project):
+    project.study(replicates=1000, models={"line": LINE, "ridge": RIDGE})
+    (part,) = project.plan().studies
+    project.run()
+    used = sum(file.stat().st_size for file in project.results.rglob("*") if file.is_file())
+    assert 0.33 < part.disk / used < 3
+
+
+def test_planning_a_thousand_scenarios_is_quick(project):
+    grid = {"n": list(range(50, 150)), "noise_sd": list(range(1, 11))}
+    models = {"line": LINE, "ridge": RIDGE}
+    project.study(replicates=10_000, scenario=SCENARIO | grid, models=models)
+    start = time.process_time()
+    plan = project.plan(slots=200, cluster=True)
+    assert time.process_time() - start < 10
+    assert 100 < sum(job.rule == "fit" for job in plan.jobs) <= 400
+
+
+def test_a_cluster_job_reads_its_resources_from_its_order_and_asks_more_on_a_retry(project):
+    project.study("a")
+    project.study("b", replicates=20_000, scenario=SCENARIO | {"n": 200_000})
+    run = project.queue(project.plan(job_seconds=1e6))
+    queued = Pipeline()
+    small, large = (SimpleNamespace(run=run.name, job=f"{name}-0") for name in "ab")
+    for ask in (queued.mem_mb("fit"), queued.runtime("fit")):
+        assert ask(small, 1) < ask(large, 1) < ask(large, 2) < ask(large, 3)
+    assert queued.needs("fit")(small) == [str(run.file("generate/a", "done"))]
+    assert queued.needs("fit")(large) == []
