@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 
 # Sums may be reordered, which lets loops vectorise; NaN and infinity keep their meaning.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
 
 # For functions that only kernels call, and that allocate nothing. Without the runtime that counts
 # references to arrays, a call costs nanoseconds.
-nested = numba.njit(**OPTIONS | {"_nrt": False})
+nested = numba.njit(**OPTIONS, _nrt=False)  # type: ignore[call-overload]
 
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the result on disk.
 
     Numba notices edits to a function's own file only, not to the kernels that it calls. Those are
-    all in its folder, so the cached code is named after the whole folder's text.
+    here or in its folder, so the cached code is named after the whole folder's text.
     """
     function.__qualname__ += "_" + _text_digest(Path(function.__code__.co_filename).parent)
     return numba.njit(cache=True, **OPTIONS)(function)
@@ -30,3 +31,21 @@ def compiled(function: Callable[..., Any]) -> Any:
 def _text_digest(folder: Path) -> str:
     files = [Path(__file__), *sorted(folder.glob("*.py"))]
     return hashlib.blake2b(b"".join(f.read_bytes() for f in files), digest_size=4).hexdigest()
+
+
+@nested
+def decay(u: float) -> float:
+    """exp(−u) for u ≥ 0, to about 1e-15·(1 + u) of its value, and never below exp(−300).
+
+    Unlike a call to the C library, this lets the loop around it vectorise. With −u = k·log 2 + r
+    and |r| ≤ log(2)/2, it is a Taylor series in r times 2ᵏ, which is written into the exponent.
+    """
+    u = 300.0 if u > 300.0 else u
+    k = np.rint(u * -1.4426950408889634)
+    r = -u - k * 0.6931471805599453
+    high = 1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r / 479001600)))
+    middle = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))
+    low = 1 + r * (1 + r * (1 / 2 + r * (1 / 6)))
+    r4 = (r * r) * (r * r)
+    power = np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)
+    return (low + r4 * (middle + r4 * high)) * power

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled, nested
-from biasvar.methods.iterative.newton_kernels import assign, combine, decay, gram, project
+from biasvar.methods.compiled import compiled, decay, nested
+from biasvar.methods.iterative.newton_kernels import assign, combine, gram, project
 
 
 class Work(NamedTuple):

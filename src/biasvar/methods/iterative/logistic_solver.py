@@ -9,6 +9,7 @@ from biasvar.methods.base import Coefficients, Fit, Solver, Splits
 from biasvar.methods.iterative.logistic_design import designs, expansion
 from biasvar.methods.iterative.logistic_kernels import CONVERGED, FLAT, SEPARATED
 from biasvar.methods.iterative.logistic_path import Folds, solve, solve_steep
+from biasvar.scenarios.sample import class_probabilities
 
 REASONS = {
     SEPARATED: "the classes are separated, so the likelihood has no maximum; add a penalty",
@@ -42,7 +43,7 @@ class LogisticSolver(Solver):
         chances = np.empty((*y.shape[:2], self.C, at.shape[1]))
         for group in self.groups:
             points = group.expand(at)
-            for r, classes in enumerate(all_classes(y)):
+            for r, classes in enumerate(class_probabilities(y, axis=1)):
                 self.afresh(group, r, classes, rows[r], points[r], chances[r])
         return chances
 
@@ -59,7 +60,7 @@ class LogisticSolver(Solver):
         estimate, se = np.full((2, R, max(q, 2), self.C, 1 + p), np.nan)
         for group in self.groups:
             points, where = np.concatenate([group.terms, group.expand(at)], axis=1), group.positions
-            for r, classes in enumerate(all_classes(y)):
+            for r, classes in enumerate(class_probabilities(y, axis=1)):
                 path = solve_steep(group.designs[r % B], classes, group.penalties)
                 path.predict(path.design.at(points[r % B]), where, chances[r])
                 self.report(group, r, path.status[:, -1])
@@ -78,7 +79,7 @@ class LogisticSolver(Solver):
     def held_out(self, y: Floats, splits: Splits) -> Floats:
         chances = np.empty((*y.shape[:2], self.C, splits.rows.shape[1]))
         bounds = np.array(splits.bounds, dtype=np.int64)
-        for r, classes in enumerate(all_classes(y)):
+        for r, classes in enumerate(class_probabilities(y, axis=1)):
             rows, seen = np.array(splits.rows[r], dtype=np.int64), classes[classes.any(axis=1)] > 0
             lost = np.add.reduceat(seen[:, rows], bounds[:-1], axis=1, dtype=int)
             keeps_every_class = (lost < seen.sum(axis=1, keepdims=True)).all(axis=0)
@@ -105,8 +106,3 @@ class LogisticSolver(Solver):
     def report(self, group: Group, r: int, status: Ints) -> None:
         for c in np.flatnonzero(status):
             self.failures.setdefault((r, int(group.positions[c])), REASONS[status[c]])
-
-
-def all_classes(y: Floats) -> Floats:
-    """Responses (R, K, n), with the first of two classes given its own column."""
-    return np.concatenate([1 - y, y], axis=1) if y.shape[1] == 1 else y

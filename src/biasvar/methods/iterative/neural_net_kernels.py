@@ -12,8 +12,7 @@ from numpy import float32 as single
 from numpy.typing import NDArray
 
 from biasvar.arrays import Ints
-from biasvar.methods.compiled import compiled, nested
-from biasvar.methods.iterative.newton_kernels import decay
+from biasvar.methods.compiled import compiled, decay, nested
 
 Singles = NDArray[np.float32]
 

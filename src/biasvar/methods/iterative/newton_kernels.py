@@ -1,4 +1,4 @@
-"""What the compiled Newton iterations share: an exponential, and dense linear algebra.
+"""What the compiled Newton iterations share: dense linear algebra.
 
 At the sizes of one fit these loops beat BLAS, and they compile far sooner than NumPy expressions.
 """
@@ -9,24 +9,6 @@ from biasvar.arrays import Floats
 from biasvar.methods.compiled import nested
 
 PIVOT = 1e-14  # a pivot below this share of its diagonal entry is rounding error
-
-
-@nested
-def decay(u: float) -> float:
-    """exp(−u) for u ≥ 0, to about 1e-15·(1 + u) of its value, and never below exp(−300).
-
-    Unlike a call to the C library, this lets the loop around it vectorise. With −u = k·log 2 + r
-    and |r| ≤ log(2)/2, it is a Taylor series in r times 2ᵏ, which is written into the exponent.
-    """
-    u = 300.0 if u > 300.0 else u
-    k = np.rint(u * -1.4426950408889634)
-    r = -u - k * 0.6931471805599453
-    high = 1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r / 479001600)))
-    middle = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))
-    low = 1 + r * (1 + r * (1 / 2 + r * (1 / 6)))
-    r4 = (r * r) * (r * r)
-    power = np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)
-    return (low + r4 * (middle + r4 * high)) * power
 
 
 @nested

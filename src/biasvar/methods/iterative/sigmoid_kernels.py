@@ -12,12 +12,11 @@ towards a step, as the slopes grow.
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled, nested
+from biasvar.methods.compiled import compiled, decay, nested
 from biasvar.methods.iterative.newton_kernels import (
     add,
     assign,
     combine,
-    decay,
     factorise,
     gram,
     inner,

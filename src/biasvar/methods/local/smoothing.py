@@ -5,17 +5,13 @@ average and leaves one weight of 1 however small h is. A box that would be empty
 """
 
 from collections.abc import Sequence
-from math import factorial, log
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled
+from biasvar.methods.compiled import compiled, decay
 from biasvar.methods.local.averages import LocalAverage, Task, hold_out
 from biasvar.methods.local.space import Sites, tied_up_to
-
-# 2^f = Σ (f·ln 2)ʲ/j!, to 2e-16 for |f| ≤ ½; the highest power comes first.
-SERIES = tuple(log(2) ** j / factorial(j) for j in range(12, -1, -1))
 
 
 class KernelAverage(LocalAverage):
@@ -66,9 +62,9 @@ def _smooth(
                 for g in range(G):
                     w[g] = 1.0 if squares[i, g] <= edge else 0.0
             else:
-                rate = -0.5 / (np.log(2.0) * h * h)
+                rate = 0.5 / (h * h)
                 for g in range(G):
-                    w[g] = _power_of_two(rate * excess[g])
+                    w[g] = decay(rate * excess[g])
             total = 0.0
             for g in range(G):
                 total += w[g] * kept[0, g]
@@ -85,15 +81,3 @@ def _smooth(
             if len(leverage):
                 leverage[c, t] = 1 / total
     hold_out(task, task.site, task.sums, kept, split, np.int64(-1))
-
-
-@compiled
-def _power_of_two(z: float) -> float:
-    """2^z for z ≤ 0, in a form that vectorises; 0 below 2⁻⁴⁰⁰, so that squares stay normal."""
-    bounded = z if z > -400.0 else -400.0
-    whole = np.rint(bounded)
-    f, value = bounded - whole, 0.0
-    for coefficient in SERIES:
-        value = value * f + coefficient
-    exponent = np.int64((np.int64(np.int32(whole)) + 1023) << 52)
-    return value * exponent.view(np.float64) if z > -400.0 else 0.0
