@@ -7,12 +7,17 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from projects import LINE, MEAN, RIDGE, SCENARIO, SNAKEMAKE, Project
+from projects import BIASVAR, LINE, MEAN, RIDGE, SCENARIO, SNAKEMAKE, Project
 
+import biasvar
 from biasvar.workflow import shipped
 
 pytestmark = pytest.mark.cluster
+
+SLURM = ["bash", Path(__file__).with_name("one_node_slurm.sh")]
+EAGER = ["--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 2]
 
 # The first job to reach its 60th fit cancels itself, and edits the study while others are queued.
 CANCELLING = MEAN.replace("self.level = y.mean()", "self.level = y.mean(); maybe_cancel()") + (
@@ -35,10 +40,11 @@ def maybe_cancel():
 )
 
 
-@pytest.fixture
-def python_with_plugin(tmp_path):
+@pytest.fixture(scope="module")
+def python_with_plugin(tmp_path_factory):
     """This environment, and the executor plugin, which calls Slurm wherever it is installed."""
-    tools, folder = Project(tmp_path / "tools"), tmp_path / "venv"
+    tools = Project(tmp_path_factory.mktemp("tools"))
+    folder = tools.folder / "venv"
     tools.command(sys.executable, "-m", "venv", folder, check=True)
     (packages,) = folder.glob("lib/*/site-packages")
     (packages / "outer.pth").write_text(
@@ -63,16 +69,10 @@ def test_slurm_gives_the_tables_of_a_local_run_though_a_job_is_cancelled(
     expected = project.tables()
     shutil.rmtree(project.results)
 
-    slurm = ["bash", Path(__file__).with_name("one_node_slurm.sh"), tmp_path / "slurm"]
-    flags = ["--profile", shipped("profiles/slurm"), "--slurm-init-seconds-before-status-checks", 2]
-    flags += [
-        "--seconds-between-status-checks",
-        2,
-        "--config",
-        "studies=studies",
-        "job_seconds=0.4",
-    ]
-    run = project.command(*slurm, python_with_plugin, *SNAKEMAKE[1:], *flags, timeout=1200)
+    flags = ["--profile", shipped("profiles/slurm"), *EAGER]
+    flags += ["--config", "studies=studies", "job_seconds=0.4"]
+    command = [python_with_plugin, *SNAKEMAKE[1:], *flags]
+    run = project.command(*SLURM, tmp_path / "slurm", *command, timeout=1200)
 
     assert run.returncode == 0, run.stderr
     assert "CANCELLED" in run.stderr
@@ -82,3 +82,22 @@ def test_slurm_gives_the_tables_of_a_local_run_though_a_job_is_cancelled(
     assert len(submitted) == fits + 3  # the datasets, the retry, and summarise grouped with draw
     assert project.tables() == expected
     assert list(project.results.glob("a/figures/*.png"))
+
+
+def test_the_command_extends_a_local_run_on_slurm(tmp_path, python_with_plugin):
+    project = Project(tmp_path / "it's {my} $project")
+    project.study(replicates=20)
+    assert project.snakemake(config=["results=$out's"]).returncode == 0
+    study = project.study(replicates=40)
+    command = [python_with_plugin, *BIASVAR[1:], "run", "studies", "--results", "$out's", "--"]
+    run = project.command(
+        *SLURM, tmp_path / "slurm", *command, "--profile", "profiles/slurm", *EAGER, timeout=1200
+    )
+    assert run.returncode == 0, run.stderr
+    assert "_job_complete" in (tmp_path / "slurm/controller.log").read_text()
+    assert sorted(file.name for file in project.folder.glob("*/.store/scores/*/*")) == [
+        "0-20.npz",
+        "20-40.npz",
+    ]
+    stored = biasvar.load(project.folder / "$out's/a").summary
+    pd.testing.assert_frame_equal(stored, biasvar.run(study).summary, rtol=1e-10, atol=1e-10)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -22,6 +22,9 @@ class Code:
 
     def __init__(self) -> None:
         self._texts: dict[Path, bytes] = {}
+        self._own_files = cache(_own_files)
+        self._version = cache(metadata.version)
+        self._digests: dict[tuple, str] = {}
 
     def digest(
         self, modules: Iterable[str], files: Iterable[Path] = (), leave_out: str | None = None
@@ -31,6 +34,12 @@ class Code:
         Imports are followed through biasvar, wherever in a file they stand, but not into the
         package `leave_out`. Any other import stands for the version of its library.
         """
+        asked = tuple(modules), tuple(files), leave_out
+        if asked not in self._digests:
+            self._digests[asked] = self._follow(*asked)
+        return self._digests[asked]
+
+    def _follow(self, modules: Iterable[str], files: Iterable[Path], leave_out: str | None) -> str:
         found = dict.fromkeys(files)
         names = [*modules, *(name for file in found for name in self._imports(file))]
         seen, libraries = set(), set()
@@ -39,14 +48,15 @@ class Code:
                 continue
             seen.add(name)
             libraries.add(name.partition(".")[0])
-            for file in _own_files(name):
+            for file in self._own_files(name):
                 found[file] = None
                 names += self._imports(file)
         texts = [
             (file.name, hashlib.blake2b(self._read(file)).hexdigest())
             for file in found.keys() - {PACKAGE / INERT_FILE}
         ]
-        return digest(sorted(texts), _versions(libraries - INERT_LIBRARIES))
+        owners = [name for top in libraries - INERT_LIBRARIES for name in _owners().get(top, ())]
+        return digest(sorted(texts), {name: self._version(name) for name in owners})
 
     def edited(self) -> Path | None:
         """A file that no longer reads as it did, if there is one."""
@@ -71,21 +81,16 @@ def _imported(text: bytes) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _own_files(module: str) -> Iterator[Path]:
+def _own_files(module: str) -> list[Path]:
     top, *parts = module.split(".")
     if top != "biasvar" or not parts:
-        return
+        return []
     place = PACKAGE.joinpath(*parts)
     if place.name == "*":
-        inside = place.parent.rglob("[!.]*")
-        yield from (f for f in inside if f.is_file() and f.parent.name != "__pycache__")
+        files = [f for f in place.parent.rglob("[!.]*") if f.parent.name != "__pycache__"]
     else:
-        yield from filter(Path.is_file, [place.with_suffix(".py"), place / "__init__.py"])
-
-
-def _versions(libraries: set[str]) -> dict[str, str]:
-    owners = _owners()
-    return {name: metadata.version(name) for top in libraries for name in owners.get(top, ())}
+        files = [place.with_suffix(".py"), place / "__init__.py"]
+    return list(filter(Path.is_file, files))
 
 
 _owners = cache(metadata.packages_distributions)

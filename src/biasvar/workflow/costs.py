@@ -9,11 +9,12 @@ from biasvar.scenarios import Simulation
 from biasvar.study import Case, Model, Study
 
 START_SECONDS = 1.0  # for a job to import its libraries
-DRAW_SECONDS = 5.0
+DRAW_SECONDS = 4.0
+DRAWING_BYTES = 1e6
 JOB_BYTES = 400e6  # Python and those libraries
 BATCH_BYTES = 250e6  # what the engine works in, if one replicate needs no more
 # One job writes a study's datasets before any fit starts, so it must stay short.
-KEPT_BYTES = 100e6
+KEPT_BYTES = 50e6
 KEPT_SETS = 20_000
 METRICS = 12  # about as many as a replicate has
 
@@ -26,8 +27,14 @@ def fit_seconds(case: Case, model: Model) -> float:
 
 
 def score_bytes(model: Model) -> float:
-    """For one replicate. Its rows in the tables take about as much again."""
+    """For one replicate. Its rows in the tables take about half as much again."""
     return 8 * METRICS * len(model.complexities)
+
+
+def display_bytes(case: Case, model: Model) -> float:
+    """The fits that figures show, however many replicates there are."""
+    points = {1: 101, 2: 441}.get(case.shape.p, 16)
+    return 80 * points * len(model.complexities)
 
 
 def dataset_bytes(study: Study, case: Case) -> float:

@@ -40,12 +40,12 @@ def fit(run: Run, job: Job) -> None:
         models = [j for j in planned if not store.has(keys[j], replicates)]
         if not models:
             continue
-        frozen.verify_scores(i, models)
+        frozen.verify_scores([i])
         dataset = frozen.datasets[i]
         draw = Draw(case.scenario, store.dataset(dataset) if dataset else None)
         tick = progress.ticker(seconds / len(replicates))
         pieces = fit(frozen.study, case, [case.models[j] for j in models], replicates, draw, tick)
-        frozen.verify_scores(i, models)
+        frozen.verify_scores([i])
         for j, scores in zip(models, pieces, strict=True):
             store.save(keys[j], replicates, scores, run.staging)
 
@@ -58,8 +58,8 @@ def summarise(run: Run, job: Job) -> None:
     from biasvar.workflow.parquet import write_parquet
 
     frozen = FrozenStudy(run, job.study)
-    frozen.verify_tables()
     study = frozen.study
+    frozen.verify_scores(range(len(study.cases)))
     keys = {
         (case.label, model.name): key
         for case, keys in zip(study.cases, frozen.scores, strict=True)

@@ -1,6 +1,7 @@
 """The names of stored work. Each is a digest of all that the work depends on, and of no more."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 from biasvar import usercode
 from biasvar.methods import METHODS
@@ -23,7 +24,7 @@ SUMMARISING = (
 class Keys:
     def __init__(self) -> None:
         self.code = Code()
-        self._digests: dict[tuple, str] = {}
+        self._sources = cache(usercode.sources)
 
     def dataset(self, study: Study, case: Case) -> str:
         return digest(self._origin(case), study.replicates)
@@ -47,13 +48,8 @@ class Keys:
         scenario = case.scenario
         return digest(scenario.origin, self._numerical(GENERATING, scenario.references))
 
-    def _numerical(self, modules: Iterable[str], references: Iterable[str]) -> str:
+    def _numerical(self, modules: Iterable[str], references: Sequence[str]) -> str:
         """Reading a study is left out: what it gives is in the key by value."""
-        modules, references = tuple(modules), tuple(references)
-        if (modules, references) not in self._digests:
-            files = [file for reference in references for file in usercode.sources(reference)]
-            paths = [name.replace(":", ".") for name in references if ".py:" not in name.lower()]
-            self._digests[modules, references] = self.code.digest(
-                [*modules, *paths], files, leave_out="biasvar.study"
-            )
-        return self._digests[modules, references]
+        files = [file for reference in references for file in self._sources(reference)]
+        paths = [name.replace(":", ".") for name in references if ".py:" not in name.lower()]
+        return self.code.digest([*modules, *paths], files, leave_out="biasvar.study")

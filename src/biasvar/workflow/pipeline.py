@@ -15,7 +15,7 @@ from typing import IO, TYPE_CHECKING, Any, ClassVar
 from biasvar.errors import StudyError
 from biasvar.workflow import shipped
 from biasvar.workflow.run import LAST, RUNS, Job, Run, slug
-from biasvar.workflow.store import Store
+from biasvar.workflow.store import Store, no_room
 
 if TYPE_CHECKING:
     from biasvar.workflow.plan import Plan
@@ -61,7 +61,7 @@ class Pipeline:
             try:
                 self._begin()
             except (StudyError, OSError) as error:
-                self._refuse(str(error))
+                self._refuse(no_room(error, self.store.results) or str(error))
         elif target != self._target:
             self._refuse("ask for either `all` or `figures`; `all` also draws what is out of date")
         return [str(self.run.file(LAST, "done") if self.jobs else self.run.earlier_receipt())]

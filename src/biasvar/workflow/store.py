@@ -8,8 +8,10 @@
 A file gets its name only once it is whole, and no file is ever altered.
 """
 
+import errno
 import fcntl
 import json
+import os
 import re
 import shutil
 import zipfile
@@ -141,6 +143,17 @@ def reading(path: Path) -> Iterator[None]:
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         path.unlink(missing_ok=True)
         raise StudyError(f"{path} was damaged ({error}); run again to rebuild it") from error
+
+
+def no_room(error: BaseException, results: Path) -> str | None:
+    """What to tell the user, if the error means that the disk is full."""
+    number = getattr(error, "errno", None)
+    if number not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return None
+    return (
+        f"cannot write to {results}: {os.strerror(number)}. Earlier results are whole; "
+        "free some disk space (`biasvar clean` may help), then run again"
+    )
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -77,8 +77,11 @@ class StudyPlan:
 
     @cached_property
     def table_bytes(self) -> float:
-        models = (model for case in self.study.cases for model in case.models)
-        return self.study.replicates * sum(map(costs.score_bytes, models)) / 2
+        return sum(
+            self.study.replicates * costs.score_bytes(model) / 2 + costs.display_bytes(case, model)
+            for case in self.study.cases
+            for model in case.models
+        )
 
     @cached_property
     def disk(self) -> float:
@@ -86,7 +89,7 @@ class StudyPlan:
         cases = self.study.cases
         datasets = sum(costs.dataset_bytes(self.study, cases[i]) for i in self.missing_datasets)
         scores = sum(map(self._score_bytes, self.missing))
-        return datasets + scores + self.summarising * self.table_bytes
+        return datasets + scores + self.summarising * (self.table_bytes + costs.DRAWING_BYTES)
 
     def require_disk(self, disk: float) -> None:
         if self.disk > disk:
@@ -103,7 +106,7 @@ class StudyPlan:
         fitting = [self._fit(number, shards, generating) for number, shards in enumerate(dealt)]
         self.jobs = [*generating, *fitting]
         if self.summarising:
-            seconds = 2 * START_SECONDS + self.table_bytes / 1e7 + 0.02 * sum(map(len, self.scores))
+            seconds = START_SECONDS + self.table_bytes / 3e7 + 0.02 * sum(map(len, self.scores))
             needs = [job.id for job in fitting]
             self.jobs.append(Job("summarise", slug(name), name, needs, seconds, 2.5 * JOB_BYTES))
             self.jobs += drawing_jobs(name, self.tables, self.jobs[-1].id)
@@ -117,7 +120,6 @@ class StudyPlan:
             "folder": str(self.study.folder),
             "datasets": [self.datasets.get(i) for i in range(len(self.study.cases))],
             "scores": self.scores,
-            "tables": self.tables,
         }
 
     def index(self) -> dict[str, Any]:

@@ -4,7 +4,6 @@ Standard error is the job's log, and gets all that the work prints. Standard out
 the cause of a failure.
 """
 
-import errno
 import os
 import sys
 import traceback
@@ -13,8 +12,7 @@ from contextlib import suppress
 from biasvar.errors import StudyError
 from biasvar.workflow.jobs import RULES
 from biasvar.workflow.run import Job, Run
-
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+from biasvar.workflow.store import no_room
 
 
 def work(run: Run, job: Job) -> str | None:
@@ -38,21 +36,14 @@ def explain(error: BaseException, run: Run, job: Job) -> str:
         return "interrupted; the same command will go on from here"
     if isinstance(error, StudyError):
         cause = str(error)
-    elif isinstance(error, OSError) and error.errno in NO_ROOM:
-        cause = no_room(error, run.store.results)
+    elif full := no_room(error, run.store.results):
+        cause = full
     elif isinstance(error, MemoryError):
         cause = f"its {job.rule} job ran out of memory; use fewer rows, predictors or test points"
     else:
         notes = [*getattr(error, "__notes__", []), f"see {run.file(job.id, 'log')}"]
         cause = f"{job.rule} failed with {type(error).__name__}: {error} ({'; '.join(notes)})"
     return f"{job.study}: {cause}" if job.study else cause
-
-
-def no_room(error: OSError, results: object) -> str:
-    return (
-        f"cannot write to {results}: {os.strerror(error.errno or 0)}. Earlier results are whole; "
-        "free some disk space (`biasvar clean` may help), then run again"
-    )
 
 
 def main(run_name: str, rule: str, name: str) -> int:
