@@ -2,9 +2,8 @@
 
 import random
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -38,6 +37,17 @@ def load(reference: str) -> Any:
     return _loaded[reference][0]
 
 
+def call(reference: str, *arguments: Any, seed: int = 0, given: str = "") -> Any:
+    """What the user's function returns. If it fails, the message says what it was `given`."""
+    function = load(reference)
+    try:
+        with seeded(seed):
+            return function(*arguments)
+    except (Exception, SystemExit) as error:
+        name = Path(reference).name + (f", given {given}," if given else "")
+        raise StudyError(f"{name} raised {_describe(error)}") from error
+
+
 def sources(reference: str) -> tuple[Path, ...]:
     """The editable files behind `reference`: its own, then all that it imports. Runs no code."""
     return tuple(dict.fromkeys(editable_modules(_split(reference)[0]).values()))
@@ -61,11 +71,7 @@ def reseed(seed: int) -> None:
     np.random.seed(int(seed) % 2**32)  # noqa: NPY002
 
 
-def nearest_identifier(name: str, valid: Sequence[str]) -> str:
-    """`nearest`, among Python names, which may have capitals."""
-    spelt = {other.lower(): other for other in valid}
-    close = get_close_matches(name.lower(), spelt, n=1)
-    return f"did you mean {spelt[close[0]]!r}?" if close else nearest(name, spelt.values())
+nearest_identifier = nearest  # as methods/adapter/builder.py imports it
 
 
 def _split(reference: str) -> tuple[str, list[str]]:
@@ -101,14 +107,14 @@ def _resolve(reference: str, module: str, attributes: list[str]) -> Any:
             found = getattr(found, name)
         except (AttributeError, ImportError) as error:
             names = [other for other in dir(found) if not other.startswith("_")]
-            hint = nearest_identifier(name, names) if names else "it is empty"
+            hint = nearest(name, names) if names else "it is empty"
             cause = error if isinstance(error, ImportError) else hint
             raise StudyError(f"{reference}: {name!r} is not defined there; {cause}") from error
     return found
 
 
 def _describe(error: BaseException) -> str:
-    """An import's error, with the last line of the user's code that it passed through."""
+    """An error, with the last line of the user's code that it passed through."""
     frames = traceback.extract_tb(error.__traceback__)
     places = [(f.filename, f.lineno) for f in frames if Path(f.filename) in _texts]
     text = str(error)

@@ -52,6 +52,20 @@ def test_a_predictors_name_wins_over_other_meanings():
     assert p == 3
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("~(x > 0.5) * 2", 2.0 * (x1 <= 0.5)),
+        ("x // 0.25", np.floor(4 * x1)),
+        ("r2/p", (X**2).mean(axis=1)),
+        ("np.logical_and(x ≥ 0.2, x2 ≤ 0.5)", (x1 >= 0.2) & (x2 <= 0.5)),
+        ("1 – np.fabs(x)", 1 - abs(x1)),
+    ],
+)
+def test_numpy_and_typeset_spellings(text, expected):
+    np.testing.assert_allclose(read_formula(text)[0](X), expected)
+
+
 def test_a_tower_of_powers_overflows_at_once():
     assert np.isinf(read_formula("9^9^9^9")[0](X)).all()
 
@@ -68,7 +82,8 @@ def test_a_sum_of_a_thousand_terms():
         ("x.__class__", "'.' has no meaning"),
         ("lambda: 1", "unknown name"),
         ("x[0]", "x1, x2"),
-        ("y = x", "unknown name 'y'"),
+        ("y = x", "right-hand side"),
+        ("1 if x > 0 else 2", "write where"),
         ("sine(x)", "did you mean 'sin"),
         ("sin", "is a function"),
         ("sin(x, 1)", "takes 1 argument, but was given 2"),

@@ -52,6 +52,25 @@ def test_scenarios_may_name_their_models(study, refusal):
     assert "models.a: no scenario lists this model" in refusal(study, [first], models=models)
 
 
+def test_overlapping_grids_share_a_scenario_and_its_models(study):
+    first, second = {"truth": "x", "n": [20, 30]}, {"truth": "x", "n": [30, 40]}
+    models = {"a": "linear", "b": "knn"}
+    made = study([first | {"models": "a"}, second | {"models": "b"}], models=models)
+    ran = {case.label: [model.name for model in case.models] for case in made.cases}
+    assert ran == {"n=20": ["a"], "n=30": ["a", "b"], "n=40": ["b"]}
+    assert len(study([first | {"models": "a"}, second], models=models).cases[1].models) == 2
+
+
+def test_bounds_may_be_constant_formulas(study):
+    box = study({"x": {"uniform": ["-1/2", "2*pi"]}}).cases[0].scenario.box
+    assert box.tolist() == [[-0.5], [2 * np.pi]]
+
+
+def test_normal_needs_no_settings(study):
+    bare, named = (study({"x": x}).cases[0].scenario for x in ({"Normal": None}, "normal"))
+    assert bare.content == named.content
+
+
 def test_p_follows_from_x_or_the_formulas(study):
     assert study({"truth": "friedman1"}).cases[0].scenario.p == 5
     assert study({"noise_sd": "x3"}).cases[0].scenario.p == 3
@@ -68,6 +87,9 @@ def test_p_follows_from_x_or_the_formulas(study):
         (1, {"at": [0.5, 1]}, [[0.5], [1]]),
         (2, {"at": [0.5, 1]}, [[0.5, 1]]),
         (2, {"at": [[0, 0], [1, 1]]}, [[0, 0], [1, 1]]),
+        (None, {"at": [[0, 0], [1, 1]]}, [[0, 0], [1, 1]]),
+        (None, {"at": 0.5}, [[0.5]]),
+        (None, {"from": "-pi", "to": "pi", "count": 2}, [[-np.pi], [np.pi]]),
         (3, "origin", [[0, 0, 0]]),
     ],
 )
@@ -137,7 +159,11 @@ def test_heavy_tails_are_noted(study):
 @pytest.mark.parametrize(
     ("scenario", "cause"),
     [
-        ({"n": [50, 50]}, "repeats an earlier one"),
+        ({"noise": 0.5}, "give its size as noise_sd"),
+        ({"noise": ["normal", "t(5)"]}, "as {t: 5}"),
+        ({"x": "rows.csv"}, "{file: rows.csv}"),
+        ({"x": {"uniform": [0, "2*x"]}}, "must be a number"),
+        ({"x": {"uniform": [0, "1/0"]}}, "x.uniform[1]: must be"),
         ({"truth": ["x^2", "x1 ** 2"]}, "repeats an earlier one"),
         ([{"truth": {"f": t}, "n": 9} for t in ("x", "2*x")], "label their truths apart"),
         ([{"truth": "x", "n": 9}, {"mixture": {}, "n": 9}], "cannot mix regression with classes"),
@@ -154,7 +180,7 @@ def test_heavy_tails_are_noted(study):
         ({"x": {"grid": [0, 1]}, "p": 2}, "try n: 49"),
         ({"x": "nromal"}, "did you mean 'normal'?"),
         ({"test": {"from": 0, "to": 1}, "p": 2}, "a range needs p = 1"),
-        ({"test": {"at": [[0, 1]]}}, "has 2 coordinate(s), but p is 1"),
+        ({"test": {"at": [[0, 1]]}, "p": 1}, "has 2 coordinate(s), but p is 1"),
         ({"truth": "1/x", "test": "origin"}, "is inf at x = [0.]"),
         ({"n": {"from": 0, "to": 9}}, "must be at least 2"),
         ({"noise_sd": float("nan")}, "finite"),

@@ -79,3 +79,9 @@ def test_a_thousand_scenarios_are_planned_quickly(study):
     made = study(grid, models={name: name for name in ("knn", "ridge", "polynomial", "linear")})
     assert len(made.cases) == 1000
     assert time.process_time() - start < 3
+
+
+def test_many_wide_scenarios_are_not_all_probed(study):
+    start = time.process_time()
+    assert len(study({"p": range(4000, 5000)}).cases) == 1000
+    assert time.process_time() - start < 3

@@ -125,6 +125,12 @@ def test_a_model_with_nothing_left_is_left_out_there(study):
     assert "support none of their models" in alone.notes[-1]
 
 
+def test_a_method_that_one_scenario_rules_out_runs_in_the_others(study):
+    made = study({"p": [1, 5]}, models={"line": "linear", "curve": "smoothing_spline"})
+    assert [len(case.models) for case in made.cases] == [2, 1]
+    assert made.notes[0].startswith("curve left out for p=5: ")
+
+
 def test_cuts_keep_their_units_under_standardize(model):
     scenario = {"x": {"uniform": [0, 1000]}}
     for method, vary, same in [("step", "cuts", True), ("kernel", "bandwidth", False)]:
@@ -167,6 +173,9 @@ def test_an_own_method_is_treated_as_a_built_in(model, write, refusal):
         ("ridge", {"vary": {"penalty": span(0.1, 1)}}, "needs a count"),
         ("ridge", {"vary": {"penalty": [math.nan]}}, "finite"),
         ("sigmoid", {"params": {"k": 1}}, "there are none"),
+        ("spline", {}, "did you mean 'smoothing_spline'?"),
+        ("knn", {"k": 3}, "go under vary or params"),
+        ("knn", {"params": {"k": [1, 3]}}, "put several under vary"),
         ("logistic", {}, "logistic cannot run here"),
         ("sklearn.tree.DecisionTreeRegresor", {}, "did you mean 'DecisionTreeRegressor'?"),
         (TREE, {"params": {"Max_Depth": 2}}, "did you mean 'max_depth'?"),

@@ -77,6 +77,8 @@ def test_files_as_people_save_them(write, saved):
         ("sin(x)", "9^9^9", 4, "is inf"),
         ("design: fixed", "noise_sd: x - 0.5", 6, "as noise_sd"),
         (" {method: ridge, vary: {penalty: [0.1, 1e-8]}}", "", 12, "needs a method"),
+        ("sin(x)", "{a: max(x, 0), b: x}", 4, "put quotes round a formula"),
+        ("[0.1, 1e-8]", "[0.1, 1,000]", 12, "without a comma"),
         ("knn", "knm", 9, "did you mean 'knn'?"),
         ("{k: [1, 3]}", "{k: [1, 0]}", 10, "models.near.vary.k: must be at least 1, but is 0"),
         ("{k: [1, 3]}", "{k:3}", 10, "a colon needs a space"),
@@ -120,6 +122,10 @@ def test_the_document_resolves_to_the_same_study(path):
     study = read_study(path)
     again = resolve(study.name, json.loads(json.dumps(study.document)), study.folder)
     assert (essence(again), again.document) == (essence(study), study.document)
+
+
+def test_a_seed_may_have_any_size(study):
+    assert study(seed=2**200).cases[0].scenario.sample(range(10)).y.shape == (10, 50)
 
 
 def test_defaults(study):

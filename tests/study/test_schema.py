@@ -13,7 +13,7 @@ COMMITTED = json.loads((CONFIG / "study.schema.json").read_text())
 
 def test_the_committed_schema_is_current():
     Draft202012Validator.check_schema(COMMITTED)
-    assert json_schema() == COMMITTED, "python -m biasvar.study > config/study.schema.json"
+    assert json_schema() == COMMITTED, "biasvar schema > config/study.schema.json"
 
 
 @pytest.mark.parametrize("path", sorted(CONFIG.glob("studies/*.yaml")), ids=lambda path: path.stem)

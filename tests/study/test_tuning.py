@@ -26,6 +26,16 @@ def test_tune_as_given(study):
     assert made.tune == Tune("kfold5", "one_se", "absolute")
 
 
+def test_kfold_alone_means_the_most_folds(study):
+    assert study(cv={"kfold": [5, 7]}, tune={"selector": "kfold"}).tune.selector == "kfold7"
+
+
+def test_gcv_brings_the_squared_loss(study):
+    made = study({"noise": "bernoulli", "truth": "x"}, cv={"gcv": True, "kfold": 5})
+    assert (made.losses, made.tune.loss) == (("zero_one", "squared"), "zero_one")
+    assert study(cv={"gcv": True}, losses="absolute").tune == Tune("gcv", "min", "squared")
+
+
 def test_fewer_rows_than_folds_is_noted(study):
     assert study({"n": 6}).notes == ("With fewer than 10 rows, kfold10 is leave-one-out.",)
 
@@ -36,7 +46,7 @@ def test_fewer_rows_than_folds_is_noted(study):
         ({"tune": {"selector": "loo"}}, "'loo' is not a scheme under cv"),
         ({"tune": {"loss": "absolute"}}, "not among the study's losses"),
         ({"cv": {"gcv": True}, "tune": {"rule": "one_se"}}, "gcv tunes only by rule min"),
-        ({"cv": {"gcv": True}, "losses": "absolute"}, "add squared to losses"),
+        ({"cv": 5}, "such as {kfold: 10"),
         ({"cv": {"kfold": 1}}, "at least 2"),
         ({"cv": {"monte_carlo": {"holdout": 30}}}, "below 1"),
         ({"losses": ["zero_one"]}, "needs classes"),

@@ -24,9 +24,20 @@ DEEPEST = 50  # brackets inside brackets
 
 UNARY = (  # noqa: SIM905
     "sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh sinc "
-    "exp expm1 log log2 log10 log1p sqrt cbrt square abs sign floor ceil round"
+    "exp expm1 log log2 log10 log1p sqrt cbrt square abs sign floor ceil round "
+    "exp2 trunc reciprocal deg2rad rad2deg logical_not"
 ).split()
-BINARY = ["arctan2", "hypot", "power", "mod", "heaviside", "logaddexp"]
+BINARY = [
+    "arctan2",
+    "hypot",
+    "power",
+    "mod",
+    "heaviside",
+    "logaddexp",
+    "logical_and",
+    "logical_or",
+    "logical_xor",
+]
 # What each function does, and how many arguments it takes: None for two or more.
 FUNCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {
     **{name: (getattr(np, name), 1) for name in UNARY},
@@ -43,22 +54,43 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     **{ast.Pow: np.power, ast.Mod: np.mod, ast.USub: np.negative, ast.UAdd: np.positive},
     **{ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal},
     **{ast.Eq: np.equal, ast.NotEq: np.not_equal},
+    **{ast.FloorDiv: np.floor_divide, ast.Invert: np.logical_not},
     **{ast.And: np.logical_and, ast.Or: np.logical_or, ast.Not: np.logical_not},
 }
 SYNONYMS = {
     **{"**": "^", "&": "and", "|": "or", "x": "x1", "ln": "log", "pow": "power"},
     **{"asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2"},
     **{"minimum": "min", "maximum": "max", "expit": "sigmoid", "ifelse": "where"},
+    **{"absolute": "abs", "fabs": "abs", "rint": "round"},
 }
-TYPESET = str.maketrans({"−": "-", "×": "*", "·": "*", "π": "pi", "²": "^2", "³": "^3"})
+TYPESET = str.maketrans(
+    {
+        "−": "-",
+        "–": "-",
+        "×": "*",
+        "·": "*",
+        "÷": "/",
+        "≤": "<=",
+        "≥": ">=",
+        "π": "pi",
+        "²": "^2",
+        "³": "^3",
+    }
+)
 TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     r"|(?:(?:np|numpy|math)\.)?(?P<name>[^\W\d]\w*)(?P<called>(?=\s*\())?"
-    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^%<>(),&|])"
+    r"|(?P<sign>\*\*|//|[<>=!]=|[-+*/^%<>(),&|~])"
     r"|\S"
 )
 PREDICTOR = re.compile(r"x([1-9][0-9]{0,8})")
 WORDS = ("and", "or", "not")
+ADVICE = {
+    "[": "the predictors are x1, x2, …",
+    "x0": "predictors are numbered from x1",
+    "if": "write where(test, a, b)",
+    ":": "name your own function as file.py:function",
+}
 
 # A step is an operation and how many values it takes from the stack; with none, it takes x.
 Step = tuple[Callable[..., Any], int]
@@ -80,11 +112,21 @@ def read_formula(text: str, predictors: Sequence[str] = ()) -> tuple[Function, i
     """The function that `text` describes, and the number of predictors it needs."""
     if len(text) > LONGEST:
         raise StudyError(f"a formula has at most {LONGEST:,} characters; use file.py:function")
+    if re.search(r"(?<![<>=!])=(?!=)", text):
+        raise StudyError("write only the right-hand side of a formula, and == to compare")
     tokens = [_token(match, predictors) for match in TOKEN.finditer(text.translate(TYPESET))]
     steps = tuple(_steps(_parse(tokens)))[::-1]
     p = max((int(found[1]) for found in map(PREDICTOR.fullmatch, tokens) if found), default=0)
     content = "".join(f" {token} " if token in WORDS else token for token in tokens).strip()
     return Function(content, Formula(steps)), p
+
+
+def read_constant(text: str) -> float:
+    """The value of a formula that has no predictors, such as 2*pi."""
+    function, p = read_formula(text)
+    if p or {"r2", "p"} & set(re.findall(r"\w+", function.content)):
+        raise StudyError(f"{text} is not a constant")
+    return function(np.zeros((1, 1))).item()
 
 
 def _token(match: re.Match[str], predictors: Sequence[str]) -> str:
@@ -96,8 +138,7 @@ def _token(match: re.Match[str], predictors: Sequence[str]) -> str:
     if match["sign"]:
         return SYNONYMS.get(match["sign"], match["sign"])
     if not match["name"]:
-        hint = {"[": "the predictors are x1, x2, …", "=": "write only the right-hand side"}
-        advice = hint.get(match[0], "use numbers, predictors, + - * / ^ and functions")
+        advice = ADVICE.get(match[0], "use numbers, predictors, + - * / ^ and functions")
         raise StudyError(f"{match[0]!r} has no meaning in a formula; {advice}")
     return _name(match["name"], match["called"] is not None, predictors)
 
@@ -110,14 +151,12 @@ def _name(written: str, called: bool, predictors: Sequence[str]) -> str:
     name = SYNONYMS.get(written.lower(), written.lower())
     if name in FUNCTIONS and not called:
         raise StudyError(f"{written} is a function; write {written}(…)")
-    if name in (*FUNCTIONS, *CONSTANTS, *WORDS, "r2") or PREDICTOR.fullmatch(name):
+    if name in (*FUNCTIONS, *CONSTANTS, *WORDS, "r2", "p") or PREDICTOR.fullmatch(name):
         return name
     if called:
         raise StudyError(f"unknown function {written!r}; {nearest(name, FUNCTIONS)}")
-    if name == "x0":
-        raise StudyError("there is no x0; predictors are numbered from x1")
-    known = [*(predictors or ["x", "x1", "x2"]), "r2", *CONSTANTS]
-    raise StudyError(f"unknown name {written!r}; {nearest(name, known)}")
+    known = [*(predictors or ["x", "x1", "x2"]), "r2", "p", *CONSTANTS]
+    raise StudyError(f"unknown name {written!r}; {ADVICE.get(name) or nearest(name, known)}")
 
 
 def _parse(tokens: list[str]) -> ast.expr:
@@ -157,6 +196,8 @@ def _operation(node: ast.expr) -> tuple[Callable[..., Any], list[ast.expr]]:
             return lambda x: float(value), []
         case ast.Name(id="r2"):
             return lambda x: np.einsum("ij,ij->i", x, x), []
+        case ast.Name(id="p"):
+            return lambda x: x.shape[1], []
         case ast.Name(id=name) if name in CONSTANTS:
             return lambda x: CONSTANTS[name], []
         case ast.Name(id=name):

@@ -1,6 +1,8 @@
 """Truths by name, by formula, or from the user's own function."""
 
+import reprlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import PurePath
 
 import numpy as np
@@ -62,12 +64,11 @@ def own_function(reference: str) -> Function:
     def call(x: Floats) -> Floats:
         from biasvar import usercode
 
-        function = usercode.load(reference)
-        try:
-            with usercode.seeded(0):
-                return np.asarray(function(x.copy()), dtype=float)
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise StudyError(f"{name}, given x with p = {x.shape[1]}, raised {cause}") from error
+        returned = usercode.call(reference, x.copy(), given=f"x with p = {x.shape[1]}")
+        with suppress(TypeError, ValueError):
+            if returned is not None and not np.iscomplexobj(returned):
+                return np.asarray(returned, dtype=float)
+        shown = " ".join(reprlib.repr(returned).split())
+        raise StudyError(f"{name} must return a real number for each row, but returned {shown}")
 
     return Function(name, call, reference)

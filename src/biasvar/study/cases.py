@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+from biasvar.errors import some
 from biasvar.methods import Shape
 from biasvar.study.drafts import Draft, label_drafts, shape_of
-from biasvar.study.faults import Fault, at, some
+from biasvar.study.faults import Fault, at
 from biasvar.study.resolved import Case, Model
 from biasvar.study.template import Template
 from biasvar.validation.schemes import Scheme
@@ -66,8 +67,9 @@ def _unused(template: Template, left_out: LeftOut) -> str:
     if not left_out:
         return "no scenario lists this model; add it to one, or remove it"
     value, reason = next(iter(next(iter(left_out.values())).items()))
-    which = f"at {template.parameter} = {value}, " if value else ""
-    return f"no scenario supports this model: {which}{reason}"
+    if value is None:
+        return reason
+    return f"no scenario supports this model: at {template.parameter} = {value}, {reason}"
 
 
 def _left_out_notes(template: Template, left_out: LeftOut, scenarios: int) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from biasvar.methods import Method
+from biasvar.study.files import path_to
 
 IN_FILE = re.compile(r"(.+\.py)\s*:\s*(.*)", re.IGNORECASE)
 
@@ -15,11 +16,6 @@ def in_file(text: str) -> bool:
 def is_code(text: str) -> bool:
     """Whether a method or a loader is named by its file or its import path."""
     return "." in text or ":" in text
-
-
-def path_to(text: str, folder: Path) -> Path:
-    """A file that a study names, on whichever system the study was written."""
-    return folder / Path(text.replace("\\", "/")).expanduser()
 
 
 def reference_to(text: str, folder: Path) -> str:

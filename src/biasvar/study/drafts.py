@@ -1,7 +1,7 @@
 """Scenarios on their way to becoming cases: their axes, labels and shapes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -28,6 +28,17 @@ class Draft:
     place: Place = ("data",)
     models: tuple[str, ...] | None = None  # None for all
     label: str = ""  # used when nothing varies
+
+
+def merge_repeats(drafts: Iterable[Draft]) -> list[Draft]:
+    """A scenario that is listed twice, as where two grids overlap, runs the models of both."""
+    merged: dict[tuple[Any, ...], Draft] = {}
+    for draft in drafts:
+        same = draft.scenario.content, draft.scenario.references, *draft.axes.values()
+        first = merged.setdefault(same, draft)
+        models = (*first.models, *draft.models) if first.models and draft.models else None
+        merged[same] = first if first is draft else replace(first, models=models)
+    return list(merged.values())
 
 
 def label_drafts(drafts: Sequence[Draft]) -> list[tuple[str, dict[str, Any]]]:

@@ -50,36 +50,34 @@ def at(*place: str | int) -> Iterator[None]:
         raise Fault(cause, *place, *rest) from error.__cause__
 
 
-def fold(name: Any) -> Any:
+def lowered(name: Any) -> Any:
     """A key or a choice, whatever its letter case and surrounding spaces."""
     return name.strip().lower() if isinstance(name, str) else name
 
 
 def choose(name: Any, valid: Iterable[str], what: str) -> str:
     """The valid name that `name` spells."""
-    spelled = {fold(option): option for option in valid}
+    spelled = {lowered(option): option for option in valid}
     if isinstance(name, str) and name in valid:
         return name
-    if isinstance(name, str) and fold(name) in spelled:
-        return spelled[fold(name)]
+    if isinstance(name, str) and lowered(name) in spelled:
+        return spelled[lowered(name)]
     if not spelled:
         raise StudyError(f"unknown {what} {brief(name)}; there are none here")
-    close = nearest(fold(name), spelled)
-    for folded, option in spelled.items():
-        close = close.replace(repr(folded), repr(option))
-    listed = close if close.endswith("?") else f"expected one of {some(spelled.values(), 30)}"
-    raise StudyError(f"unknown {what} {brief(name)}; {listed}")
+    raise StudyError(f"unknown {what} {brief(name)}; {nearest(lowered(name), spelled.values())}")
 
 
-def known_keys(mapping: dict[str, Any], valid: Iterable[str], what: str = "key") -> dict[str, Any]:
+def known_keys(
+    mapping: dict[str, Any], valid: Iterable[str], what: str = "key", advice: str = ""
+) -> dict[str, Any]:
     """The mapping with its keys spelled as in `valid`."""
     found: dict[str, Any] = {}
     for written, value in mapping.items():
         try:
             key = choose(written, valid, what)
         except StudyError as error:
-            hint = "; a colon needs a space after it" if ":" in written else ""
-            raise Fault(f"{error}{hint}", written) from None
+            hint = "a colon needs a space after it" if ":" in written else advice
+            raise Fault(f"{error} ({hint})" if hint else str(error), written) from None
         if key in found:
             raise Fault(f"the {what} {key!r} is repeated", written)
         found[key] = value
@@ -89,12 +87,6 @@ def known_keys(mapping: dict[str, Any], valid: Iterable[str], what: str = "key")
 def brief(value: Any) -> str:
     text = "empty" if value is None else repr(value)
     return text if len(text) <= 60 else f"{text[:57]}…"
-
-
-def some(items: Iterable[object], most: int = 4) -> str:
-    """A list short enough for a message."""
-    texts = [str(item) for item in items]
-    return ", ".join(texts if len(texts) <= most else [*texts[: most - 2], "…", texts[-1]])
 
 
 def _first(error: ValidationError) -> Fault:

@@ -1,5 +1,6 @@
 """The forms that values take in a study file, as types that pydantic checks."""
 
+from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
 
 from annotated_types import Interval, MinLen
@@ -15,9 +16,10 @@ from pydantic import (
     model_validator,
 )
 
-from biasvar.errors import StudyError
+from biasvar.errors import StudyError, some
+from biasvar.scenarios.formula import read_constant
 from biasvar.scenarios.responses import HUGE
-from biasvar.study.faults import Fault, choose, fold, known_keys
+from biasvar.study.faults import Fault, brief, choose, known_keys, lowered
 
 T = TypeVar("T")
 # A value that has none of a union's forms is judged as the first of these that the union has.
@@ -28,6 +30,8 @@ class Section(BaseModel):
     """A mapping with fixed keys, in any letter case. A key with no value takes its default."""
 
     form: ClassVar[str] = "mapping"
+    example: ClassVar[str] = ""  # shown to one who gives something other than a mapping
+    advice: ClassVar[str] = ""  # shown with an unknown key
     model_config = ConfigDict(
         extra="forbid",
         allow_inf_nan=False,
@@ -44,9 +48,13 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _spell_keys(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
+        if isinstance(given, cls):
             return given
-        return {k: v for k, v in known_keys(given, cls.spellings()).items() if v is not None}
+        if not isinstance(given, dict):
+            wanted = f"such as {cls.example}" if cls.example else f"of {some(cls.spellings(), 20)}"
+            raise Fault(f"must be a mapping {wanted}, but is {brief(given)}")
+        spelled = known_keys(given, cls.spellings(), advice=cls.advice)
+        return {key: value for key, value in spelled.items() if value is not None}
 
     def given(self, *names: str) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]
@@ -79,7 +87,7 @@ def _form_of_type(kind: Any) -> str:
 
 def _forms_of(value: Any) -> list[str]:
     if isinstance(value, dict):
-        ranged = {"from", "to"} & set(map(fold, value))
+        ranged = {"from", "to"} & set(map(lowered, value))
         return ["range", "mapping"] if ranged else ["mapping", "range"]
     return [_form_of_type(type(value))]
 
@@ -105,12 +113,21 @@ def not_boolean(value: Any) -> Any:
     return value
 
 
+def evaluated(value: Any) -> Any:
+    """A number may be written as a formula, such as 2*pi."""
+    if isinstance(value, str):
+        with suppress(StudyError):  # it is then refused as not a number
+            return read_constant(value)
+    return not_boolean(value)
+
+
 def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
 NUMERIC = BeforeValidator(not_boolean)
-Number = Annotated[float, Interval(ge=-HUGE, le=HUGE), NUMERIC]
+CONSTANT = BeforeValidator(evaluated, json_schema_input_type=float | str)
+Number = Annotated[float, Interval(ge=-HUGE, le=HUGE), CONSTANT]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Either = Annotated[T, GetPydanticSchema(_by_form)]
 Choice = Annotated[T, GetPydanticSchema(_any_case)]

@@ -18,10 +18,10 @@ from biasvar.scenarios.truths import FORMULAS, TRUTHS, own_function, read_truth
 from biasvar.study import limits
 from biasvar.study.code import in_file, reference_to
 from biasvar.study.drafts import Draft
-from biasvar.study.faults import Fault, at, fold
+from biasvar.study.faults import Fault, at, lowered
 from biasvar.study.forms import listed
-from biasvar.study.inputs import Source, read_inputs, read_mixture
-from biasvar.study.points import read_test
+from biasvar.study.inputs import Distribution, read_inputs, read_mixture
+from biasvar.study.points import coordinates, read_test
 from biasvar.study.scenario_section import PredictorCount, RowCount, ScenarioSection, Spread
 from biasvar.study.settings import axis_values
 from biasvar.study.values import short_texts, text
@@ -39,7 +39,7 @@ class Cell(NamedTuple):
     noise_sd: float | str | None
     noise: str | float | None  # a number is the degrees of freedom of a t
     design: str
-    x: Source
+    x: Distribution
     standardize: bool
     test: Any
 
@@ -63,11 +63,11 @@ class Simulations:
                 case "truth" if isinstance(given, dict):
                     return list(given.items())
                 case "truth":
-                    return [(fold(t) if fold(t) in TRUTHS else t, t) for t in listed(given)]
+                    return [(lowered(t) if lowered(t) in TRUTHS else t, t) for t in listed(given)]
                 case "x" if mixtures:
                     return [read_mixture(m, self.folder, self.seed) for m in listed(mixtures)]
                 case "x":
-                    return [source for x in listed(given) for source in read_inputs(x, self.folder)]
+                    return [each for x in listed(given) for each in read_inputs(x, self.folder)]
                 case "noise":
                     return [
                         v for noise in listed(given) for v in listed(getattr(noise, "t", noise))
@@ -83,15 +83,15 @@ class Simulations:
         return (read_truth if key == "truth" else read_formula)(given, names)
 
     def _draft(self, cell: Cell) -> Draft:
-        source, functions, needs = cell.x, {}, {}
+        functions, needs = {}, {}
         for key, given in (("truth", cell.truth[1]), ("noise_sd", cell.noise_sd)):
             if given is not None:
                 labelled = key == "truth" and isinstance(self.section.truth, dict)
                 with at(key, *[str(cell.truth[0])] * labelled):
-                    functions[key], needs[key] = self.function(key, given, source.names)
+                    functions[key], needs[key] = self.function(key, given, cell.x.names)
         p = _predictors(cell, needs)
         with at("mixture" if self.section.mixture else "x"):
-            inputs = source.inputs(p)
+            inputs = cell.x.inputs(p)
         test, test_label, test_words = read_test(cell.test, p)
         scenario = Simulation(
             seed=self.seed,
@@ -101,16 +101,16 @@ class Simulations:
             design="fixed" if cell.design == "fixed" else "random",
             test=test,
             standardize=cell.standardize,
-            predictors=source.names,
+            predictors=cell.x.names,
         )
         axes = _axes(cell, scenario) | {"test": test_label}
         description = _describe(cell, axes) | {"Test points": test_words}
-        return Draft(scenario, axes, description, (*source.notes, *_notes(cell, scenario)))
+        return Draft(scenario, axes, description, (*cell.x.notes, *_notes(cell, scenario)))
 
 
 def _predictors(cell: Cell, needs: dict[str, int]) -> int:
     named = len(cell.x.names)
-    p = cell.p or named or max([cell.x.least, *needs.values()])
+    p = cell.p or named or max([cell.x.least, coordinates(cell.test), *needs.values()])
     if named and p != named:
         raise Fault(f"is {p}, but x has {named} predictors; leave p out", "p")
     for key, need in needs.items():

@@ -3,7 +3,7 @@
 from dataclasses import MISSING, fields
 from typing import TYPE_CHECKING, Any
 
-from biasvar.study.faults import Fault, at, choose, fold, known_keys
+from biasvar.study.faults import Fault, at, choose, known_keys, lowered
 from biasvar.study.sections import StudySection
 from biasvar.study.settings import construct, setting, settings_of
 
@@ -15,7 +15,7 @@ def split_illustration(
     document: dict[str, Any],
 ) -> tuple[dict[str, Any], "Illustration | None", dict[str, Any]]:
     """The rest of the study, its illustration, and the settings that only the latter has."""
-    name = next((value for key, value in document.items() if fold(key) == "illustration"), None)
+    name = next((value for key, value in document.items() if lowered(key) == "illustration"), None)
     if name is None:
         return document, None, {}
     from biasvar.illustrations import ILLUSTRATIONS, illustration

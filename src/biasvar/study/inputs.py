@@ -6,18 +6,19 @@ from functools import cache, partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from biasvar.errors import StudyError
+from biasvar.errors import StudyError, some
 from biasvar.scenarios.inputs import Ball, Generated, Grid, Inputs, Normal, Rows, Uniform
 from biasvar.scenarios.mixture import Mixture
-from biasvar.study.code import in_file, path_to, reference_to
-from biasvar.study.faults import Fault, at, choose, some
+from biasvar.study.code import in_file, reference_to
+from biasvar.study.faults import Fault, at, choose
+from biasvar.study.files import path_to
 from biasvar.study.scenario_section import Correlation, InputsSection, MixtureSection
 from biasvar.study.settings import axis_values
 from biasvar.study.values import text
 
 
 @dataclass(frozen=True)
-class Source:
+class Distribution:
     """A distribution of x that may still be waiting for p."""
 
     label: str
@@ -29,11 +30,13 @@ class Source:
     notes: tuple[str, ...] = ()
 
 
-def read_inputs(x: str | InputsSection, folder: Path) -> Iterator[Source]:
-    """One source, or one for each correlation."""
+def read_inputs(x: str | InputsSection, folder: Path) -> Iterator[Distribution]:
+    """One distribution, or one for each correlation."""
     if isinstance(x, str) and in_file(x):
         draw = partial(Generated, reference=reference_to(x, folder))
-        yield Source(PurePath(x).name, f"drawn by {x}", cache(draw))
+        yield Distribution(PurePath(x).name, f"drawn by {x}", cache(draw))
+    elif isinstance(x, str) and "." in x:
+        raise StudyError(f"a table of rows is written {{file: {x}}}")
     elif isinstance(x, str):
         yield _by_name(choose(x, ["uniform", "normal", "ball", "grid"], "distribution"))
     elif x.normal is not None:
@@ -46,22 +49,22 @@ def read_inputs(x: str | InputsSection, folder: Path) -> Iterator[Source]:
         yield _box(Grid if x.grid else Uniform, x.grid or x.uniform)
 
 
-def _by_name(name: str) -> Source:
+def _by_name(name: str) -> Distribution:
     if name == "ball":
-        return Source("ball", "uniform in the unit ball", cache(Ball))
-    return (
-        _normal(0.0) if name == "normal" else _box(Grid if name == "grid" else Uniform, [0.0, 1.0])
-    )
+        return Distribution("ball", "uniform in the unit ball", cache(Ball))
+    if name == "normal":
+        return _normal(0.0)
+    return _box(Grid if name == "grid" else Uniform, [0.0, 1.0])
 
 
-def _box(kind: type[Uniform], bounds: Any) -> Source:
+def _box(kind: type[Uniform], bounds: Any) -> Distribution:
     label, words = ("grid", "equally spaced") if kind is Grid else ("uniform", "uniform")
     if isinstance(bounds, list):
         inputs = cache(lambda p: kind(p, *bounds))
-        return Source(f"{label}{text(bounds)}", f"{words} on {text(bounds)}", inputs)
+        return Distribution(f"{label}{text(bounds)}", f"{words} on {text(bounds)}", inputs)
     low, high = zip(*bounds.values(), strict=True)
     each = [f"{name} on {text(pair)}" for name, pair in bounds.items()]
-    return Source(
+    return Distribution(
         f"{label}{text(list(bounds.values()))}",
         f"{words}, {some(each, 12)}",
         cache(lambda p: kind(p, low, high)),
@@ -69,30 +72,30 @@ def _box(kind: type[Uniform], bounds: Any) -> Source:
     )
 
 
-def _normal(rho: float) -> Source:
+def _normal(rho: float) -> Distribution:
     def inputs(p: int) -> Inputs:
         if 1 + (p - 1) * rho <= 0:
             raise Fault(f"must be above {-1 / (p - 1):.4g} when p is {p}", "normal", "rho")
         return Normal(p, rho)
 
     words = f", with correlation {text(rho)} between any two" if rho else ""
-    return Source("normal", f"standard normal{words}", cache(inputs), rho=rho)
+    return Distribution("normal", f"standard normal{words}", cache(inputs), rho=rho)
 
 
-def _rows(file: str, folder: Path) -> Source:
+def _rows(file: str, folder: Path) -> Distribution:
     from biasvar.study.data import read_design
 
     names, rows, notes = read_design(path_to(file, folder))
     inputs = Rows(len(names), rows)
     words = f"from the {len(rows):,} rows of {file}"
-    return Source(file, words, lambda p: inputs, names=names, notes=notes)
+    return Distribution(file, words, lambda p: inputs, names=names, notes=notes)
 
 
-def read_mixture(section: MixtureSection, folder: Path, seed: int) -> Source:
+def read_mixture(section: MixtureSection, folder: Path, seed: int) -> Distribution:
     variance, spread = section.variance, f"Gaussians of variance {text(section.variance)}"
     suffix = "" if variance == 0.2 else f" variance {text(variance)}"
     if (K := section.classes) and (centres := section.centres):
-        return Source(
+        return Distribution(
             f"{K} classes × {centres} centres{suffix}",
             f"{K} classes, each an equal mixture of {centres} {spread}",
             cache(lambda p: Mixture.around_means(seed, p, K, centres, variance)),
@@ -109,4 +112,4 @@ def read_mixture(section: MixtureSection, folder: Path, seed: int) -> Source:
         return Mixture(p, means, labels, variance)
 
     words = f"an equal mixture of {spread} at the {len(means)} centres in {section.file}"
-    return Source(f"{section.file}{suffix}", words, cache(inputs), least=means.shape[1])
+    return Distribution(f"{section.file}{suffix}", words, cache(inputs), least=means.shape[1])

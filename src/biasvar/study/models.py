@@ -11,7 +11,15 @@ from biasvar.study.code import is_code, method_class, reference_to
 from biasvar.study.faults import Fault, at, choose, known_keys
 from biasvar.study.forms import listed
 from biasvar.study.sections import ModelSection
-from biasvar.study.settings import checked, construct, fits, setting, settings_of, takes_integers
+from biasvar.study.settings import (
+    checked,
+    conforms,
+    construct,
+    setting,
+    settings_of,
+    takes_integers,
+    takes_list,
+)
 from biasvar.study.template import Template
 from biasvar.study.values import Range, short_texts, text
 
@@ -52,6 +60,12 @@ def _typed(
         params = known_keys(given, hints, "parameter")
     for key, value in params.items():
         with at("params", key):
+            if (
+                isinstance(value, list | dict)
+                and key in kind.parameters
+                and not takes_list(hints[key])
+            ):
+                raise Fault("takes one value here; put several under vary")
             params[key] = setting(value, hints[key])
     with at("vary"):
         varied, values = next(iter(known_keys(vary, hints, "parameter").items()), (None, None))
@@ -115,7 +129,7 @@ def _read_path(given: Any, hint: Any) -> dict[str, Any]:
         values, written = listed(given), [text(value) for value in listed(given)]
     if len(values) > limits.PATH:
         raise StudyError(f"has {len(values):,} values, and the limit is {limits.PATH:,}")
-    if not fits(values[0], hint) and fits(values, hint):  # such as one set of cuts
+    if not conforms(values[0], hint) and conforms(values, hint):  # such as one set of cuts
         values, written = [values], [f"[{', '.join(written)}]"]
     if len(set(written)) < len(set(map(repr, values))) and hint is Any:
         written = [repr(value) for value in values]  # 1 and 1.0 differ to scikit-learn

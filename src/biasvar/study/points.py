@@ -32,13 +32,20 @@ def read_test(given: Any, p: int) -> tuple[Any, str, str]:
     return points, f"{count} #{digest(given.at)[:4]}", f"{count}, as listed"
 
 
+def coordinates(given: Any) -> int:
+    """The number of predictors that listed points imply."""
+    points = listed(given.at) if isinstance(given, PointsSection) else []
+    return max((len(listed(point)) for point in points), default=1)
+
+
 def _points(given: Range | PointsSection, p: int) -> Floats:
     if isinstance(given, Range):
         if p != 1:
             raise Fault(f"a range needs p = 1, but p is {p}; give a count, or {{at: [[…], …]}}")
         return np.array(given.values(most=limits.TEST_POINTS), dtype=float)[:, None]
-    single = p > 1 and not any(isinstance(point, list) for point in given.at)
-    points = [given.at] if single else [listed(point) for point in given.at]
+    written = listed(given.at)
+    single = p > 1 and not any(isinstance(point, list) for point in written)
+    points = [written] if single else [listed(point) for point in written]
     for i, point in enumerate(points):
         if len(point) != p:
             raise Fault(f"has {len(point)} coordinate(s), but p is {p}", "at", i)

@@ -7,10 +7,11 @@ from typing import Any
 
 from biasvar.errors import StudyError
 from biasvar.study.checks import check
+from biasvar.study.document import plain
 from biasvar.study.faults import Fault
 from biasvar.study.resolution import resolve
 from biasvar.study.resolved import Model, Study
-from biasvar.study.source import StudyFile, plain
+from biasvar.study.study_file import StudyFile
 from biasvar.study.values import Range
 
 

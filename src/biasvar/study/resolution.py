@@ -8,15 +8,15 @@ from typing import Any
 from biasvar.scenarios.sample import BLOCK
 from biasvar.study import limits
 from biasvar.study.cases import make_cases
-from biasvar.study.drafts import Draft
-from biasvar.study.faults import Fault, at, brief, choose, fold
+from biasvar.study.document import plain
+from biasvar.study.drafts import Draft, merge_repeats
+from biasvar.study.faults import Fault, at, brief, choose, lowered
 from biasvar.study.forms import listed
 from biasvar.study.grid import Simulations
 from biasvar.study.illustration import split_illustration
 from biasvar.study.models import read_template
 from biasvar.study.resolved import Case, Study
 from biasvar.study.sections import ModelSection, StudySection
-from biasvar.study.source import plain
 from biasvar.study.template import Template
 from biasvar.study.tuning import read_losses, read_schemes, read_tune, scheme_notes
 
@@ -31,7 +31,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
         raise Fault(
             f"a study is a mapping with keys such as scenario and models, not {brief(document)}"
         )
-    if any(fold(key) == "cv" and value is None for key, value in document.items()):
+    if any(lowered(key) == "cv" and value is None for key, value in document.items()):
         raise Fault("is empty; write {} for no cross-validation", "cv")
     with at():
         document, illustration, settings = split_illustration(document)
@@ -39,8 +39,8 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
     drafts = _drafts(section, folder)
     classes = _classes(drafts)
     schemes = read_schemes(section.cv) if drafts else ()
-    losses = section.losses = read_losses(section.losses, classes)
-    section.figures = list(dict.fromkeys(map(fold, listed(section.figures))))
+    losses = section.losses = read_losses(section.losses, classes, schemes)
+    section.figures = list(dict.fromkeys(map(lowered, listed(section.figures))))
     tune = read_tune(section.tune, schemes, losses)
     replicates, notes = _replicates(section)
     cases: tuple[Case, ...] = ()
@@ -73,7 +73,7 @@ def _drafts(section: StudySection, folder: Path) -> list[Draft]:
 
         with at("data"):
             return [read_data(section.data, folder, section.seed)]
-    return list(_simulations(section, folder)) if section.scenario else []
+    return merge_repeats(_simulations(section, folder)) if section.scenario else []
 
 
 def _simulations(section: StudySection, folder: Path) -> Iterator[Draft]:
@@ -104,9 +104,8 @@ def _templates(
         model = models[name] = ModelSection(method=given) if isinstance(given, str) else given
         with at("models", name):
             templates[name] = read_template(name, model, folder, classes)
-            if (
-                total := total + scenarios * max(len(templates[name].path), 1)
-            ) > limits.COMPLEXITIES:
+            total += scenarios * max(len(templates[name].path), 1)
+            if total > limits.COMPLEXITIES:
                 advice = f"the limit is {limits.COMPLEXITIES:,}; shorten a path or an axis"
                 raise Fault(f"scenarios times complexities come to {total:,}, and {advice}")
         model.method = templates[name].method_name

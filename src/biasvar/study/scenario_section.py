@@ -1,15 +1,16 @@
 """The `scenario` section of a study file. Editors show these docstrings, through the schema."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
 from annotated_types import Interval, Len
-from pydantic import AfterValidator, WithJsonSchema, model_validator
+from pydantic import AfterValidator, WithJsonSchema, field_validator, model_validator
 
 from biasvar.scenarios.responses import HUGE
 from biasvar.study import limits
-from biasvar.study.faults import Fault
+from biasvar.study.faults import Fault, lowered
 from biasvar.study.forms import NUMERIC, Choice, Either, Many, Named, Number, Section, Text, listed
-from biasvar.study.values import Range
+from biasvar.study.values import Range, is_number
 
 
 def _ascending(bounds: list[float]) -> list[float]:
@@ -25,7 +26,9 @@ PointCount = Annotated[int, Interval(ge=1, le=limits.TEST_POINTS), NUMERIC]
 Spread = Annotated[float, Interval(ge=0, le=HUGE), NUMERIC]
 Correlation = Annotated[float, Interval(gt=-1, lt=1), NUMERIC]
 Truth = Annotated[Text, WithJsonSchema({"type": ["string", "number"]})]
-Distribution = Annotated[Text, WithJsonSchema({"type": "string", "examples": ["normal", "ball"]})]
+DistributionName = Annotated[
+    Text, WithJsonSchema({"type": "string", "examples": ["normal", "ball"]})
+]
 Family = Choice[Literal["normal", "laplace", "exponential", "bernoulli"]]
 Design = Choice[Literal["random", "fixed"]]
 Where = Choice[Literal["training", "origin"]]
@@ -45,6 +48,15 @@ class InputsSection(Section):
     file: Text | None = None
     """A table of rows: a fixed design as it is, or resampled under a random one."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_normal(cls, given: Any) -> Any:
+        bare = isinstance(given, dict) and [*map(lowered, given), *given.values()] == [
+            "normal",
+            None,
+        ]
+        return {"normal": {}} if bare else given
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.one_of("uniform", "normal", "grid", "file")
@@ -63,7 +75,7 @@ class StudentSection(Section):
 
 
 class PointsSection(Section):
-    at: Many[Either[Number | Many[Number]]]
+    at: Either[Number | Many[Either[Number | Many[Number]]]]
     """The test points, each a list of p numbers."""
 
 
@@ -84,7 +96,7 @@ class MixtureSection(Section):
         return self
 
 
-X = Distribution | InputsSection
+X = DistributionName | InputsSection
 Noise = Family | StudentSection
 NoiseLevel = Spread | Text
 Test = PointCount | Where | Range | PointsSection
@@ -114,6 +126,18 @@ class ScenarioSection(Section):
     """A count of points from x's distribution, training, origin, a range, or {at: points}."""
     models: Either[Text | Many[Text]] | None = None
     """The models that run here. By default all."""
+
+    @field_validator("noise", mode="before")
+    @classmethod
+    def _near_misses(cls, noise: Any) -> Any:
+        for family in listed(noise):
+            if is_number(family) or lowered(family) == "none":
+                raise Fault("names a family, such as normal; give its size as noise_sd")
+            if isinstance(family, str) and re.fullmatch(
+                r"(student.?)?t\W*[0-9]*\)?", lowered(family)
+            ):
+                raise Fault("a t distribution is written with its degrees of freedom, as {t: 5}")
+        return noise
 
     @model_validator(mode="after")
     def _fill(self) -> Self:

@@ -1,12 +1,12 @@
 """The sections of a study file. Editors show these docstrings, through the schema."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from annotated_types import Interval
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from biasvar.study import limits
-from biasvar.study.faults import Fault, fold
+from biasvar.study.faults import Fault, lowered
 from biasvar.study.forms import NUMERIC, Choice, Either, Many, Named, Section, Text
 from biasvar.study.scenario_section import RowCount, ScenarioSection
 
@@ -15,6 +15,8 @@ Loss = Choice[Literal["squared", "absolute", "zero_one"]]
 
 class DataSection(Section):
     """Your own table, in place of a scenario."""
+
+    example: ClassVar[str] = "{file: cars.csv, target: mpg}"
 
     file: Text | None = None
     """Delimited text or Parquet."""
@@ -38,6 +40,9 @@ class DataSection(Section):
 
 
 class ModelSection(Section):
+    example: ClassVar[str] = "{method: knn}"
+    advice: ClassVar[str] = "a method's parameters go under vary or params"
+
     method: Text
     """A built-in method, an import path, or file.py:Name."""
     vary: Either[dict[str, Any] | Text] | None = None
@@ -64,6 +69,8 @@ class MonteCarloSection(Section):
 class CvSection(Section):
     """Cross-validation; {} for none."""
 
+    example: ClassVar[str] = "{kfold: 10, loo: true}, or {} for none"
+
     kfold: Either[RowCount | Many[RowCount]] | None = None
     """Numbers of folds."""
     loo: bool = False
@@ -74,7 +81,9 @@ class CvSection(Section):
 class TuneSection(Section):
     """What "tuned" means."""
 
-    selector: Annotated[Text, BeforeValidator(fold)] | None = None
+    example: ClassVar[str] = "{selector: kfold10, rule: one_se}"
+
+    selector: Annotated[Text, BeforeValidator(lowered)] | None = None
     """kfold10, loo, monte_carlo or gcv. By default the first that the study runs."""
     rule: Choice[Literal["min", "one_se"]] = "min"
     loss: Loss | None = None
@@ -86,7 +95,7 @@ class StudySection(Section):
 
     title: str = ""
     aims: str = ""
-    seed: Annotated[int, Interval(ge=0, le=2**64), NUMERIC] = 0
+    seed: Annotated[int, Interval(ge=0), NUMERIC] = 0
     replicates: Annotated[int, Interval(ge=1, le=limits.REPLICATES), NUMERIC] | None = None
     """By default 200; for your own data, 10 reshuffles of the folds."""
     scenario: Either[ScenarioSection | Many[ScenarioSection]] | None = None
@@ -105,8 +114,10 @@ class StudySection(Section):
 
     @field_validator("models", mode="before")
     @classmethod
-    def _none_empty(cls, models: Any) -> Any:
-        if isinstance(models, dict) and (empty := [k for k, v in models.items() if v is None]):
+    def _named_methods(cls, models: Any) -> Any:
+        if not isinstance(models, dict):
+            raise Fault("must give each model a name, as in {line: linear, near: {method: knn}}")
+        if empty := [name for name, model in models.items() if model is None]:
             raise Fault("needs a method, as in {method: knn}", empty[0])
         return models
 

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from biasvar.errors import StudyError
 from biasvar.study import limits
-from biasvar.study.faults import Fault, at, brief, fold
+from biasvar.study.faults import Fault, at, brief, lowered
 from biasvar.study.forms import listed, not_boolean
 from biasvar.study.values import Range
 
@@ -30,8 +30,8 @@ def checked(value: Any, hint: Any) -> Any:
     try:
         valid = adapter(hint).validate_python(value)
     except ValidationError as error:
-        if fold(value) != value and fits(fold(value), hint):
-            return checked(fold(value), hint)
+        if lowered(value) != value and conforms(lowered(value), hint):
+            return checked(lowered(value), hint)
         found = error.errors()[0]
         if found["loc"] and isinstance(found["loc"][0], str):  # a branch of a union
             raise StudyError(f"{brief(value)} is not valid: {found['msg']}") from None
@@ -42,7 +42,7 @@ def checked(value: Any, hint: Any) -> Any:
     return valid
 
 
-def fits(value: Any, hint: Any) -> bool:
+def conforms(value: Any, hint: Any) -> bool:
     try:
         adapter(hint).validate_python(value)
     except ValidationError:
@@ -67,7 +67,7 @@ def _json_forms(hint: Any) -> list[dict[str, Any]]:
 
 def setting(value: Any, hint: Any) -> Any:
     """One setting. Where it is a list, a range or a single value will do."""
-    if isinstance(value, list) or fits(value, hint) or not takes_list(hint):
+    if isinstance(value, list) or conforms(value, hint) or not takes_list(hint):
         return checked(value, hint)
     if isinstance(value, dict):
         return checked(Range.model_validate(value).values(takes_integers(hint)), hint)

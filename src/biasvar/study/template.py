@@ -29,14 +29,14 @@ class Template:
         method = replace(self.method, values=values, classes=classes)
         # Asking a plug-in would import it, so that is left to `checks`.
         if not self.plug_in and (reason := method.refusal(shape)):
-            raise StudyError(f"{self.method_name} cannot run here: {reason}")
+            return None, {None: f"{self.method_name} cannot run here: {reason}"}
         path = self._path(method, shape)
         left_out = {
             w: why for w, value in path.items() if (why := method.unsupported(value, shape))
         }
         kept = {written: value for written, value in path.items() if written not in left_out}
         if not kept:
-            return None, left_out or {None: "there are too few rows for it"}
+            return None, left_out or {None: f"there are too few rows for {self.method_name}"}
         numbers = all(map(is_number, path.values()))
         places = {w: float(v if numbers else i) for i, (w, v) in enumerate(path.items())}
         method = replace(method, values=tuple(kept.values()))

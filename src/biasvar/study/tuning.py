@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from biasvar.errors import nearest
 from biasvar.study.faults import Fault
 from biasvar.study.forms import listed
 from biasvar.study.resolved import Case, Tune
@@ -23,34 +22,36 @@ def read_schemes(cv: CvSection) -> tuple[Scheme, ...]:
     return tuple(schemes)
 
 
-def read_losses(given: Any, classes: int) -> list[Any]:
+def read_losses(given: Any, classes: int, schemes: Sequence[Scheme]) -> list[Any]:
+    """GCV estimates squared error, so asking for it adds that loss."""
     losses = list(dict.fromkeys(listed(given or ("zero_one" if classes else "squared"))))
     if not classes and "zero_one" in losses:
         raise Fault("zero_one needs classes; use squared or absolute", "losses")
     if classes and "absolute" in losses:
-        raise Fault("absolute needs a numeric response; use zero_one or squared", "losses")
-    return losses
+        advice = "use zero_one or squared, or for a table of numbers set task: regression"
+        raise Fault(f"absolute needs a numeric response; {advice}", "losses")
+    return [*losses, "squared"] if Gcv() in schemes and "squared" not in losses else losses
 
 
 def read_tune(section: TuneSection, schemes: Sequence[Scheme], losses: list[str]) -> Tune:
-    loss = section.loss or losses[0]
+    selector = _selector(section.selector, schemes)
+    loss = section.loss or ("squared" if selector == "gcv" else losses[0])
     if loss not in losses:
         raise Fault(f"{loss} is not among the study's losses; add it there", "tune", "loss")
-    folds = [scheme.name for scheme in schemes if isinstance(scheme, KFold)]
-    names = [*folds[::-1], *(scheme.name for scheme in schemes if scheme.name not in folds)]
-    selector = names[0] if names else None
-    if section.selector:
-        if section.selector not in names:
-            hint = nearest(section.selector, names) if names else "add one there"
-            raise Fault(
-                f"{section.selector!r} is not a scheme under cv; {hint}", "tune", "selector"
-            )
-        selector = section.selector
-    if "gcv" in names and "squared" not in losses:
-        raise Fault("estimates squared error; add squared to losses", "cv", "gcv")
     if selector == "gcv" and (section.rule, loss) != ("min", "squared"):
         raise Fault("gcv tunes only by rule min and squared loss; add a scheme under cv", "tune")
     return Tune(selector, section.rule, loss)
+
+
+def _selector(given: str | None, schemes: Sequence[Scheme]) -> str | None:
+    folds = [scheme.name for scheme in schemes if isinstance(scheme, KFold)]
+    names = [*folds[::-1], *(scheme.name for scheme in schemes if scheme.name not in folds)]
+    if given is None or (given == "kfold" and folds):
+        return next(iter(names), None)
+    if given not in names:
+        advice = f"add it there, or choose from {', '.join(names)}" if names else "add it there"
+        raise Fault(f"{given!r} is not a scheme under cv; {advice}", "tune", "selector")
+    return given
 
 
 def scheme_notes(schemes: Sequence[Scheme], cases: Sequence[Case]) -> Iterator[str]:

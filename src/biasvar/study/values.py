@@ -12,7 +12,7 @@ from biasvar.errors import StudyError
 from biasvar.scenarios.responses import HUGE
 from biasvar.study import limits
 from biasvar.study.faults import Fault, brief
-from biasvar.study.forms import NUMERIC, Section
+from biasvar.study.forms import CONSTANT, NUMERIC, Section
 
 
 def is_number(value: Any) -> bool:
@@ -31,8 +31,8 @@ class Range(Section):
 
     form: ClassVar[str] = "range"
 
-    start: Annotated[int | float, BeforeValidator(_end)] = Field(alias="from")
-    to: Annotated[int | float, BeforeValidator(_end)]
+    start: Annotated[int | float, BeforeValidator(_end), CONSTANT] = Field(alias="from")
+    to: Annotated[int | float, BeforeValidator(_end), CONSTANT]
     count: Annotated[int, Ge(1), NUMERIC] | None = None
     log: bool = False
     """Space them evenly on a logarithmic scale."""
@@ -60,7 +60,8 @@ class Range(Section):
         spaced = space(float(self.start), float(self.to), count).tolist()
         if integers or self.count is None:
             return list(dict.fromkeys(map(round, spaced)))
-        return [_round(value, 15) for value in spaced]
+        ends = self.start, self.to
+        return [value if value in ends else _round(value, 15) for value in spaced]
 
 
 def text(value: Any) -> str:

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -110,7 +111,8 @@ def test_an_identifier_is_refused_by_name(own, refusal):
         (TABLE, {"load": "a.py:f"}, "cannot be given together with file"),
         (TABLE, {"file": "book.xlsx"}, "does not exist"),
         ("x,y\n1,a\n2,a\n", {}, "only one class"),
-        ("x,y\n,1\n,2\n", {}, "'x' is missing in 2"),
+        ("x,y\n,1\n,2\n", {"features": "x"}, "'x' is missing in 2"),
+        ("id,y\n1,1\n2,2\n3,4\n", {}, "id only numbers the rows"),
         ("x,y\na,1\na,2\na,3\n", {}, "0 predictors"),
         ("y\n1\n2\n", {}, "no named column left"),
     ],
@@ -145,3 +147,57 @@ def test_advertising_has_three_predictors(reference):
     data = {"file": reference.data("Advertising"), "target": "Sales"}
     study = read_study({"data": data, "models": {"line": "linear"}})
     assert study.cases[0].scenario.names == ("TV", "radio", "newspaper")
+
+
+def test_an_empty_column_is_no_predictor(own):
+    study = own("x,remarks,y\n1,,2\n2,NA,3\n3,,5\n")
+    assert (study.cases[0].scenario.names, study.cases[0].scenario.n) == (("x",), 3)
+    assert "remarks is empty" in study.notes[0]
+
+
+def test_a_known_level_in_the_last_row_is_no_footer(own, write):
+    new = write("new.csv", "grade,x\nGood,1\nAverage,2\n")
+    study = own("grade,x,y\nAverage,1,1\nGood,2,3\nGood,4,4\n", predict=new)
+    assert study.cases[0].scenario.predict.x.tolist() == [[1, 1], [0, 2]]
+
+
+def test_a_level_called_average_at_the_end_of_a_long_sorted_table(own):
+    text = "grade,y\n" + "Good,1\n" * 10_000 + "Average,2\nAverage,3\n"
+    assert own(text).cases[0].scenario.n == 10_002
+
+
+@pytest.mark.parametrize(
+    ("levels", "new", "x"),
+    [
+        (["no", "yes"], "Yes.", [[0], [1]]),
+        (["F", "M"], "m", [[0], [1]]),
+        (["AA", "Aa"], "aa", [[0]]),
+    ],
+)
+def test_other_files_spell_levels_by_the_same_rule(own, write, levels, new, x):
+    text = "g,y\n" + "".join(f"{level},{i}\n" for i, level in enumerate(levels * 2))
+    study = own(text, predict=write("new.csv", f"g\n{levels[0]}\n{new}\n"))
+    assert study.cases[0].scenario.predict.x.tolist() == x
+
+
+def test_a_loader_reads_beside_the_study_and_its_codes_match_a_text_file(write):
+    write("t.csv", "code,y\n1.0,1\n2.0,2\n2.0,4\n")
+    write("new.csv", "code\n2\n1\n")
+    write(
+        "get.py",
+        "import pandas\nget = lambda: pandas.read_csv('t.csv').astype({'code': 'category'})",
+    )
+    text = "data: {load: get.py:get, target: y, predict: new.csv}\nmodels: {line: linear}"
+    before = Path.cwd()
+    data = read_study(write("s.yaml", text)).cases[0].scenario
+    assert (data.names, data.predict.x.tolist(), Path.cwd()) == (("code=2",), [[1], [0]], before)
+
+
+def test_a_loader_must_repeat_itself(own, write, refusal):
+    code = """
+    import numpy as np, pandas as pd
+    get = lambda: pd.DataFrame(np.random.default_rng().random((9, 2)), columns=["x", "y"])
+    """
+    assert "another table each time" in refusal(
+        own, "", file=None, load=f"{write('get.py', code)}:get"
+    )

@@ -65,6 +65,12 @@ def _mostly_numbers(cells: Cells, categories: bool) -> bool:
     return not scale and 2 * sum(words.values()) <= counts.total()
 
 
+def is_empty(cells: Cells) -> bool:
+    if isinstance(cells, np.ndarray):
+        return bool(np.isnan(cells).all())
+    return all(key(cell) in MISSING for cell in cells)
+
+
 def read_numbers(table: Table, name: str) -> Floats:
     plain = _plain(table[name], table.separator)
     return _finite(table, name, _formatted(table, name) if plain is None else plain)
@@ -160,6 +166,10 @@ def read_text(table: Table, name: str) -> Column:
     return Column(values, tuple(spelled[level] for level in order))
 
 
+def caseless_level(cell: str) -> str:
+    return key(cell).removesuffix(".")
+
+
 def level_key(cell: str) -> str:
-    word = key(cell).removesuffix(".")
+    word = caseless_level(cell)
     return word if len(word) > 2 or word == "no" else tidy(cell)

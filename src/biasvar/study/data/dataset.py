@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from biasvar.arrays import Bools
-from biasvar.errors import StudyError
+from biasvar.errors import StudyError, some
 from biasvar.scenarios.dataset import Dataset, Observations
 from biasvar.study import limits
-from biasvar.study.code import path_to, reference_to
+from biasvar.study.code import reference_to
 from biasvar.study.data.columns import Column, read_column, read_numbers
 from biasvar.study.data.encoding import UNSEEN, Encoding
 from biasvar.study.data.features import choose_features, duplicates
 from biasvar.study.data.sources import load_table, read_table
 from biasvar.study.data.table import Table
 from biasvar.study.drafts import Draft
-from biasvar.study.faults import at, some
+from biasvar.study.faults import at
+from biasvar.study.files import path_to
 from biasvar.study.forms import listed
 from biasvar.study.memory import require_memory
 from biasvar.study.sections import DataSection
@@ -39,11 +40,11 @@ def read_data(section: DataSection, folder: Path, seed: int) -> Draft:
         predictors = _predictors(columns, kept)
     train, left_out = _observations(table, predictors, target, [*columns.values(), response])
     notes += [*left_out, *duplicates(table), *_remarks(predictors, target, train)]
-    others = {}
+    others, levels = {}, [str(level) for e in (*predictors, target) for level in e.levels]
     for key, file in (("test", section.test), ("predict", section.predict)):
         if file is not None:
             with at(key):
-                other = read_table(path_to(file, folder), features)
+                other = read_table(path_to(file, folder), features, levels)
                 others[key], left_out = _observations(
                     other, predictors, target if key == "test" else None
                 )
@@ -67,7 +68,7 @@ def read_data(section: DataSection, folder: Path, seed: int) -> Draft:
 def _training_table(section: DataSection, folder: Path) -> Table:
     if section.load is not None:
         with at("load"):
-            return load_table(reference_to(section.load, folder))
+            return load_table(reference_to(section.load, folder), folder)
     with at("file"):
         expected = [section.target, *listed(section.features or [])]
         return read_table(path_to(str(section.file), folder), expected)

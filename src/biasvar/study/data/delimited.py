@@ -23,7 +23,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_delimited(source: str, text: str, expected: Sequence[str]) -> Table:
+def read_delimited(source: str, text: str, expected: Sequence[str], levels: Sequence[str]) -> Table:
     if END in text:
         raise StudyError(f"{source} is not UTF-8 text; save it as CSV UTF-8")
     wanted = {key(name) for name in expected}
@@ -38,7 +38,8 @@ def read_delimited(source: str, text: str, expected: Sequence[str]) -> Table:
         raise StudyError(
             f"{source}, line {header.line}: the columns need a row of names above them"
         )
-    body, footer = _without_footer([row for row in body if _is_data(row, header)], len(names))
+    body = [row for row in body if _is_data(row, header)]
+    body, footer = _without_footer(body, len(names), set(map(key, levels)))
     if not body:
         raise StudyError(f"{source} has no rows under its header")
     if separator != "," and all(_filled_to(row) == len(names) + 1 for row in body):
@@ -132,17 +133,15 @@ def _is_data(row: Row, header: Row) -> bool:
     return not comment and row.cells != header.cells
 
 
-def _without_footer(rows: list[Row], width: int) -> tuple[list[Row], list[Row]]:
-    """Split off the last rows if they are a remark or a total."""
+def _without_footer(rows: list[Row], width: int, levels: set[str]) -> tuple[list[Row], list[Row]]:
+    """Split off the last rows if they are a remark or a total. "Average" may also be a level."""
     end = len(rows)
     while end > 1:
-        cells = rows[end - 1].cells
-        label = next(key(cell) for cell in cells if cell.strip())
+        j, label = next((j, key(c)) for j, c in enumerate(rows[end - 1].cells) if c.strip())
+        above = (key(cell) for row in islice(rows, end - 1) for cell in row.cells[j : j + 1])
         remark = _filled_to(rows[end - 1]) == 1 < width and " " in label and label[0].isalpha()
-        total = TOTAL.fullmatch(label) and not any(
-            label in map(key, row.cells) for row in rows[: min(end - 1, 50 * SAMPLE)]
-        )
-        if not (remark or total):
+        total = TOTAL.fullmatch(label) and label not in above
+        if label in levels or not (remark or total):
             break
         end -= 1
     return rows[:end], rows[end:]

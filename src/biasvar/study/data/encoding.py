@@ -1,15 +1,15 @@
 """How a column of the training table becomes numbers, so that other files get the same."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from biasvar.arrays import Bools, Floats
-from biasvar.errors import StudyError
+from biasvar.errors import StudyError, some
 from biasvar.study import limits
-from biasvar.study.data.columns import Column, read_numbers, read_text
-from biasvar.study.data.table import Table, key
-from biasvar.study.faults import some
+from biasvar.study.data.columns import Column, caseless_level, level_key, read_numbers, read_text
+from biasvar.study.data.table import Table
 
 UNSEEN = -1.0  # stands for a level that the training rows do not have
 
@@ -48,10 +48,16 @@ class Encoding:
             return column.values
         places = {level: float(i) for i, level in enumerate(self.levels)}
         if self.is_text:
-            alike = {key(str(level)): place for level, place in places.items()}
-            found = [places.get(level, alike.get(key(level), UNSEEN)) for level in column.levels]
-            places = dict(enumerate(found))
+            places = dict(enumerate(self._places_of(column.levels)))
         return np.array([places.get(v, UNSEEN) if v == v else v for v in column.values.tolist()])
+
+    def _places_of(self, texts: Sequence[str]) -> list[float]:
+        """Letter case matters only if it parts two training levels, such as Aa and aa."""
+        levels = [str(level) for level in self.levels]
+        cased = len(set(map(caseless_level, levels))) < len(levels)
+        same = level_key if cased else caseless_level
+        places = {same(level): float(i) for i, level in enumerate(levels)}
+        return [places.get(same(text), UNSEEN) for text in texts]
 
     def indicators(self, codes: Floats) -> Floats:
         """The columns of x, (rows, terms)."""
@@ -62,5 +68,6 @@ class Encoding:
         if count > limits.LEVELS or count > max(rows / 2, 5):
             raise StudyError(
                 f"{self.name!r} looks like an identifier: it has {count:,} different texts in "
-                f"{rows:,} rows ({some(self.levels[:2])}, …); list the features without it"
+                f"{rows:,} rows ({some(self.levels[:2])}, …); list the features without it, "
+                "or turn it into numbers with load"
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from biasvar.errors import StudyError
-from biasvar.study.data.columns import read_numbers
+from biasvar.study.data.columns import is_empty, read_numbers
 from biasvar.study.data.table import Table, key
 
 ROW_LABEL = re.compile(r"id|index|idx|#|n[or]\.?|obs|row[ ._]?(|id|no|num|number|names?)")
@@ -22,15 +22,19 @@ def choose_features(
             raise StudyError(f"{target!r} is the target, so it cannot be a feature")
         return features, []
     others = [table.find(name) for name in table.named if name != target]
-    features = [name for name in others if not _labels_rows(table, name)]
+    unused = {name: why for name in others if (why := _unused(table, name))}
+    features = [name for name in others if name not in unused]
+    reasons = [f"{name} {why}" for name, why in unused.items()]
     if not features:
-        raise StudyError(f"{table.source} has no named column left to predict from")
-    notes = [
-        f"{table.source}: {name} only numbers the rows, so it is not a predictor."
-        for name in others
-        if name not in features
-    ]
-    return features, notes
+        cause = f"{table.source} has no named column left to predict from"
+        raise StudyError("; ".join([cause, *reasons[:3]]))
+    return features, [f"{table.source}: {reason}, so it is not a predictor." for reason in reasons]
+
+
+def _unused(table: Table, name: str) -> str | None:
+    if len(table) and is_empty(table[name]):
+        return "is empty"
+    return "only numbers the rows" if _labels_rows(table, name) else None
 
 
 def _labels_rows(table: Table, name: str) -> bool:

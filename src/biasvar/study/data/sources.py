@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from contextlib import chdir
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -10,18 +11,19 @@ import numpy as np
 from biasvar.errors import StudyError
 from biasvar.study.data.delimited import read_delimited
 from biasvar.study.data.table import Cells, Table, tidy
-from biasvar.study.source import read_bytes
+from biasvar.study.files import read_bytes
+from biasvar.study.values import text
 
 
-def read_table(path: Path, expected: Sequence[str] = ()) -> Table:
-    """The names `expected` among its columns help to tell the header from a title."""
+def read_table(path: Path, expected: Sequence[str] = (), levels: Sequence[str] = ()) -> Table:
+    """The `expected` columns tell its header from a title, and known `levels` data from a total."""
     data = read_bytes(path)
     if path.suffix.lower() in (".parquet", ".pq"):
         return _parquet(path.name, data)
     if path.suffix.lower() in (".xls", ".xlsx", ".ods", ".gz", ".zip"):
         raise StudyError(f"{path.name} is not text; save it as CSV, or read it with data.load")
     try:
-        return read_delimited(path.name, data.decode("utf-8-sig"), expected)
+        return read_delimited(path.name, data.decode("utf-8-sig"), expected, levels)
     except UnicodeDecodeError as error:
         line = 1 + data.count(b"\n", 0, error.start)
         raise StudyError(
@@ -39,17 +41,15 @@ def _parquet(source: str, data: bytes) -> Table:
     return _from_frame(source, frame)
 
 
-def load_table(reference: str) -> Table:
+def load_table(reference: str, folder: Path) -> Table:
+    """The function runs in the study's folder, so its paths mean the same in every job."""
     import pandas as pd
 
     from biasvar import usercode
 
-    source, function = PurePath(reference).name, usercode.load(reference)
-    try:
-        with usercode.seeded(0):
-            frame = function()
-    except Exception as error:
-        raise StudyError(f"{source} raised {type(error).__name__}: {error}") from error
+    source = PurePath(reference).name
+    with chdir(folder):
+        frame = usercode.call(reference)
     if not isinstance(frame, pd.DataFrame):
         raise StudyError(f"{source} must return a pandas DataFrame, not {type(frame).__name__}")
     return _from_frame(source, frame)
@@ -69,4 +69,5 @@ def _from_frame(source: str, frame: Any) -> Table:
 def _cells(column: Any) -> Cells:
     if column.dtype.kind in "iuf":
         return column.to_numpy(dtype=float, na_value=np.nan)
-    return ["" if absent else str(v) for v, absent in zip(column, column.isna(), strict=True)]
+    texts = (text(value) if isinstance(value, float) else str(value) for value in column)
+    return ["" if absent else cell for cell, absent in zip(texts, column.isna(), strict=True)]

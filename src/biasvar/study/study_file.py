@@ -1,17 +1,16 @@
-"""A study as plain JSON values, from a YAML file or from Python, and the line of each part."""
+"""A study's YAML file: its values, and the line on which each stands."""
 
-from collections.abc import Mapping
-from itertools import count
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
-from biasvar.errors import StudyError, nearest
+from biasvar.errors import StudyError
 from biasvar.study import limits
-from biasvar.study.faults import Fault, Place, fold
+from biasvar.study.document import plain
+from biasvar.study.faults import Fault, Place, lowered
+from biasvar.study.files import read_bytes
 
 TAG = "tag:yaml.org,2002:"
 
@@ -43,7 +42,7 @@ class StudyFile:
                 node = node.value[key]
                 line = node.start_mark.line
             elif isinstance(node, MappingNode):
-                pairs = [pair for pair in node.value if fold(pair[0].value) == fold(key)]
+                pairs = [pair for pair in node.value if lowered(pair[0].value) == lowered(key)]
                 if pairs := [pair for pair in pairs if pair[0].value == key] or pairs:
                     line, node = pairs[-1][0].start_mark.line, pairs[-1][1]
         return StudyError(f"{self.path}, line {line + 1}: {fault}")
@@ -51,6 +50,8 @@ class StudyFile:
     def _open(self, node: Node | None, place: Place) -> Any:
         """One level of the tree. Keys are always text, and so are dates."""
         kind = "null" if node is None else str(node.tag).removeprefix(TAG)
+        if isinstance(node, MappingNode | SequenceNode) and node.flow_style:
+            _refuse_split_value(node, place)
         if isinstance(node, MappingNode) and kind == "map":
             return self._mapping(node, place)
         if isinstance(node, SequenceNode) and kind == "seq":
@@ -92,68 +93,12 @@ class StudyFile:
         return StudyError(f"{self.path}, line {mark.line + 1}: {cause}")
 
 
-def read_bytes(path: Path, most: int = -1) -> bytes:
-    """A file that a study names, or a message that says why it cannot be had."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(most + 1 if most >= 0 else -1)
-    except FileNotFoundError:
-        others = sorted(file.name for file in path.parent.glob("*") if file.suffix == path.suffix)
-        hint = nearest(path.name, others)
-        raise StudyError(f"{path} does not exist{f'; {hint}' * hint.endswith('?')}") from None
-    except (OSError, ValueError) as error:
-        raise StudyError(f"{path} cannot be read: {getattr(error, 'strerror', error)}") from None
-    if 0 <= most < len(data):
-        raise StudyError(f"{path} is over {most:,} bytes; use lists and ranges to shorten it")
-    return data
-
-
-def from_python(value: Any, place: Place) -> Any:
-    """One level of what a Python caller may pass."""
-    if isinstance(value, range | np.ndarray):
-        if (
-            len(value[: limits.VALUES + 1] if isinstance(value, range) else value.flat)
-            > limits.VALUES
-        ):
-            raise Fault(f"a study holds at most {limits.VALUES:,} values", *place)
-        return list(value) if isinstance(value, range) else value.tolist()
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, Mapping):
-        return {str(key): item for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(value)
-    if isinstance(value, PurePath):
-        return str(value)
-    if value is None or isinstance(value, str | int | float):
-        return value
-    advice = "name code as file.py:Name, and tables by their file"
-    raise Fault(f"a study holds numbers and text, not a {type(value).__name__}; {advice}", *place)
-
-
-def plain(root: Any, open_level: Any = from_python) -> Any:
-    """Nested dicts and lists, of bounded size and depth. A `<<` key merges, as in YAML."""
-    counter = count(1)
-
-    def expand(item: Any, place: Place) -> Any:
-        if next(counter) > limits.VALUES:
-            raise Fault(f"a study expands to at most {limits.VALUES:,} values", *place[:1])
-        if len(place) > limits.NESTING:
-            raise Fault(f"values nest at most {limits.NESTING} deep", *place[:1])
-        value = open_level(item, place)
-        if isinstance(value, list):
-            return [expand(part, (*place, i)) for i, part in enumerate(value)]
-        if isinstance(value, dict):
-            return _merged({key: expand(part, (*place, key)) for key, part in value.items()}, place)
-        return value
-
-    return expand(root, ())
-
-
-def _merged(own: dict[str, Any], place: Place) -> dict[str, Any]:
-    bases = own.pop("<<", [])
-    for base in bases if isinstance(bases, list) else [bases]:
-        if not isinstance(base, dict):
-            raise Fault("only mappings can be merged", *place, "<<")
-        own = base | own
-    return own
+def _refuse_split_value(node: MappingNode | SequenceNode, place: Place) -> None:
+    """Inside [ ] or { } a comma ends a value, so max(x, 0) and 1,000 would each be two."""
+    items = node.value if isinstance(node, SequenceNode) else [key for key, _ in node.value]
+    for item in items[1:]:
+        if isinstance(item, ScalarNode) and not item.style:
+            if item.value.count(")") > item.value.count("("):
+                raise Fault("inside [ ] or { }, put quotes round a formula with commas", *place)
+            if item.value == "000":
+                raise Fault("write thousands without a comma, as 1000", *place)
