@@ -59,8 +59,7 @@ class Project:
         for job in jobs:
             if all(run.file(need, "done").exists() for need in job.needs):
                 run.file(job.id, "log").touch()
-                if worker.work(run, run.job(job.id)) is None:
-                    run.file(job.id, "done").touch()
+                worker.work(run, run.job(job.id))
         return run.causes(jobs)
 
     def attempt(self, **options):

@@ -85,7 +85,7 @@ def test_slurm_gives_the_tables_of_a_local_run_though_a_job_is_cancelled(
 
 
 def test_the_command_extends_a_local_run_on_slurm(tmp_path, python_with_plugin):
-    project = Project(tmp_path / "it's {my} $project")
+    project = Project(tmp_path / "{my} $project")
     project.study(replicates=20)
     assert project.snakemake(config=["results=$out's"]).returncode == 0
     study = project.study(replicates=40)

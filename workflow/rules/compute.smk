@@ -3,7 +3,7 @@ rule generate:
     input:
         pipeline.needs("generate"),
     output:
-        touch(pipeline.file("generate", "done")),
+        pipeline.file("generate", "done"),
     log:
         pipeline.file("generate", "log"),
     priority: 2
@@ -24,7 +24,7 @@ rule fit:
     input:
         pipeline.needs("fit"),
     output:
-        touch(pipeline.file("fit", "done")),
+        pipeline.file("fit", "done"),
     log:
         pipeline.file("fit", "log"),
     priority: 1
@@ -45,7 +45,7 @@ rule summarise:
     input:
         pipeline.needs("summarise"),
     output:
-        touch(pipeline.file("summarise", "done")),
+        pipeline.file("summarise", "done"),
     log:
         pipeline.file("summarise", "log"),
     conda:

@@ -3,7 +3,7 @@ rule draw:
     input:
         pipeline.needs("draw"),
     output:
-        touch(pipeline.file("draw", "done")),
+        pipeline.file("draw", "done"),
     log:
         pipeline.file("draw", "log"),
     conda:
@@ -23,7 +23,7 @@ rule publish:
     input:
         pipeline.needs("publish"),
     output:
-        touch(pipeline.file("publish", "done")),
+        pipeline.file("publish", "done"),
     log:
         pipeline.file("publish", "log"),
     localrule: True
@@ -41,7 +41,7 @@ rule report:
     input:
         pipeline.needs("report"),
     output:
-        touch(pipeline.file("report", "done")),
+        pipeline.file("report", "done"),
     log:
         pipeline.file("report", "log"),
     localrule: True

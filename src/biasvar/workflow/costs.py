@@ -37,6 +37,13 @@ def display_bytes(case: Case, model: Model) -> float:
     return 80 * points * len(model.complexities)
 
 
+def drawing_memory(study: Study) -> float:
+    """Figures hold the displayed fits and every replicate's selections as DataFrames."""
+    selections = 2 * study.replicates * len(study.schemes) * len(study.losses)
+    paths = [(case, model) for case in study.cases for model in case.models]
+    return sum(10 * display_bytes(*path) + 200 * selections for path in paths)
+
+
 def dataset_bytes(study: Study, case: Case) -> float:
     return study.replicates * 8 * case.shape.n * (case.shape.p + 1)
 

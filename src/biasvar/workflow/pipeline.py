@@ -1,7 +1,7 @@
 """What the Snakefile asks: the files that end a run, and each job's inputs and resources.
 
-Planning waits until Snakemake's main process expands a target. By then it is
-known whether jobs will really run, and where.
+Planning waits until Snakemake's main process expands a target. By then it is known whether jobs
+will really run, and where.
 """
 
 import math
@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, Any, ClassVar
 from biasvar.errors import StudyError
 from biasvar.workflow import shipped
 from biasvar.workflow.run import LAST, RUNS, Job, Run, slug
+from biasvar.workflow.settings import Settings
 from biasvar.workflow.store import Store, no_room
 
 if TYPE_CHECKING:
@@ -35,17 +36,16 @@ class Pipeline:
         self.jobs: dict[str, Job] = {}
         self.started = False  # whether jobs really run, as they do not in a dry run
         self.refusal: str | None = None  # of the whole run
-        self.workflow: Any = None
-        self._config: Mapping[str, Any] = {}
+        self.settings = Settings(None, {})
         self._target: str | None = None
         self._lock: IO[str] | None = None
         self._most_mb = math.inf
 
     @classmethod
     def of(cls, workflow: Any, config: Mapping[str, Any]) -> "Pipeline":
-        paths = (_path(workflow, config, key) for key in ("studies", "results"))
-        pipeline = cls.watched or cls(*paths)
-        pipeline.workflow, pipeline._config = workflow, config
+        settings = Settings(workflow, config)
+        pipeline = cls.watched or cls(settings.path("studies"), settings.path("results"))
+        pipeline.settings = settings
         return pipeline
 
     @staticmethod
@@ -54,7 +54,7 @@ class Pipeline:
 
     def goal(self, target: str) -> list[str]:
         """The inputs of the rule `all` or `figures`."""
-        if not self.workflow.is_main_process:  # a job of a workflow that uses this as a module
+        if not self.settings.workflow.is_main_process:  # a job that follows this module's
             return [str(self.run.earlier_receipt())]
         if self._target is None:
             self._target = target
@@ -134,6 +134,8 @@ class Pipeline:
     def _begin(self) -> None:
         from biasvar.workflow.plan import plan_figures, plan_studies, read_studies
 
+        settings = self.settings
+        settings.check()
         if self._target == "figures":
             self._claim()
             plan = plan_figures(self.store)
@@ -141,7 +143,7 @@ class Pipeline:
             studies, refusals = read_studies(self.studies)
             if studies:
                 self._claim()
-            plan = plan_studies(studies, refusals, self.store, self._machine(), self._forced())
+            plan = plan_studies(studies, refusals, self.store, settings.machine, settings.afresh)
             if not plan.studies:
                 raise StudyError("\nerror: ".join(plan.refusals))
         for refusal in plan.refusals:
@@ -153,47 +155,20 @@ class Pipeline:
         self.plan, self.started = plan, self._lock is not None
 
     def _claim(self) -> None:
-        workflow = self.workflow
-        if workflow.executor_plugin and not workflow.dryrun and not workflow.touch:
+        if self.settings.executing:
             self._lock = self.store.claim()
-
-    def _machine(self) -> Any:
-        from biasvar.workflow.shards import Machine
-
-        seconds = self._config.get("job_seconds")
-        with suppress(TypeError, ValueError):
-            seconds = float(seconds)  # type: ignore[arg-type]
-        if seconds is not None and not (isinstance(seconds, float) and seconds > 0):
-            raise StudyError(f"job_seconds must be a number above 0, not {seconds!r}")
-        settings = self.workflow.resource_settings
-        return Machine(settings.nodes or settings.cores or 1, bool(settings.nodes), seconds)
-
-    def _forced(self) -> bool:
-        settings = self.workflow.dag_settings
-        return settings.forceall or not {"generate", "fit"}.isdisjoint(settings.forcerun)
 
     def _share_memory(self) -> None:
         """On one machine, start no more jobs at once than its memory holds."""
         from biasvar.study.memory import available_memory
 
-        if self.workflow.local_exec and "mem_mb" not in self.workflow.global_resources:
+        workflow = self.settings.workflow
+        if workflow.local_exec and "mem_mb" not in workflow.global_resources:
             self._most_mb = available_memory() // 10**6
-            self.workflow.register_resource("mem_mb", self._most_mb)
+            workflow.register_resource("mem_mb", self._most_mb)
 
     def _refuse(self, cause: str) -> None:
         """Snakemake would bury any other exception under a traceback."""
         self.refusal = cause
         print(f"error: {cause}", file=sys.stderr, flush=True)
         raise SystemExit(1)
-
-
-def _path(workflow: Any, config: Mapping[str, Any], key: str) -> Path | None:
-    """As it was typed: `--config` reads `007` as a number and `{a}` as a mapping."""
-    from snakemake.cli import parse_config
-
-    if config.get(key) is None:
-        return None
-    for typed in workflow.config_settings.config_args or ():
-        if parse_config([typed]) == {key: config[key]}:
-            return Path(typed.partition("=")[2])
-    return Path(str(config[key]))

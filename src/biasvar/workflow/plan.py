@@ -56,7 +56,7 @@ class Plan:
         if self.jobs or self.refusals or not Report(self.store.results).current():
             needs = [job.id for job in self.jobs if job.rule in ("generate", "publish")]
             work = {"refusals": self.refusals}
-            self.jobs.append(Job("report", "all", "", needs, 2.0, 2 * costs.JOB_BYTES, work))
+            self.jobs.append(Job("report", "all", "", needs, 2.0, work=work))
 
 
 def study_files(path: Path) -> list[Path]:

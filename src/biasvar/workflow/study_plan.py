@@ -109,9 +109,9 @@ class StudyPlan:
             seconds = START_SECONDS + self.table_bytes / 3e7 + 0.02 * sum(map(len, self.scores))
             needs = [job.id for job in fitting]
             self.jobs.append(Job("summarise", slug(name), name, needs, seconds, 2.5 * JOB_BYTES))
-            self.jobs += drawing_jobs(name, self.tables, self.jobs[-1].id)
+            self.jobs += drawing_jobs(name, costs.drawing_memory(self.study), self.tables)
         elif not self.published.current("drawing", drawing_key(self.keys.code)):
-            self.jobs += drawing_jobs(name)
+            self.jobs += drawing_jobs(name, costs.drawing_memory(self.study))
 
     def frozen(self) -> dict[str, Any]:
         """What its jobs resolve again, and the keys that they must arrive at."""
@@ -169,8 +169,9 @@ class StudyPlan:
         return len(shard.replicates) * sum(costs.score_bytes(models[j]) for j in shard.models)
 
 
-def drawing_jobs(study: str, tables: str | None = None, after: str | None = None) -> list[Job]:
-    """Draw from the tables that the job `after` makes, or else from the published ones."""
-    needs, work = [after] if after else [], {"tables": tables}
-    draw = Job("draw", slug(study), study, needs, costs.DRAW_SECONDS, 4 * JOB_BYTES, work)
-    return [draw, Job("publish", slug(study), study, [draw.id], 0.2, JOB_BYTES, work)]
+def drawing_jobs(study: str, memory: float = 0.0, tables: str | None = None) -> list[Job]:
+    """Draw from the new tables that have this key, or else from the published ones."""
+    name, work = slug(study), {"tables": tables}
+    needs = [f"summarise/{name}"] if tables else []
+    draw = Job("draw", name, study, needs, costs.DRAW_SECONDS, 3 * JOB_BYTES + memory, work)
+    return [draw, Job("publish", name, study, [draw.id], 0.2, work=work)]

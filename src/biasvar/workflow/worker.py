@@ -16,11 +16,15 @@ from biasvar.workflow.store import no_room
 
 
 def work(run: Run, job: Job) -> str | None:
-    """Do the job. Gives the cause if it fails, which is also left in a file."""
+    """Do the job, and leave its receipt or its cause of failure. Gives that cause.
+
+    Snakemake's own `touch` would also give a receipt to a cluster job that never got this far.
+    """
     file = run.file(job.id, "cause")
     try:
         file.unlink(missing_ok=True)
         RULES[job.rule](run, job)
+        run.file(job.id, "done").touch()
     except BaseException as error:
         cause = explain(error, run, job)
         with suppress(OSError):
