@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from biasvar.errors import StudyError, some
+from biasvar.errors import StudyError
 from biasvar.scenarios.formula import read_constant
 from biasvar.scenarios.responses import HUGE
 from biasvar.study.faults import Fault, brief, choose, known_keys, lowered
@@ -51,7 +51,8 @@ class Section(BaseModel):
         if isinstance(given, cls):
             return given
         if not isinstance(given, dict):
-            wanted = f"such as {cls.example}" if cls.example else f"of {some(cls.spellings(), 20)}"
+            keys = f"with keys among {', '.join(cls.spellings())}"
+            wanted = f"such as {cls.example}" if cls.example else keys
             raise Fault(f"must be a mapping {wanted}, but is {brief(given)}")
         spelled = known_keys(given, cls.spellings(), advice=cls.advice)
         return {key: value for key, value in spelled.items() if value is not None}

@@ -56,6 +56,7 @@ def test_task_overrides_the_guess(own):
         (["None", "Some"], ("x=Some",)),
         (["AA", "Aa", "aa"], ("x=Aa", "x=aa")),
         (["no", "No", "yes", "YES", "yes."], ("x=YES",)),
+        (["N", "Y", "y", "n"], ("x=Y",)),
         (["2020_1", "2020_2"], ("x=2020_2",)),
     ],
 )

@@ -16,6 +16,7 @@ from biasvar.study.values import text
 MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"}
 # Among numbers these are missing too; among text they may be categories.
 NO_NUMBER = MISSING | {"none", "missing", "n.a.", ".", "-", "--", "–", "—", "#div/0!", "#value!"}
+ANSWERS = {"no", "y", "n", "t", "f", "m"}  # short, but typed in either letter case
 SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"} | dict.fromkeys("$€£¥"))
 
 
@@ -147,7 +148,7 @@ def _not_numbers(table: Table, name: str, cells: list[str]) -> Exception:
 def read_text(table: Table, name: str) -> Column:
     """Spellings that differ only in letter case or a full stop are one level: the commonest.
 
-    Codes of one or two letters, such as the genotypes AA, Aa and aa, stay apart.
+    Other than `ANSWERS`, codes of one or two letters, such as the genotypes AA, Aa and aa, stay apart.
     """
     cells = table[name]
     if isinstance(cells, np.ndarray):
@@ -172,4 +173,4 @@ def caseless_level(cell: str) -> str:
 
 def level_key(cell: str) -> str:
     word = caseless_level(cell)
-    return word if len(word) > 2 or word == "no" else tidy(cell)
+    return word if len(word) > 2 or word in ANSWERS else tidy(cell)
