@@ -71,9 +71,6 @@ def reseed(seed: int) -> None:
     np.random.seed(int(seed) % 2**32)  # noqa: NPY002
 
 
-nearest_identifier = nearest  # as methods/adapter/builder.py imports it
-
-
 def _split(reference: str) -> tuple[str, list[str]]:
     """A name to import, and the attributes to take from it."""
     place, colon, name = reference.rpartition(":")

@@ -34,7 +34,8 @@ class Shape:
     p: int
     rows: int  # the fewest rows that any cross-validation split trains on
     distinct: int  # at most this many different rows of x
-    spread: float = 1.0  # a typical standard deviation of a predictor, as the method sees it
+    spread: float = 1.0  # the predictors' root mean square deviation, as the method sees them
+    narrowest: float = 1.0  # the least standard deviation among them, as a share of `spread`
     points: int = 1000  # query points per replicate
     splits: int = 10  # K-fold and Monte Carlo splits per replicate
     leave_one_out: bool = False

@@ -44,7 +44,8 @@ class Logistic(Method):
         if self.parameter == "penalty":
             # A slope's information is at most n·spread²/4; a penalty of that size halves it.
             top = np.ceil(np.log10(shape.n * (shape.spread or 1) ** 2))
-            return tuple(float(f"{10**power:.2g}") for power in top - np.arange(11) / 2)
+            powers = np.linspace(top, top - 5 + np.round(2 * np.log10(shape.narrowest)), 11)
+            return tuple(float(f"{10**power:.2g}") for power in powers)
         return self.values
 
     def refusal(self, shape: Shape) -> str | None:

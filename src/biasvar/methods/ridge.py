@@ -31,7 +31,8 @@ class Ridge(PenalisedMethod):
         if self.parameter == "df":
             return tuple(np.linspace(1, min(shape.p + 1, shape.rows), 21).round(2).tolist())
         eigenvalue = max(shape.n, shape.p) * (shape.spread or 1.0) ** 2
-        return tuple(float(f"{penalty:.2g}") for penalty in eigenvalue * np.logspace(-4, 2, 30))
+        penalties = eigenvalue * np.geomspace(1e-4 * shape.narrowest**2, 100, 30)
+        return tuple(float(f"{penalty:.2g}") for penalty in penalties)
 
     def unsupported(self, value: float, shape: Shape) -> str | None:
         most = min(shape.p + 1, shape.distinct)

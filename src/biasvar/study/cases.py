@@ -34,7 +34,9 @@ def make_cases(
     for draft, (label, axes) in zip(drafts, label_drafts(drafts), strict=True):
         with at(*draft.place):
             original = shape_of(draft.scenario, schemes)
-        shape = replace(original, spread=1.0) if draft.scenario.standardize else original
+        shape = (
+            replace(original, spread=1.0, narrowest=1.0) if draft.scenario.standardize else original
+        )
         models = []
         for name in (name for name in templates if name in (draft.models or templates)):
             seen = original if templates[name].method.original_units else shape

@@ -77,10 +77,10 @@ def shape_of(scenario: Scenario, schemes: Sequence[Scheme]) -> Shape:
     n = scenario.n
     distinct: int | None
     if isinstance(scenario, Dataset):
-        distinct, spread = _distinct(scenario.train.x), _spread(scenario.train.x)
+        distinct, deviations = _distinct(scenario.train.x), _deviations(scenario.train.x)
         points = sum(len(rows.x) for name, rows in scenario.sets.items() if name != "train")
     else:
-        distinct, spread = _survey(scenario.inputs, n if scenario.fixed else None)
+        distinct, deviations = _survey(scenario.inputs, n if scenario.fixed else None)
         test = n if isinstance(scenario.test, str) else scenario.test
         points = test if isinstance(test, int) else len(test)
     return Shape(
@@ -88,7 +88,7 @@ def shape_of(scenario: Scenario, schemes: Sequence[Scheme]) -> Shape:
         p=scenario.p,
         rows=n - max((scheme.largest(n) for scheme in schemes), default=0),
         distinct=min(distinct or n, n),
-        spread=spread,
+        **_spreads(deviations),
         points=points + DISPLAY_POINTS,
         splits=sum(s.count(n) for s in schemes if not isinstance(s, LeaveOneOut)),
         leave_one_out=LeaveOneOut() in schemes,
@@ -96,18 +96,18 @@ def shape_of(scenario: Scenario, schemes: Sequence[Scheme]) -> Shape:
 
 
 @lru_cache(maxsize=32)
-def _survey(inputs: Inputs, first: int | None) -> tuple[int | None, float]:
-    """The number of distinct rows, if it is bounded, and a predictor's typical spread."""
+def _survey(inputs: Inputs, first: int | None) -> tuple[int | None, Floats]:
+    """The number of distinct rows, if it is bounded, and the predictors' standard deviations."""
     match inputs:
         case Rows():
-            return _distinct(inputs.rows[:first]), _spread(inputs.rows[:first])
+            return _distinct(inputs.rows[:first]), _deviations(inputs.rows[:first])
         case Uniform():
-            return None, _typical(np.ptp(inputs.box, axis=0) / np.sqrt(12))
+            return None, np.ptp(inputs.box, axis=0) / np.sqrt(12)
         case Normal():
-            return None, 1.0
+            return None, np.ones(1)
         case Ball():
-            return None, _typical(np.array([inputs.p + 2]) ** -0.5)
-    return None, _spread(inputs.typical)
+            return None, np.array([inputs.p + 2]) ** -0.5
+    return None, _deviations(inputs.typical)
 
 
 def _distinct(x: Floats) -> int:
@@ -115,10 +115,12 @@ def _distinct(x: Floats) -> int:
     return len(np.unique(rows.view(f"V{rows.strides[0]}")))
 
 
-def _spread(x: Floats) -> float:
-    return _typical(x.std(axis=0)[np.ptp(x, axis=0) > 0])
+def _deviations(x: Floats) -> Floats:
+    return np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 0)
 
 
-def _typical(spreads: Floats) -> float:
+def _spreads(deviations: Floats) -> dict[str, Any]:
     """To two digits, so that rounding on another machine does not move a default grid."""
-    return float(f"{np.median(spreads[spreads > 0]):.2g}") if spreads.any() else 1.0
+    varying = deviations[deviations > 0] if deviations.any() else np.ones(1)
+    spread = np.sqrt(np.mean(varying**2))
+    return {"spread": float(f"{spread:.2g}"), "narrowest": float(f"{varying.min() / spread:.2g}")}

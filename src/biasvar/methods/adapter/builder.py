@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from biasvar.errors import StudyError
-from biasvar.usercode import nearest_identifier, reseed, seeded
+from biasvar.errors import StudyError, nearest
+from biasvar.usercode import reseed, seeded
 
 PLAIN = (str, int, float, type)
 
@@ -78,7 +78,7 @@ class Builder:
         valid = [*self.named, *(made.get_params() if hasattr(made, "get_params") else ())]
         for name in self.nested:
             if name not in valid and (made is not None or "__" not in name):
-                hint = nearest_identifier(name, valid) if valid else "it takes none"
+                hint = nearest(name, valid) if valid else "it takes none"
                 raise StudyError(f"it has no keyword {name!r}; {hint}")
 
 
