@@ -5,7 +5,8 @@ from scipy import stats
 from biasvar.metrics import decomposition, votes
 from biasvar.metrics.decisions import decide
 from biasvar.metrics.losses import zero_one
-from biasvar.metrics.monte_carlo import Groups, median
+from biasvar.metrics.monte_carlo import Groups, Tally, median
+from biasvar.metrics.pointwise import pointwise_decomposition, pointwise_sums
 from biasvar.metrics.pooling import Pool, Span
 
 
@@ -17,9 +18,10 @@ def test_bias2_is_not_inflated_by_variance():
     valid = np.array([[True]] * 4 + [[False]])
     bias2, variance = decomposition.block_decomposition(path(1, 2, 3, 4, np.nan), 0.0, valid)
     assert (bias2[0], variance[0]) == pytest.approx((35 / 6, 5 / 3))
-    sums = decomposition.pointwise_sums(path(1, 2, 3, 4, np.nan), None, valid)
-    pointwise = decomposition.pointwise_decomposition(**sums, b=np.array([4]))
-    assert [part.item() for part in pointwise] == pytest.approx([2.5, 35 / 6, 5 / 3])
+    sums = pointwise_sums(path(1, 2, 3, 4, np.nan), None, valid, conditional=False)
+    found = pointwise_decomposition(sums)
+    parts = [found[name].item() for name in ("error", "bias2", "variance")]
+    assert parts == pytest.approx([2.5, 35 / 6, 5 / 3])
 
 
 def test_the_parts_of_zero_one_loss_add_up():
@@ -44,6 +46,32 @@ def test_a_failed_replicate_is_left_out_and_counted():
 
 def test_groups_that_agree_have_no_error_at_all():
     assert Groups.of(np.full((70, 1), 0.1), 10).estimate()[1] == [0]
+
+
+def test_unequal_groups_give_an_unbiased_variance():
+    values = np.random.default_rng(0).normal(size=(30, 20_000))
+    tally = Tally()
+    tally.add(Groups.of(values[:10], 1))
+    tally.add(Groups.of(values[10:], 10))
+    assert (tally.groups.estimate()[1] ** 2).mean() == pytest.approx(1 / 30, rel=0.03)
+
+
+@pytest.mark.parametrize("cuts", [[3], [7, 8, 30], [20, 21]])
+def test_a_tally_stays_small_and_gives_the_same_bits_however_it_is_cut(cuts):
+    values = np.random.default_rng(0).normal(size=(35, 4))
+    values[::3, 0], values[:, 1] = np.nan, 0.1
+
+    def tallied(parts):
+        tally = Tally(most=7)
+        for part in parts:
+            tally.add(Groups.of(part, 1))
+        return tally.groups
+
+    groups = tallied(np.split(values, cuts))
+    np.testing.assert_array_equal(groups.means, tallied([values]).means)
+    np.testing.assert_allclose(groups.means, np.nanmean(values.reshape(5, 7, 4), axis=0))
+    assert groups.total.tolist() == [23, 35, 35, 35]
+    assert groups.estimate()[1][1] == 0
 
 
 def test_the_median_leaves_out_failures():

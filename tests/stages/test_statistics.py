@@ -1,9 +1,10 @@
 """Whole studies against theorems."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import integrate, special
-from studies import assert_within_error, metric, simulate
+from studies import analyse, assert_within_error, metric, simulate
 
 import biasvar
 
@@ -23,6 +24,8 @@ def test_variance_at_the_training_points_is_exact(design):
         assert optimism == pytest.approx(2 * 0.25 * metric(results, "noise", "df") / 40)
         for name in ("bias2", "variance", "test_mse") if design == "fixed" else ():
             assert (metric(results, name, "mcse") == 0).all()
+        if design == "fixed":
+            assert (results.pointwise.filter(like="_mcse") == 0).all(axis=None)
 
 
 def least_squares_excess(n, p):
@@ -145,3 +148,38 @@ def test_selection_and_comparison_follow_from_the_replicates():
     assert (pair.model, pair.other) == ("knn", "line")
     assert pair.difference == pytest.approx(gaps.mean())
     assert pair.se == pytest.approx(gaps.reshape(5, 10).mean(axis=1).std(ddof=1) / 5**0.5)
+
+
+def test_a_rare_kink_moves_the_target():
+    """By Stein's lemma, the slope is the mean derivative."""
+    scenario = {"truth": "x + 20*maximum(x - 2, 0)", "x": "normal", "n": 50, "test": 10}
+    slope = simulate(scenario, LINE).coefficients.target[1]
+    assert slope == pytest.approx(1 + 20 * special.ndtr(-2), abs=0.005)
+
+
+def test_pointwise_results_are_conditional_on_a_design_that_a_block_shares():
+    scenario = {"truth": "sin(6*x)", "n": 10, "noise_sd": 0.5, "test": "training"}
+    results = simulate(scenario, {"method": "knn", "params": {"k": 1}})
+    at, errors = results.pointwise.x1.to_numpy(), []
+    for r in (0, 10):
+        x = results.samples.x1[results.samples.replicate == r].to_numpy()
+        errors.append(np.sin(6 * x[np.abs(x - at[:, None]).argmin(axis=1)]) - np.sin(6 * at))
+    squares = np.square(errors)
+    np.testing.assert_allclose(results.pointwise.variance, 0.25)
+    np.testing.assert_allclose(results.pointwise.bias2, squares.mean(axis=0), atol=1e-12)
+    np.testing.assert_allclose(results.pointwise.bias2_mcse, np.ptp(squares, axis=0) / 2, atol=1e-7)
+
+
+def test_pointwise_error_bars_are_honest():
+    scenario = {"truth": "sin(6*x)", "n": 20, "test": "origin"}
+    model = {"method": "knn", "params": {"k": 7, "average": "median"}}
+    runs = pd.concat([simulate(scenario, model, 50, seed=seed).pointwise for seed in range(30)])
+    for name in ("mean_fit", "bias2", "variance"):
+        spread = runs.groupby("point")[name].var().mean()
+        assert 0.7 < (spread / (runs[f"{name}_mcse"] ** 2).mean()) ** 0.5 < 1.4
+
+
+def test_a_tuned_error_is_the_pooled_score_though_rows_are_held_out_unevenly(tmp_path):
+    x, y = np.random.default_rng(0).normal(size=(2, 30))
+    results = analyse(tmp_path, x, y, LINE, cv={"monte_carlo": {"holdout": 0.2, "splits": 2}})
+    assert results.tuned.error[0] == pytest.approx(results.replicates.monte_carlo_mse.mean())

@@ -12,7 +12,7 @@ are both unbiased, and add up to the mean of dᵣ² + vᵣ. The plain d̄² is t
 
 import numpy as np
 
-from biasvar.arrays import Bools, Floats, Ints
+from biasvar.arrays import Bools, Floats
 from biasvar.methods import Fit
 from biasvar.metrics.losses import mean_square
 from biasvar.scenarios.responses import Truth
@@ -28,23 +28,6 @@ def block_decomposition(d: Floats, v: Floats | float, valid: Bools) -> tuple[Flo
     d -= mean
     s2 = np.where(valid, mean_square(d), 0).sum(axis=0) / (b - 1)
     return mean_square(mean)[0] - s2 / b, s2 + np.where(valid, v, 0).sum(axis=0) / b
-
-
-def pointwise_sums(d: Floats, v: Floats | None, valid: Bools) -> dict[str, Floats]:
-    """What `pointwise_decomposition` needs from one block, in a form that adds across blocks."""
-    d = without_failures(d, valid)
-    noise = 0 if v is None else np.where(valid[..., None], v, 0).sum(axis=0)
-    squares = np.einsum("rqcm,rqcm->cm", d, d)
-    return {"d": d.sum(axis=0), "d2": squares, "v": noise + np.zeros_like(squares)}
-
-
-def pointwise_decomposition(d: Floats, d2: Floats, v: Floats, b: Ints) -> tuple[Floats, ...]:
-    """Mean error (q, C, m), bias² and variance (C, m), from sums over b (C,) replicates."""
-    count = np.where(b > 1, b, np.nan)[:, None]
-    mean = d / count
-    plain = (mean * mean).sum(axis=0)
-    s2 = np.maximum(d2 - count * plain, 0) / (count - 1)
-    return mean, plain - s2 / count, s2 + v / count
 
 
 def expected_training_mse(smoothed_truth: Floats, fit: Fit, truth: Truth) -> Floats:

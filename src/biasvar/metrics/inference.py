@@ -1,6 +1,7 @@
 """How coefficient estimates and their intervals behave around the population's coefficients."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -25,26 +26,31 @@ def in_original_units(coefficients: Coefficients, scale: Floats) -> Coefficients
 def population_coefficients(method: Method, scenario: Simulation) -> tuple[Floats, Floats]:
     """The estimand's fit to the truth itself, (q, C, terms), and that fit's standard error.
 
-    A small population is enough for a model that contains the truth. Otherwise several large ones
-    are fitted, and their spread goes into the error of the bias.
+    A small population is enough for a model that contains the truth, which a large one must
+    confirm: a few points miss a rare kink. Otherwise several large ones are fitted, and their
+    spread goes into the error of the bias.
     """
-    small = 8 * (scenario.p + 1)
-    target, exact = _fit_truth(method.estimand(), scenario, small, 0)
-    if exact or scenario.fixed:
-        return target, np.zeros_like(target)
+    estimand, small = method.estimand(), 8 * (scenario.p + 1)
     large = max(small, min(8192, 2 ** int(np.log2(2**23 / scenario.p**2 + 1))))
-    fits = [_fit_truth(method.estimand(), scenario, large, i)[0] for i in range(POPULATIONS)]
+    first = scenario.population(large, 0)
+    x = first if scenario.fixed else first[:small]
+    target, predicted = _fit_truth(estimand, scenario, x, first)
+    f = scenario.response.truth(first).mean
+    if scenario.fixed or np.abs(predicted - f[:, None]).max() <= 1e-9 * np.ptp(f):
+        return target, np.zeros_like(target)
+    populations = chain([first], (scenario.population(large, i) for i in range(1, POPULATIONS)))
+    fits = [_fit_truth(estimand, scenario, x, x[:0])[0] for x in populations]
     return Groups.of(np.array(fits), 1).estimate()
 
 
-def _fit_truth(method: Method, scenario: Simulation, m: int, draw: int) -> tuple[Floats, bool]:
-    x = scenario.population(m, draw)[None]
-    scale = predictor_scale(x, scenario.standardize and not method.original_units)
-    f = scenario.response.truth(x).mean
-    fit = method.solver(x / scale, [draw]).fit(f, x[:, :0])
+def _fit_truth(
+    method: Method, scenario: Simulation, x: Floats, at: Floats
+) -> tuple[Floats, Floats]:
+    """The coefficients of a fit to the truth at x, and its predictions (q, C, m) at `at`."""
+    scale = predictor_scale(x[None], scenario.standardize and not method.original_units)
+    fit = method.solver(x / scale, [0]).fit(scenario.response.truth(x[None]).mean, at / scale)
     assert fit.coefficients is not None
-    exact = bool(np.abs(fit.fitted - f[:, :, None]).max() <= 1e-9 * np.ptp(f))
-    return in_original_units(fit.coefficients, scale).estimate[0], exact
+    return in_original_units(fit.coefficients, scale).estimate[0], fit.predicted[0]
 
 
 def behaviour(coefficients: Coefficients, target: Floats, q: int) -> Floats:
@@ -58,8 +64,8 @@ def behaviour(coefficients: Coefficients, target: Floats, q: int) -> Floats:
 
 
 def summarise_behaviour(groups: Groups, target: Floats, target_se: Floats) -> dict[str, Floats]:
-    """The columns of the `coefficients` table, from `behaviour` grouped by block."""
-    (estimate, square, se, coverage), (estimate_mcse, _, _, coverage_mcse) = groups.estimate()
+    """The columns of the `coefficients` table, from `behaviour` in groups."""
+    (estimate, square, se, coverage), (estimate_mcse, _, se_mcse, coverage_mcse) = groups.estimate()
     R = np.where(groups.total[0] > 1, groups.total[0], np.nan)
     offset = estimate - np.nan_to_num(target)
     spread = np.sqrt(np.maximum(square - offset**2, 0) * R / (R - 1))
@@ -68,6 +74,7 @@ def summarise_behaviour(groups: Groups, target: Floats, target_se: Floats) -> di
     return {
         "estimate": estimate,
         "se": se,
+        "se_mcse": se_mcse,
         "target": target,
         "bias": estimate - target,
         "bias_mcse": np.hypot(estimate_mcse, target_se),

@@ -9,7 +9,7 @@ from biasvar.scenarios.responses import Truth
 SUFFIX = {"squared": "mse", "absolute": "mae", "zero_one": "error"}
 
 
-def metric_name(where: str, loss: str) -> str:
+def metric_name(where: str | None, loss: str) -> str:
     """The metric for a loss on `train`, on `test`, or under a cross-validation scheme."""
     return f"{where}_{SUFFIX[loss]}"
 

@@ -16,6 +16,7 @@ import numpy as np
 from biasvar.arrays import Floats
 from biasvar.metrics.decisions import decide
 from biasvar.metrics.losses import zero_one
+from biasvar.metrics.monte_carlo import Groups
 from biasvar.scenarios.sample import class_probabilities
 
 PANELS = 10  # blocks vote in turn on these, and leaving each out gives the jackknife
@@ -34,13 +35,15 @@ def vote_bias(votes: Floats, voters: Floats, pi: Floats, sets: int) -> tuple[Flo
     """
     present = voters.any(axis=1)
     votes, voters = votes[present], voters[present]
-    G = len(votes)
     # The whole electorate first, then without each panel.
     tally = votes.sum(axis=0) - np.concatenate([np.zeros_like(votes[:1]), votes])
     count = voters.sum(axis=0) - np.concatenate([np.zeros_like(voters[:1]), voters])
     main = decide(tally / np.maximum(count, 1)[:, None, :, None])
     bias = zero_one(main, pi[None]) - bayes_loss(pi)
-    by_set = bias.reshape(G + 1, -1, sets, pi.shape[-1] // sets).mean(axis=-1)
-    between_panels = (G - 1) * by_set[1:].mean(axis=-1).var(axis=0) if G > 1 else np.nan
+    by_set = bias.reshape(*bias.shape[:2], sets, -1).mean(axis=-1)
+    voted = (voters > 0).astype(int)
+    # The jackknife: G − 1 times the standard error of the mean of the G estimates.
+    panels = (voted.sum(axis=0) - 1) * Groups(by_set[1:].mean(axis=-1), voted).estimate()[1]
     between_sets = by_set[0].var(axis=-1) / max(sets - 1, 1)
-    return by_set[0].mean(axis=-1), np.sqrt(between_panels + between_sets)
+    estimate = np.where(voted.any(axis=0), by_set[0].mean(axis=-1), np.nan)
+    return estimate, np.sqrt(panels**2 + between_sets)

@@ -72,5 +72,9 @@ class Dataset:
     def box(self) -> Floats:
         return np.array([self.train.x.min(axis=0), self.train.x.max(axis=0)])
 
+    def group(self, tested: bool) -> int:
+        """Reshuffles are independent of each other."""
+        return 1
+
     def sample(self, block: range) -> Sample:
         return Sample(block, self.train.x[None], np.asarray(self.train.y)[None])

@@ -40,11 +40,9 @@ def surface_points(scenario: Scenario) -> Floats:
 def vote_points(scenario: Simulation) -> Floats:
     """Where all replicates vote on the class, as independent sets: (sets, m, p).
 
-    Fixed test points are the one set. There is none when test points are random training rows.
+    Fixed test points are the one set. A `conditional` scenario has no such points, and no vote.
     """
     if isinstance(scenario.test, int):
         rng = stream(scenario.origin, "votes")
         return np.array([scenario.inputs.cover(rng, VOTE_SET_SIZE) for _ in range(VOTE_SETS)])
-    if isinstance(scenario.test, np.ndarray):
-        return scenario.test[None]
-    return scenario.fixed_x[None] if scenario.fixed else np.empty((0, 0, scenario.p))
+    return (scenario.fixed_x if isinstance(scenario.test, str) else scenario.test)[None]

@@ -53,6 +53,15 @@ class Simulation:
         """
         return self.fixed or isinstance(self.test, str)
 
+    @property
+    def conditional(self) -> bool:
+        """Whether each block has one random design, on which its decomposition is conditional."""
+        return self.shared and not self.fixed
+
+    def group(self, tested: bool) -> int:
+        """How many replicates in a row are dependent, in a score at test points or in another."""
+        return BLOCK if self.conditional or (tested and isinstance(self.test, int)) else 1
+
     @cached_property
     def origin(self) -> str:
         """All that the training sets depend on, apart from the text of users' code."""

@@ -27,15 +27,15 @@ def replay(study: Study, scenario_label: str, model_name: str, replicate: int) -
         raise StudyError(f"replicate must be from 0 to {study.replicates - 1}, not {replicate}")
     with reproducible_arithmetic():
         sample = case.scenario.sample(range(replicate, replicate + 1))
-        scores = scorer(study, case, model)(lay_out(case.scenario, sample, study.schemes))
-    for c in np.flatnonzero(scores.reasons[0]):
-        reason = scores.reasons[0, c]
+        measured = scorer(study, case, model)(lay_out(case.scenario, sample, study.schemes))
+    for c in np.flatnonzero(measured.reasons[0]):
+        reason = measured.reasons[0, c]
         where = f" at {model.parameter} = {model.settings[c]}" if model.parameter else ""
         if isinstance(reason, str):
             raise StudyError(f"model {model.name!r} failed{where}: {reason}")
         reason.add_note(f"raised by model {model.name!r}{where}")
         raise reason
-    metrics = {name: values[0] for name, values in under("realised", scores.stacked).items()}
+    metrics = {name: values[0] for name, values in under("realised", measured.scores).items()}
     return pd.DataFrame({model.parameter or "setting": model.settings, **metrics})
 
 

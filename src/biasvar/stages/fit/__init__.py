@@ -39,7 +39,7 @@ def fit(
         for part in blocks(replicates):
             block = lay_out(case.scenario, (draw or case.scenario.sample)(part), study.schemes)
             for score, ledger in scorers:
-                ledger.add(block.number, part.start, score(block))
+                ledger.add(block, score(block))
             if progress:
                 progress(len(part))
     return [ledger.scores() for _, ledger in scorers]

@@ -12,7 +12,7 @@ from biasvar.methods import Fit, Method, Shape, Solver, Splits
 from biasvar.metrics.decisions import Distances, decide, lowest_first
 from biasvar.metrics.inference import in_original_units
 from biasvar.scenarios.sample import predictor_scale
-from biasvar.stages.fit.block import Block
+from biasvar.stages.fit.block import Block, Points
 
 WORKING_BYTES = 250e6
 LARGEST = 1e140  # a score beyond this has no finite standard error
@@ -23,6 +23,19 @@ Reasons = NDArray[np.object_]  # (R, C): None, or why that fit failed
 def share(values: NDArray, replicates: slice) -> NDArray:
     """Some replicates' part of an array, unless all replicates have the same."""
     return values if len(values) == 1 else values[replicates]
+
+
+def usable(*paths: Floats) -> Bools:
+    """Whether each fit (R, C) of the paths (R, q, C, m) can be scored."""
+    return np.less(sum(np.vecdot(path, path).sum(axis=1) for path in paths), LARGEST)
+
+
+def placed(reason: str | Exception, during: str) -> str | Exception:
+    """The reason, saying in what it arose."""
+    if isinstance(reason, str):
+        return f"in {during}: {reason}"
+    reason.__notes__ = [f"in {during}"]
+    return reason
 
 
 @dataclass(frozen=True)
@@ -44,14 +57,23 @@ class Batch:
         y = share(self.block.y, self.replicates)
         return np.broadcast_to(y, (len(self), *y.shape[1:])) if self.method.stochastic else y
 
-    def fit(self, y: Floats, points: Floats, variance: Floats | None = None) -> Fit:
-        scaled = points / self.scale if self.block.scenario.standardize else points
-        at = np.broadcast_to(scaled, (len(self.solver.x), *points.shape))
-        self.solver.failures.clear()
-        fit = self.solver.fit(y, at, variance)
+    def fit(self, y: Floats, points: Points, variance: Floats | None = None) -> Fit:
+        """A fit that raised may have done so on a figure's grid alone, and is tried without it."""
+        fit = self._fit(y, points.joined, variance)
+        raised = any(isinstance(why, Exception) for why in self.solver.failures.values())
+        if raised and points.needed < len(points.joined):
+            again = self._fit(y, points.joined[: points.needed], variance)
+            predicted = np.concatenate([again.predicted, fit.predicted[..., points.needed :]], -1)
+            fit = replace(fit, fitted=again.fitted, predicted=predicted)
         if fit.coefficients is None:
             return fit
         return replace(fit, coefficients=in_original_units(fit.coefficients, self.scale))
+
+    def _fit(self, y: Floats, points: Floats, variance: Floats | None) -> Fit:
+        scaled = points / self.scale if self.block.scenario.standardize else points
+        at = np.broadcast_to(scaled, (len(self.solver.x), *points.shape))
+        self.solver.failures.clear()
+        return self.solver.fit(y, at, variance)
 
     def splits(self, scheme: str) -> Splits:
         splits = self.block.splits[scheme]
@@ -64,12 +86,13 @@ class Batch:
         y = np.broadcast_to(self.y, (len(splits.rows), *self.y.shape[1:]))
         return self.solver.held_out(y, splits)
 
-    def failures(self, *paths: Floats) -> Reasons:
+    def failures(self, *paths: Floats, during: str = "") -> Reasons:
         """Why the paths (R, q, C, m) of the last call are of no use, where they are not."""
-        size = sum(np.vecdot(path, path).sum(axis=1) for path in paths)
-        reasons = np.full(np.shape(size), None)
-        for r, c in np.argwhere(~np.less(size, LARGEST)).tolist():
-            reasons[r, c] = self.solver.failures.get((r, c), "predictions are not finite")
+        sound = usable(*paths)
+        reasons = np.full(sound.shape, None)
+        for r, c in np.argwhere(~sound).tolist():
+            reason = self.solver.failures.get((r, c), "predictions are not finite, or too large")
+            reasons[r, c] = placed(reason, during) if during else reason
         return reasons
 
     def decide(self, path: Floats, where: Floats | Splits | None) -> Floats:

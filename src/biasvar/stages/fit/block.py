@@ -15,33 +15,16 @@ from biasvar.seeds import digest, stream
 from biasvar.validation.schemes import Gcv, Scheme
 
 
-class Block(ABC):
-    """Training sets, their splits, and the points at which fits are wanted."""
-
-    def __init__(self, scenario: Scenario, sample: Sample, schemes: Sequence[Scheme]) -> None:
-        self.scenario, self.sample = scenario, sample
-        self.number = sample.replicates.start // BLOCK
-        self.y = response_columns(sample.y, scenario.classes)
-        self.seeds = [int(digest(scenario.origin, r, "fit")[:8], 16) for r in sample.replicates]
-        self.gcv = Gcv() in schemes
-        self.splits = {
-            s.name: s.splits(scenario, sample) for s in schemes if not isinstance(s, Gcv)
-        }
-        self.points = Points(self._points())
-
-    @abstractmethod
-    def _points(self) -> dict[str, Floats]:
-        """The sets at which every replicate predicts."""
-
-    def __len__(self) -> int:
-        return len(self.sample.replicates)
-
-
 class Points:
-    """Named sets of points, joined so that one call predicts them all."""
+    """Named sets of points, joined so that one call predicts them all.
 
-    def __init__(self, sets: dict[str, Floats]) -> None:
-        self.sets = sets
+    The grids of figures come last. They reach places where x never falls, so a fit may fail there
+    and still count: only the first `needed` points must be predicted.
+    """
+
+    def __init__(self, needed: dict[str, Floats], grids: dict[str, Floats]) -> None:
+        self.sets = sets = needed | grids
+        self.needed = sum(len(points) for points in needed.values())
         self.joined = np.concatenate(list(sets.values()))
         ends = np.cumsum([len(points) for points in sets.values()])
         self.slices = {
@@ -54,17 +37,37 @@ class Points:
         return values[..., self.slices[name]]
 
 
+class Block(ABC):
+    """Training sets, their splits, and the points at which fits are wanted."""
+
+    def __init__(self, scenario: Scenario, sample: Sample, schemes: Sequence[Scheme]) -> None:
+        self.scenario, self.sample = scenario, sample
+        self.number = sample.replicates.start // BLOCK
+        self.first = sample.replicates.start == 0
+        self.y = response_columns(sample.y, scenario.classes)
+        self.seeds = [int(digest(scenario.origin, r, "fit")[:8], 16) for r in sample.replicates]
+        self.gcv = Gcv() in schemes
+        self.splits = {
+            s.name: s.splits(scenario, sample) for s in schemes if not isinstance(s, Gcv)
+        }
+        self.points = self._points()
+
+    @abstractmethod
+    def _points(self) -> Points:
+        """The sets at which every replicate predicts."""
+
+    def __len__(self) -> int:
+        return len(self.sample.replicates)
+
+
 class SimulatedBlock(Block):
     scenario: Simulation
 
-    def _points(self) -> dict[str, Floats]:
-        sets = {
-            "test": self.scenario.test_points(self.sample),
-            "display": display_points(self.scenario)[0],
-        }
+    def _points(self) -> Points:
+        sets = {"test": self.scenario.test_points(self.sample)}
         if self.scenario.classes and isinstance(self.scenario.test, int):
             sets["votes"] = vote_points(self.scenario).reshape(-1, self.scenario.p)
-        return sets
+        return Points(sets, {"display": display_points(self.scenario)[0]})
 
     @cached_property
     def train_truth(self) -> Truth:
@@ -90,9 +93,9 @@ class SimulatedBlock(Block):
 class ObservedBlock(Block):
     scenario: Dataset
 
-    def _points(self) -> dict[str, Floats]:
+    def _points(self) -> Points:
         test = self.scenario.test
-        return {"test": test.x if test else np.empty((0, self.scenario.p))}
+        return Points({"test": test.x if test else np.empty((0, self.scenario.p))}, {})
 
 
 def lay_out(scenario: Scenario, sample: Sample, schemes: Sequence[Scheme]) -> Block:

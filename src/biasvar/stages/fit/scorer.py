@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -13,20 +12,10 @@ from biasvar.methods.base import take_responses
 from biasvar.metrics.losses import POINTWISE, metric_name
 from biasvar.stages.fit.batches import Batch, Batcher, Reasons
 from biasvar.stages.fit.block import Block, Points
-from biasvar.stages.fit.scores import BlockScores, Scores
+from biasvar.stages.fit.scores import Measured, Scores
 from biasvar.study.resolved import Case, Model
 
 AnyBlock = TypeVar("AnyBlock", bound=Block)
-
-
-@dataclass
-class Measured:
-    """One batch's results. Every array has a replicate on its first axis, or one for them all."""
-
-    reasons: Reasons
-    valid: Bools  # whether the fit on all rows exists
-    scores: Scores = field(default_factory=dict)
-    paths: dict[str, Floats] = field(default_factory=dict)  # kept until the block is complete
 
 
 class Scorer(ABC, Generic[AnyBlock]):
@@ -35,18 +24,18 @@ class Scorer(ABC, Generic[AnyBlock]):
     def __init__(self, case: Case, model: Model, losses: Sequence[str]) -> None:
         self.scenario, self.method, self.losses = case.scenario, model.method, losses
         self.batches = Batcher(model.method, case.shape)
-        self.terms = np.array([], dtype=str)  # of the coefficients; a number is a column of x
 
     @abstractmethod
-    def __call__(self, block: AnyBlock) -> BlockScores:
+    def __call__(self, block: AnyBlock) -> Measured:
         """Fit and score every replicate of the block."""
 
     def start(self, batch: Batch, fit: Fit) -> Measured:
         """Begin a batch's results with what failed in the fit on all rows."""
-        reasons = batch.failures(fit.fitted, fit.predicted)
+        reasons = batch.failures(fit.fitted, fit.predicted[..., : batch.block.points.needed])
         measured = Measured(reasons, ~reasons.astype(bool))
-        if fit.coefficients is not None:
-            self.terms = np.array([str(term) for term in fit.coefficients.terms])
+        if fit.coefficients is not None and batch.block.first:
+            # A term that is a number is a column of x.
+            measured.scores["first/terms"] = np.array([list(map(str, fit.coefficients.terms))])
         if fit.df is not None:
             measured.scores["fit/df"] = np.where(measured.valid, fit.df, np.nan)
         return measured
@@ -79,13 +68,14 @@ class Scorer(ABC, Generic[AnyBlock]):
             self.record(measured, "gcv_mse", inflated, None)
 
     def validate(self, batch: Batch, scheme: str, measured: Measured) -> Floats:
-        """Score one scheme's held-out rows. A failure in a split costs only this scheme's score."""
+        """Score one scheme's held-out rows, and give their path.
+
+        A failure in a split costs only this scheme's score.
+        """
         splits = batch.splits(scheme)
         path = batch.held_out(splits)
-        reasons = batch.failures(path)
-        for r, c in np.argwhere(reasons).tolist():
-            reasons[r, c] = during(scheme, reasons[r, c])
-        measured.reasons = np.where(measured.reasons.astype(bool), measured.reasons, reasons)
+        reasons = batch.failures(path, during=scheme)
+        measured.fail(reasons)
         valid = measured.valid & ~reasons.astype(bool)
         y = take_responses(batch.y, splits.rows)
         for loss, values in self.row_losses(batch, path, y, valid, splits).items():
@@ -95,40 +85,16 @@ class Scorer(ABC, Generic[AnyBlock]):
             measured.scores[f"spread/{metric}"] = np.sqrt(variance / splits.n)
         return path
 
-    def portrait(self, block: Block, sets: dict[str, Floats]) -> Scores:
-        """The first replicate's path, and its classes, on sets that no other replicate needs."""
-        batch, points = self.batches.batch(block, slice(0, 1)), Points(sets)
-        if not len(points.joined):
-            return {}
-        path = batch.fit(batch.y, points.joined).predicted
+    def portrait(self, batch: Batch, points: Points) -> tuple[Scores, Reasons]:
+        """One replicate's path, and its classes, at points that no other replicate needs."""
+        path = batch.fit(batch.y, points).predicted
+        reasons = batch.failures(path[..., : points.needed], during="predictions")
         paths = {"path": path}
         if self.method.classes:
             paths["decision"] = batch.decide(path, points.joined)
-        return {
+        scores = {
             f"first/{name}/{kind}": points.part(name, values)
-            for name in sets
+            for name in points.sets
             for kind, values in paths.items()
         }
-
-
-def during(scheme: str, reason: str | Exception) -> str | Exception:
-    if isinstance(reason, str):
-        return f"in {scheme}: {reason}"
-    reason.__notes__ = [f"in {scheme}"]
-    return reason
-
-
-def join(parts: Sequence[tuple[int, Measured]]) -> Measured:
-    """The batches of a block, each given with its number of replicates, as one."""
-
-    def stack(arrays: Sequence[np.ndarray]) -> np.ndarray:
-        full = [np.broadcast_to(a, (R, *a.shape[1:])) for a, R in zip(arrays, sizes, strict=True)]
-        return full[0] if len(full) == 1 else np.concatenate(full)
-
-    sizes, batches = zip(*parts, strict=True)
-    return Measured(
-        stack([batch.reasons for batch in batches]),
-        stack([batch.valid for batch in batches]),
-        {name: stack([batch.scores[name] for batch in batches]) for name in batches[0].scores},
-        {name: stack([batch.paths[name] for batch in batches]) for name in batches[0].paths},
-    )
+        return scores, reasons

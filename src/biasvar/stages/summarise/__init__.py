@@ -1,6 +1,6 @@
 """The summarise stage: scores in, result tables out, a chunk at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 
 import pyarrow as pa
 
@@ -8,14 +8,16 @@ from biasvar.errors import StudyError
 from biasvar.scenarios import Simulation
 from biasvar.stages.fit.scores import Scores
 from biasvar.stages.fit.simulated import SHOWN
-from biasvar.stages.summarise import averages, pictures, predictions, replicates, selection, tuning
+from biasvar.stages.summarise import averages, pictures, predictions, replicates, tuning
 from biasvar.stages.summarise.columns import Tabulator
 from biasvar.stages.summarise.merged import Merged
+from biasvar.stages.summarise.selection import Choices
 from biasvar.study.resolved import Case, Model, Study
 
 PICTURED = 12  # scenarios that keep many replicates for figures; the rest keep one
 
-Chunks = Iterator[tuple[str, pa.Table]]
+Chunk = tuple[str, pa.Table]
+Chunks = Iterator[Chunk]
 Pieces = Callable[[Case, Model], Iterable[Scores]]
 
 
@@ -51,18 +53,13 @@ def _scenario(
 ) -> Chunks:
     shown = SHOWN if pictured else 1
     yield "samples", replicates.samples(study, case.scenario, shown, tabulate)
-    metrics, tuned = replicates.replicate_metrics(study), []
+    tuned = []
     for model in case.models:
         merged = Merged(study, case, model)
-        for piece in pieces(case, model):
-            first = merged.replicates
-            yield "replicates", replicates.replicates(metrics, model, piece, first, tabulate)
-            if len(piece["failure/reason"]):
-                yield "failures", replicates.failures(model, piece, tabulate)
-            merged.add(piece)
-        best = tuning.tune(merged)
+        choices = yield from _pieces(merged, pieces(case, model), tabulate)
+        best = tuning.tune(merged, choices)
         tuned += [best] if best else []
-        yield from _model(merged, best, tabulate, shown)
+        yield from _model(merged, choices, best, tabulate, shown)
     for loss in study.losses:
         scored = [model for model in tuned if loss in model.errors]
         yield from (("tuned", table) for table in tuning.tuned(scored, loss, tabulate))
@@ -70,14 +67,33 @@ def _scenario(
             yield "comparison", tuning.comparison(scored, loss, tabulate)
 
 
-def _model(merged: Merged, best: tuning.Tuned | None, tabulate: Tabulator, shown: int) -> Chunks:
+def _pieces(
+    merged: Merged, pieces: Iterable[Scores], tabulate: Tabulator
+) -> Generator[Chunk, None, Choices]:
+    """Take in each piece, and pass on the rows that it has for single replicates."""
+    metrics, model = replicates.replicate_metrics(merged.study), merged.model
+    for piece in pieces:
+        first = merged.replicates
+        merged.add(piece)
+        if not first:
+            choices = Choices(merged, piece)
+        yield "replicates", replicates.replicates(metrics, model, piece, first, tabulate)
+        if len(piece["failure/reason"]):
+            yield "failures", replicates.failures(model, piece, tabulate)
+        if (chosen := choices.add(piece, first, tabulate)) is not None:
+            yield "selection", chosen
+    return choices
+
+
+def _model(
+    merged: Merged, choices: Choices, best: tuning.Tuned | None, tabulate: Tabulator, shown: int
+) -> Chunks:
     scenario = merged.case.scenario
     yield "summary", averages.summary(merged, tabulate)
     if "first/terms" in merged.stacks:
         yield "coefficients", averages.coefficients(merged, tabulate)
-    if merged.choices:
-        yield "selection", selection.selection(merged, tabulate)
-        yield "selection_summary", selection.selection_summary(merged, tabulate)
+    if choices.ways:
+        yield "selection_summary", choices.summary(tabulate)
     if shown > 1 and scenario.p <= 2:
         yield "surfaces", pictures.surfaces(merged, tabulate)
     if isinstance(scenario, Simulation):

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Floats
-from biasvar.metrics.decomposition import pointwise_decomposition
+from biasvar.metrics.pointwise import pointwise_decomposition
 from biasvar.scenarios import Simulation
 from biasvar.scenarios.points import display_points, surface_points
 from biasvar.scenarios.sample import class_probabilities
@@ -20,20 +20,23 @@ FIT_ROWS = 50_000  # for a model with several predictors; with one, all kept rep
 def pointwise(merged: Merged, scenario: Simulation, tabulate: Tabulator) -> pa.Table:
     points, on_grid = display_points(scenario)
     f = _truth(scenario, points)
-    sums = under("pointwise", merged.sums)
-    error, bias2, variance = pointwise_decomposition(**sums, b=merged.fitted)
-    c, point = places(bias2.shape)
+    found = pointwise_decomposition(under("pointwise", merged.sums))
+    known = np.where(np.isnan(f[0]), np.nan, 1)
+    c, point = places(found["bias2"].shape)
     columns = {
         **model_columns(merged.model, c),
         "point": point,
         **tabulate.x(points),
         "true_value": _one_column(f[:, None], f),
-        "mean_fit": _one_column(error + np.nan_to_num(f)[:, None], f),
-        "bias2": np.where(np.isnan(f[0]), np.nan, bias2),
-        "variance": variance,
+        "mean_fit": _one_column(found["error"] + np.nan_to_num(f)[:, None], f),
+        "bias2": known * found["bias2"],
+        "variance": found["variance"],
+        "mean_fit_mcse": _one_column(found["error_mcse"], f),
+        "bias2_mcse": known * found["bias2_mcse"],
+        "variance_mcse": found["variance_mcse"],
         "on_grid": on_grid,
     }
-    return tabulate(columns, keep=merged.fitted[c] > 1)
+    return tabulate(columns, keep=~np.isnan(found["variance"]))
 
 
 def fits(merged: Merged, scenario: Simulation, most: int, tabulate: Tabulator) -> pa.Table:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from biasvar.arrays import Floats
 from biasvar.metrics.decisions import confusion_counts
 from biasvar.scenarios import Dataset
 from biasvar.scenarios.sample import class_probabilities, response_columns
@@ -17,11 +18,11 @@ from biasvar.stages.summarise.tuning import judged_on
 
 def predictions(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
     for name, rows in data.sets.items():
-        path = merged.stacks[f"first/{name}/path"][0, :, c]
+        path = _first_success(merged.stacks[f"first/{name}/path"][:, :, c])
         observed = np.full(len(rows.x), np.nan) if rows.y is None else rows.y
         columns: dict[str, Any] = {"set": name, "row": rows.rows}
         if data.classes:
-            decided = likeliest(merged.stacks[f"first/{name}/decision"][0, :, c])
+            decided = likeliest(_first_success(merged.stacks[f"first/{name}/decision"][:, :, c]))
             codes = np.nan_to_num(observed, nan=data.classes).astype(int)
             columns["prediction"] = labelled(data.labels, decided)
             columns["observed"] = labelled([*data.labels, None], codes)
@@ -35,11 +36,17 @@ def predictions(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> I
 def confusion(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
     if data.test is not None:
         observed = response_columns(np.asarray(data.test.y), data.classes)
-        counts = confusion_counts(observed, merged.stacks["first/test/decision"][0])
+        decision = _first_success(merged.stacks["first/test/decision"][:, :, [c]])
+        counts = confusion_counts(observed, decision)[0]
     elif (name := f"first/confusion/{judged_on(merged)}") in merged.stacks:
-        counts = merged.stacks[name]
+        counts = _first_success(merged.stacks[name][:, c])
     else:
         return
-    i, j = places(counts[c].shape)
+    i, j = places(counts.shape)
     pair = {"observed": labelled(data.labels, i), "predicted": labelled(data.labels, j)}
-    yield tabulate({"model": merged.model.name, **pair, "count": counts[c]}, np.isfinite(counts[c]))
+    yield tabulate({"model": merged.model.name, **pair, "count": counts}, np.isfinite(counts))
+
+
+def _first_success(attempts: Floats) -> Floats:
+    """A method with randomness of its own may fail in one replicate and not in the next."""
+    return next((values for values in attempts if np.isfinite(values).all()), attempts[0])
