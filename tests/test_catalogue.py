@@ -147,6 +147,7 @@ def test_advertising(results):
     widths = np.array([300, 50, 115])
     assert terms.se.to_numpy()[1:] == pytest.approx(1.7 * np.sqrt(12 / 200) / widths, rel=0.02)
     assert shows(r, "coefficients")
+    assert findings(r)[0].startswith("The coefficients of least squares show no bias")
 
 
 def test_mixture(results):
@@ -175,6 +176,7 @@ def test_logistic(results):
     assert (curve.mean_fit - curve.true_value).abs().max() < 0.02
     assert (line.mean_fit - line.true_value).abs().max() > 0.12
     assert line.mean_fit.min() < 0 and line.mean_fit.max() > 1
+    assert findings(r)[0].startswith("logistic has the lowest test MSE of the probabilities")
     assert shows(r, "fitted_models")
 
 

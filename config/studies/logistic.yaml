@@ -17,3 +17,4 @@ models:
   line: {method: linear}
 
 cv: {}
+losses: [squared, zero_one]       # the first scores the probabilities, the second the verdicts

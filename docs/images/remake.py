@@ -5,7 +5,6 @@ from pathlib import Path
 from PIL import Image
 
 import biasvar
-from biasvar.figures.draw import draw
 
 FOLDER = Path(__file__).parent
 STUDIES = FOLDER.parents[1] / "config" / "studies"
@@ -24,6 +23,6 @@ for study, images in IMAGES.items():
     results = biasvar.run(STUDIES / f"{study}.yaml")
     for name, figure in images.items():
         path = FOLDER / f"{name}.png"
-        draw(results, figure).savefig(path, dpi=150)
+        results.figure(figure).savefig(path, dpi=150)
         palette = Image.open(path).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE)
         palette.save(path, optimize=True)  # a third of the size

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from biasvar.tables import results as stored
 from biasvar.tables.findings import findings
-from biasvar.tables.words import counted
+from biasvar.tables.words import counted, replicate_noun, study_title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +23,7 @@ class Results(stored.Results):
         return list(figure_names(self))
 
     def figure(self, name: str) -> "Figure":
-        """Draw one of `figures`."""
+        """Draw one of `figures`. A notebook shows it, and `savefig` writes it."""
         from biasvar.figures.draw import draw
 
         return draw(self, name)
@@ -43,15 +43,15 @@ class Results(stored.Results):
 
     def _overview(self) -> tuple[str, list[str], str]:
         manifest = self.manifest
-        title = manifest["title"] or manifest["name"]
+        title = study_title(manifest)
         if manifest["models"]:
             sizes = {
                 "scenario": len(manifest["scenarios"]),
                 "model": len(manifest["models"]),
-                "replicate" if manifest["simulated"] else "reshuffle": manifest["replicates"],
+                replicate_noun(manifest): manifest["replicates"],
             }
             title += f" ({', '.join(counted(size, noun) for noun, size in sizes.items())})"
-        tables = ", ".join(self.tables)
+        tables = ", ".join(sorted(self.tables))
         contents = f"Tables: {tables}. `.figures` lists what `.figure(name)` can draw."
         return title, findings(self), contents
 

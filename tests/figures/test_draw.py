@@ -12,6 +12,7 @@ import matplotlib
 import pytest
 
 import biasvar
+from biasvar.figures import style
 from biasvar.figures.draw import draw, figure_names, plots, write_figures
 from biasvar.figures.kinds import KINDS
 from biasvar.tables.results import Results
@@ -21,8 +22,8 @@ EXPECTED = {
     " selection ranking interpretability",
     "single": "fitted_models shares refits coefficients",
     "dozen": "error_curves decomposition effective_df ranking",
-    "fifty": "error_curves decomposition trends trend_decomposition trends_2 best_complexity"
-    " overview",
+    "fifty": "overview trends trend_decomposition trends_2 error_curves decomposition"
+    " best_complexity",
     "plane": "surfaces shares variance_maps coefficients",
     "mixture": "boundaries error_curves decomposition decomposition_2 effective_df ranking",
     "descent": "trend_decomposition closed_form",
@@ -46,8 +47,9 @@ def texts(figure):
 
 def flaws(figure):
     """Text that is cut off by the edge, or that runs into other text."""
-    figure.draw_without_rendering()
-    boxes = [(text, text.get_window_extent().padded(-1)) for text in texts(figure)]
+    with style.theme():
+        figure.draw_without_rendering()
+        boxes = [(text, text.get_window_extent().padded(-1)) for text in texts(figure)]
     page = figure.bbox
     cut = [t.get_text() for t, box in boxes if page.count_contains(box.corners()) < 4]
     level = [(text, box) for text, box in boxes if text.get_rotation() % 90 == 0]
@@ -143,3 +145,30 @@ def test_a_constant_predictor_spans_no_plane(tmp_path):
 def test_the_gallery_lists_every_kind():
     gallery = (Path(__file__).parents[2] / "docs" / "gallery.md").read_text(encoding="utf-8")
     assert [kind for kind in KINDS if f"| `{kind}` |" not in gallery] == []
+
+
+def test_a_notebook_shows_a_figure_and_a_retouched_one_keeps_its_fonts(study, tmp_path):
+    figure = study("single").figure("shares")
+    assert figure._repr_png_()[0].startswith(b"\x89PNG")
+    figure.savefig(tmp_path / "mine.pdf")
+    assert b"/Type3" not in (tmp_path / "mine.pdf").read_bytes()
+
+
+def test_long_names_widen_a_lone_panel():
+    models = {
+        f"Nearest neighbours with exactly {k} of them, untuned": {
+            "method": "knn",
+            "params": {"k": k},
+        }
+        for k in range(1, 7)
+    }
+    results = biasvar.run({"scenario": {"truth": "x", "n": 20}, "models": models, "cv": {}})
+    figure = draw(results, "fitted_models")
+    assert figure.get_figheight() < 0.7 * figure.get_figwidth()
+
+
+@pytest.mark.parametrize("dpi", [72, 110, 300])
+def test_no_text_is_cut_off_at_another_resolution(study, dpi):
+    figure = draw(study("fifty"), "overview")
+    figure.set_dpi(dpi)
+    assert flaws(figure) == []

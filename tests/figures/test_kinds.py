@@ -146,12 +146,27 @@ def test_the_closed_form_counts_omitted_predictors_as_noise():
         assert exact[row.complexity] == pytest.approx(row.estimate, abs=4 * row.mcse)
 
 
-@pytest.mark.parametrize("change", [{"truth": "x1^2"}, {"x": "ball"}, {"standardize": True}])
-def test_the_closed_form_is_left_out_where_it_does_not_hold(change):
+@pytest.mark.parametrize(
+    ("change", "holds"),
+    [
+        ({"truth": {"A label": "x1"}}, True),
+        ({"x": {"normal": {"rho": 0}}}, True),
+        ({"x": ["Normal"], "test": [5]}, True),
+        ({"x": {"normal": {"rho": [0, 0.5]}}}, True),  # the first sweep has rho = 0
+        ({"x": {"normal": {"rho": [0.5, 0]}}}, False),
+        ({"x": {"normal": {"rho": 0.5}}}, False),
+        ({"x": ["ball", "normal"]}, False),
+        ({"truth": {"x1": "x1^2"}}, False),
+        ({"standardize": True}, False),
+        ({"test": "origin"}, False),
+        ({"design": "fixed"}, False),
+    ],
+)
+def test_the_closed_form_is_drawn_only_where_it_holds(change, holds):
     scenario = {"truth": "x1", "x": "normal", "n": 10, "p": [1, 2, 3], "test": 5} | change
     study = {"scenario": scenario, "models": {"line": "linear"}, "cv": {}, "replicates": 1}
     view = View(biasvar.run(study))
-    assert formula(view, sweeps(view)[0]) is None
+    assert (formula(view, sweeps(view)[0]) is not None) == holds
 
 
 def altered(results, summary):
@@ -192,3 +207,77 @@ def test_an_exploding_polynomial_leaves_every_axis_readable():
     for name in ("decomposition", "refits", "ranking"):
         limits = [(*ax.get_xlim(), *ax.get_ylim()) for ax in draw(results, name).axes]
         assert np.abs(limits).max() < 50, name
+
+
+FLAKY = """
+import numpy as np
+
+class Flaky:
+    def __init__(self, k=1):
+        self.k = k
+
+    def fit(self, x, y):
+        if np.random.random() < 0.8:
+            raise ValueError("no luck")
+        self.slopes = np.polyfit(x[:, 0], y, self.k)
+
+    def predict(self, x):
+        return np.polyval(self.slopes, x[:, 0])
+"""
+
+
+def test_a_model_that_mostly_fails_leaves_no_empty_panel(tmp_path):
+    (tmp_path / "flaky.py").write_text(FLAKY)
+    flaky = {"method": f"{tmp_path / 'flaky.py'}:Flaky", "vary": {"k": [1, 3]}}
+    scenario = {"truth": "sin(6*x)", "n": 30, "test": 20}
+    study = {"scenario": scenario, "models": {"flaky": flaky, "knn": "knn"}, "cv": {}}
+    results = biasvar.run(study | {"replicates": 40, "seed": 1})
+    assert 0 in set(results.failures["replicate"])
+    data, errors = draw(results, "fits").axes
+    assert errors.get_title() == "knn" and "Truth" in lines(data)
+    labels = [ax.get_xlabel() for ax in draw(results, "error_curves").axes]
+    assert labels == ["k", "Neighbours, k"]
+    struck = results.failures["replicate"].nunique()
+    assert f"in {struck} of 40 replicates, and were left out, so the errors" in repr(results)
+
+
+def test_an_exact_fit_is_drawn_at_zero_on_the_scale_of_the_others():
+    scenario = {"truth": "1 + x^2", "n": 30, "noise_sd": 0, "test": "training"}
+    results = biasvar.run({"scenario": scenario, "models": {"m": "polynomial"}, "replicates": 20})
+    with style.theme():
+        figure, caption = painted(results, plots(results)["decomposition"])
+    error = lines(figure.axes[0])["Test MSE"].get_ydata()
+    assert not error[2:].any() and figure.axes[0].get_ylim()[1] > error[0] > 0.01
+    assert "Test points: the training rows" in caption
+
+
+@pytest.fixture(scope="module")
+def rivals():
+    scenario = {"truth": "sin(6*x1)", "n": [20, 45, 150], "p": [1, 2, 12], "noise_sd": 0.2}
+    models = {"mine": {"method": "knn", "params": {"k": 3}}, "line": "linear"}
+    return biasvar.run({"scenario": scenario | {"test": 50}, "models": models, "cv": {}})
+
+
+def test_a_comparison_over_two_axes_opens_with_who_wins_where(rivals):
+    assert rivals.figures[0] == "overview"
+    texts = draw(rivals, "overview").axes[0].texts
+    bold = {text.get_position() for text in texts if text.get_weight() == "bold"}
+    labels, models = [s["label"] for s in rivals.manifest["scenarios"]], ["mine", "line"]
+    unbeaten = rivals.comparison.query("difference <= half_width").itertuples()
+    assert bold == {(models.index(row.model), labels.index(row.scenario)) for row in unbeaten}
+
+
+def test_a_trend_has_a_row_for_each_model_and_ticks_at_its_values(rivals):
+    axes = draw(rivals, "trend_decomposition").axes
+    assert [ax.get_title().split("\n")[0] for ax in axes] == ["mine"] * 3 + ["line"] * 3
+    assert list(axes[0].get_xticks()) == [20, 45, 150]
+    assert axes[2].get_ylim() == axes[5].get_ylim()
+
+
+def test_a_ranking_has_a_key_only_for_two_kinds_of_mark():
+    cubic = {"method": "polynomial", "params": {"degree": 3}}
+    study = {"scenario": {"truth": "sin(6*x)", "n": 40, "noise_sd": 0.1}, "cv": {}}
+    models = {"cubic": cubic, "line": "linear"}
+    assert not draw(biasvar.run(study | {"models": models}), "ranking").legends
+    [key] = draw(biasvar.run(study | {"models": models | {"twin": cubic}}), "ranking").legends
+    assert len(key.get_texts()) == 2

@@ -1,5 +1,6 @@
 import pytest
 
+from biasvar.figures.view import distinguished
 from biasvar.figures.words import number, plain
 
 
@@ -22,3 +23,8 @@ def test_long_names_keep_both_ends_within_their_lines():
 
 def test_control_characters_become_spaces():
     assert plain("a\x00b\tc") == "a b c"
+
+
+def test_a_scenario_is_named_by_what_does_not_follow_from_its_truth():
+    settings = [{"truth": t, "n": n, "p": p} for t, n in (("a", 10), ("b", 99)) for p in (1, 2)]
+    assert distinguished(settings) == ["a, p = 1", "a, p = 2", "b, p = 1", "b, p = 2"]

@@ -40,7 +40,8 @@ def test_a_winner_is_named_only_beyond_the_interval():
 
 def test_one_fit_by_two_routes_has_no_winner():
     text = said({"line": LINE, "same": {"method": "polynomial", "params": {"degree": 1}}})
-    assert text.startswith("No model has clearly")
+    assert text.startswith("No model has clearly") and "More replicates" not in text
+    assert "More replicates" in said({"line": LINE, "same": LINE}, replicates=20)
 
 
 def test_a_complexity_is_named_only_beyond_its_paired_error():
@@ -92,6 +93,39 @@ def test_the_replicates_needed_reach_their_precision():
     again = biasvar.run(study | {"seed": 1, "replicates": int(needed["for_0.01"].item())})
     row = best_complexities(again).iloc[0]
     assert row.mcse / row.estimate == pytest.approx(0.01, rel=0.4)
+
+
+def test_the_lead_over_a_grid_is_a_share_of_the_runner_up():
+    scenario = SINE | {"n": [30, 40, 50, 60]}
+    results = biasvar.run({"scenario": scenario, "models": {"line": LINE, "cubic": CUBIC}})
+    errors = results.tuned.pivot(index="n", columns="model", values="error")
+    lead = 100 * (1 - errors.cubic / errors.line)
+    assert f", {lead.min():.0f}% to {lead.max():.0f}% below the next," in findings(results)[0]
+
+
+def test_a_wild_rival_is_not_called_close():
+    text = said({"cubic": CUBIC, "wild": {"method": "polynomial", "params": {"degree": 18}}})
+    assert "That of wild is far higher" in text and "within Monte Carlo error" not in text
+
+
+def test_a_wild_complexity_is_not_called_tied():
+    text = said({"m": {"method": "polynomial", "vary": {"degree": [1, 3, 18]}}})
+    assert "is least at degree = 3" in text and "for m at degree = 18" in text.replace("For", "for")
+
+
+def test_only_the_residue_of_an_exact_fit_is_called_zero():
+    models = {"m": {"method": "polynomial", "vary": {"degree": [1, 2, 3, 4]}}}
+    exact = {"truth": "1e6 + x^2", "n": 30, "noise_sd": 0}
+    assert said(models, exact) == "The test MSE of m is 0 at degree = 2 to 4."
+    assert "is 0" not in said(models, exact | {"truth": "1e-20 * sin(6*x)"})
+    assert "is 0" not in said(models, exact | {"truth": "x^2", "noise_sd": 1e-9})
+    assert "cover" not in said({"m": LINE}, exact | {"truth": "1 + x"})
+
+
+def test_bias_in_coefficients_is_named():
+    assert "show no bias" in said({"m": LINE}, {"truth": "x", "n": 30})
+    small = {"truth": "sigmoid(4*x - 2)", "n": 40, "noise": "bernoulli", "test": 10}
+    assert "are biased for" in said({"m": {"method": "logistic"}}, small, replicates=1000)
 
 
 GRID = pd.DataFrame(

@@ -10,8 +10,9 @@ from biasvar.figures import scales, style
 from biasvar.figures.families import Family, families
 from biasvar.figures.kinds import Plot
 from biasvar.figures.paths import Path
-from biasvar.figures.view import View, spread
+from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
+from biasvar.tables.thinning import evenly
 
 Lines = list[tuple[Family, list[Path]]]
 
@@ -19,7 +20,7 @@ Lines = list[tuple[Family, list[Path]]]
 def plots(view: View) -> Iterator[Plot]:
     wanted = [g for g in families(view) if g[0].axis == "n" or view.asked("best_complexity")]
     models: dict[str, Lines] = {}
-    for family in spread(wanted[0], 4) if wanted else []:
+    for family in evenly(wanted[0], 4) if wanted else []:
         for name, paths in family.paths(view).items():
             if all(len(path) > 1 and path.numeric for path in paths):
                 models.setdefault(name, []).append((family, paths))
@@ -35,7 +36,7 @@ def paint(view: View, models: list[Lines], figure: Figure) -> str:
         (lines, share)
         for lines in models
         for share in (False, True)
-        if not share or (lines[0][0].axis, lines[0][1][0].model["parameter"]) == ("n", "k")
+        if not share or (lines[0][0].axis == "n" and lines[0][1][0].neighbours)
     ]
     edge = False
     for ax, (lines, share) in zip(style.panels(figure, len(cells)), cells, strict=True):

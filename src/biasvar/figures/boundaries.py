@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from biasvar.arrays import Floats
-from biasvar.figures import fits, plane, scales, style
+from biasvar.figures import plane, samples, scales, style
 from biasvar.figures.kinds import Plot, numbered
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
@@ -32,15 +32,15 @@ def plots(view: View) -> Iterator[Plot]:
 
 def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
     first, scenario = exhibits[0][0], exhibits[0][0].scenario
-    points, two = fits.first_sample(view, scenario, POINTS), len(scenario["classes"]) == 2
+    points, two = samples.first_sample(view, scenario, POINTS), len(scenario["classes"]) == 2
     axes = style.panels(figure, len(exhibits) + view.simulated, 3, 2.35)
     cells = False
     for ax, (path, i) in zip(axes, exhibits, strict=False):
         rows = path.select(view.surfaces, i)
         regions(ax, rows, "predicted_class", "prediction" if two and smooth(path) else None)
         if nearest_only(path, i) and len(points) == scenario["axes"]["n"]:
-            cells |= voronoi_cells(ax, points, view.standardized(scenario))
-        name, setting = plane.heading(path, i)
+            cells |= voronoi_cells(ax, points, view.setting(scenario, "standardize"))
+        name, setting = path.heading(i)
         scales.title(ax, ", ".join(filter(None, [name, setting])), score(path, path.target, i))
     if view.simulated:
         regions(axes[-1], rows, "true_class", "true_value" if two else None)
@@ -49,9 +49,9 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
     for place, ax in enumerate(axes):
         scatter(ax, points, scenario)
         lowest = place + columns >= len(axes)
-        ax.set_xlabel(fits.predictor(scenario, 0) * lowest)
+        ax.set_xlabel(samples.predictor(scenario, 0) * lowest)
         ax.tick_params(labelbottom=lowest, labelleft=place % columns == 0)
-    scales.label_rows(axes, fits.predictor(scenario, 1))
+    scales.label_rows(axes, samples.predictor(scenario, 1))
     style.legend(figure)
     return sentences(
         f"Regions are tinted by the class predicted from {view.source}.",
@@ -117,7 +117,7 @@ def voronoi_cells(ax: Axes, points: pd.DataFrame, standardized: bool) -> bool:
 
 
 def scatter(ax: Axes, points: pd.DataFrame, scenario: ScenarioEntry) -> None:
-    numbers = fits.class_numbers(points, scenario)
+    numbers = samples.class_numbers(points, scenario)
     for k, name in enumerate(scenario["classes"]):
         look: style.Look = style.series(k) | {
             "linestyle": "none",

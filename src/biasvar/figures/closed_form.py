@@ -14,10 +14,11 @@ from biasvar.figures.families import Family, along, at_best
 from biasvar.figures.kinds import Plot
 from biasvar.figures.marks import Pen
 from biasvar.figures.paths import Path
-from biasvar.figures.view import View, spread
+from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
 from biasvar.scenarios.truths import read_truth
 from biasvar.tables.manifest import ScenarioEntry
+from biasvar.tables.thinning import evenly
 
 
 class Sweep(NamedTuple):
@@ -47,19 +48,36 @@ def risk(n: Floats, p: Floats, signal: Floats, noise: Floats) -> Floats:
     return (1 + 1 / n) * (noise + variance + unseen)
 
 
+def written_truth(view: View, scenario: ScenarioEntry) -> str | None:
+    """The truth as the study file gives it, unless its label stands for several."""
+    label = scenario["axes"]["truth"]
+    truths = (section["truth"] for section in view.sections)
+    found = {str(t[label]) for t in truths if isinstance(t, dict) and label in t} or {label}
+    return found.pop() if len(found) == 1 else None
+
+
+def standard_normal(view: View, scenario: ScenarioEntry) -> bool:
+    x = view.setting(scenario, "x")
+    normal = x.get("normal") if isinstance(x, dict) else None
+    if normal is None and str(x).lower() != "normal":
+        return False
+    rho = scenario["axes"].get("rho", normal["rho"] if normal else 0)
+    return rho in (0, [0]) and not view.setting(scenario, "standardize")
+
+
 def squared_slopes(view: View, scenario: ScenarioEntry) -> Floats | None:
     """The truth's, if the scenario is one that `risk` describes."""
-    words, p = scenario["description"], len(scenario["predictors"])
+    written, p = written_truth(view, scenario), len(scenario["predictors"])
     if not (
-        words.get("Predictors", "").endswith("standard normal")
-        and words["Test points"].endswith("distribution of x")
+        written
+        and standard_normal(view, scenario)
+        and view.sampled_test(scenario)
         and scenario["design"] == "random"
         and isinstance(scenario["axes"]["noise_sd"], int | float)
-        and not view.standardized(scenario)
     ):
         return None
     try:
-        truth = read_truth(words["Truth"].removeprefix("f(x) = "))[0]
+        truth = read_truth(written)[0]
     except StudyError:  # the user's own function, which drawing must not run
         return None
     intercept = truth(np.zeros((1, p)))
@@ -90,13 +108,13 @@ def sweeps(view: View) -> list[Sweep]:
     for family_axis in (axis for axis in ("p", "n") if axis in view.manifest["axes"]):
         found = [
             Sweep(paths, family)
-            for family in spread(along(view, family_axis), 3)
+            for family in evenly(along(view, family_axis), 3)
             for paths in family.paths(view).values()
             if paths[0].model["method"] == "linear" and paths[0].model["parameter"] is None
         ]
         if found:
             return found[:3]
-    paths = [path for scenario in spread(view.varying, 3) for path in view.varied(scenario)]
+    paths = [path for scenario in evenly(view.varying, 3) for path in view.varied(scenario)]
     return [Sweep([path], None) for path in paths if path.model["parameter"] == "predictors"][:3]
 
 

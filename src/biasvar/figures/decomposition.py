@@ -50,6 +50,8 @@ def decompositions(view: View) -> list[Parts]:
     """Those that the study has, the one that matters most first."""
     classes = any(scenario["classes"] for scenario in view.scenarios)
     candidates = [ZERO_ONE, PROBABILITIES] if classes else [SQUARED]
+    if view.loss == "squared":
+        candidates.reverse()
     return [parts for parts in candidates if view.metrics.issuperset(parts.metrics)]
 
 
@@ -67,6 +69,7 @@ def paint(view: View, parts: Parts, paths: list[Path], columns: int, figure: Fig
     for ax, path in zip(axes, paths, strict=True):
         pen.path(ax, path, parts.metrics, parts.total)
         scales.title(ax, *view.heading(path, paths))
+    scales.align(axes, [path.scenario["label"] for path in paths])
     scales.label_rows(axes, parts.measure)
     style.legend(figure)
     return sentences(

@@ -2,6 +2,7 @@
 
 import json
 from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,19 @@ FORMATS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None, "Creator": None}},
     "pdf": {"metadata": {"CreationDate": None, "Creator": None, "Producer": None}},
 }
+
+
+class ThemedFigure(Figure):
+    """Saved in the theme it was drawn in, and shown by a notebook that has not imported pyplot."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with style.theme():
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        image = BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue(), {"width": round(100 * self.get_figwidth())}
 
 
 def figure_names(results: Results) -> list[str]:
@@ -71,7 +85,7 @@ def plots(results: Results) -> dict[str, Plot]:
 def painted(results: Results, plot: Plot) -> tuple[Figure, str]:
     """The figure and its caption. The layout is solved once, not again for each format."""
     size = results.manifest["study"].get("figure_size", "paper")
-    figure = Figure(dpi=style.DPI[size], layout="constrained")
+    figure = ThemedFigure(dpi=style.DPI[size], layout="constrained")
     FigureCanvasAgg(figure)
     caption = plot.paint(figure)
     if size == "slide":

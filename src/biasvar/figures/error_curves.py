@@ -28,6 +28,7 @@ def paint(view: View, paths: list[Path], columns: int, figure: Figure) -> str:
     for ax, path in zip(axes, paths, strict=True):
         pen.path(ax, path, view.errors())
         scales.title(ax, *view.heading(path, paths))
+    scales.align(axes, [path.scenario["label"] for path in paths])
     scales.label_rows(axes, measure(view.loss))
     style.legend(figure)
     return sentences(

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from biasvar.arrays import Floats
 from biasvar.figures import scales
 from biasvar.figures.paths import Curve, Path, joined
-from biasvar.figures.view import View, distinguished, spread
+from biasvar.figures.view import View, distinguished
 from biasvar.tables.manifest import ScenarioEntry
+from biasvar.tables.thinning import evenly
 
 AXES = {"n": "Training rows, n", "p": "Predictors, p", "noise_sd": "Noise sd"}
 POINTS = 60  # the most scenarios along one line
@@ -60,7 +61,7 @@ def along(view: View, axis: str) -> list[Family]:
         return []
     names = distinguished([dict(zip(others, key, strict=True)) for key in groups])
     return [
-        Family(axis, name, [group[value] for value in spread(sorted(group), POINTS)])
+        Family(axis, name, [group[value] for value in evenly(sorted(group), POINTS)])
         for name, group in zip(names, groups.values(), strict=True)
         if len(group) > 2
     ]

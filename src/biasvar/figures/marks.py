@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.paths import Curve, Path
-from biasvar.figures.view import View, spread
+from biasvar.figures.view import View
 from biasvar.figures.words import metric_label, number, sentences
+from biasvar.tables.thinning import evenly
 
 BEST: style.Look = {
     "marker": "*",
@@ -24,7 +25,7 @@ BEST: style.Look = {
 }
 HEAVY: style.Look = {"marker": "o", "markerfacecolor": "white", "linestyle": "none", "zorder": 4}
 
-PARTS = ("bias2", "zero_one_bias")
+BIASES = ("bias2", "zero_one_bias")
 QUANTITY = {
     "zero_one_bias": "bias2",
     "zero_one_net_variance": "variance",
@@ -96,7 +97,7 @@ class Pen:
             return
         heavy, colour = curve.heavy, look["color"]
         steady = np.where(heavy, np.nan, curve.value)
-        look.setdefault("markevery", spread(range(len(x)), 14))
+        look.setdefault("markevery", evenly(range(len(x)), 14))
         ax.plot(x, steady, label=label, **look)
         gaps = np.pad(np.isnan(steady), 1, constant_values=True)
         if (alone := gaps[:-2] & ~gaps[1:-1] & gaps[2:]).any():
@@ -130,7 +131,7 @@ class Pen:
         curves = {metric: path.curve(metric) for metric in metrics}
         total = path.curve(target)
         # Far off the top, the sign of a heavy-tailed bias² is noise, and would streak the panel.
-        for metric in set(PARTS) & set(metrics) if total.heavy.any() else ():
+        for metric in set(BIASES) & set(metrics) if total.heavy.any() else ():
             wild = total.heavy & (total.mean > 10 * scales.ceiling(total.value))
             curves[metric] = Curve(*(np.where(wild, np.nan, part) for part in curves[metric]))
             self.remark("Bias is left out where such a mean is far off the top." * bool(wild.any()))
@@ -138,7 +139,7 @@ class Pen:
         if star:
             best = path.least(target)
             ax.plot(x[best], path.curve(target).value[best], label=style.STAR, **BEST)
-        self.frame(ax, list(curves.values()), [total], zero=any(m in PARTS for m in metrics))
+        self.frame(ax, list(curves.values()), [total], zero=any(m in BIASES for m in metrics))
         if np.isnan(total.value).any():
             self.remark("Gaps are complexities with no result.")
         return x

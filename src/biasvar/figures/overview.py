@@ -16,9 +16,11 @@ from biasvar.figures.families import families
 from biasvar.figures.kinds import Plot
 from biasvar.figures.ranking import RANKINGS
 from biasvar.figures.trends import PANELS
-from biasvar.figures.view import MODELS, View, spread
+from biasvar.figures.view import MODELS, View
 from biasvar.figures.words import measure, number, plain, sentences
 from biasvar.tables.manifest import ScenarioEntry
+from biasvar.tables.thinning import evenly
+from biasvar.tables.verdicts import contests
 
 ROWS = 50
 RATIOS = (1, 1.5, 2, 3)
@@ -27,15 +29,19 @@ RATIOS = (1, 1.5, 2, 3)
 def plots(view: View) -> Iterator[Plot]:
     lines = families(view)
     in_trends = sum(len(family.scenarios) for family in lines[0][:PANELS]) if lines else 0
+    # Over several axes, only this table shows at one glance which model wins where.
+    full = len(view.rows) == len(view.scenarios) * len(view.models)
+    if len(view.manifest["axes"]) > 1 and len(view.models) > 1 and full:
+        in_trends = 0
     if len(view.scenarios) > max(RANKINGS, in_trends) or view.asked("overview"):
         tables = ("summary", "tuned", "comparison")
         yield Plot("overview", "Error in each scenario", tables, partial(paint, view))
 
 
 def paint(view: View, figure: Figure) -> str:
-    scenarios, models = spread(view.scenarios, ROWS), list(view.models)[:MODELS]
+    scenarios, models = evenly(view.scenarios, ROWS), list(view.models)[:MODELS]
     errors, untuned = tuned_errors(view, scenarios, models)
-    bold = leaders(view, scenarios, models, errors)
+    bold = leaders(view, scenarios, models)
     least = np.fmin.reduce(errors, axis=1 if len(models) > 1 else None, keepdims=True)
     ratio = np.fmin((errors + 1e-200) / (least + 1e-200), 2 * RATIOS[-1]) + 0 * errors
     halves = 2 if len(scenarios) > 25 and len(models) <= 3 else 1
@@ -79,20 +85,18 @@ def tuned_errors(
     return errors, untuned
 
 
-def leaders(
-    view: View, scenarios: list[ScenarioEntry], models: list[str], errors: Floats
-) -> np.ndarray:
-    """Which cells are not shown to be behind the least in their row, where pairs were compared."""
-    pairs = view.comparison[view.comparison["loss"] == view.loss]
-    pairs = pairs.set_index(["scenario", "model", "other"])
-    close = (pairs["difference"] <= pairs["half_width"]).to_dict()
-    bold = np.zeros(errors.shape, dtype=bool)
-    for i, scenario in enumerate(scenarios):
-        first = models[np.nan_to_num(errors[i], nan=np.inf).argmin()]
-        verdicts = [close.get((scenario["label"], name, first)) for name in models]
-        if sum(verdict is not None for verdict in verdicts) == np.isfinite(errors[i]).sum() - 1 > 0:
-            bold[i] = [bool(v) or name == first for v, name in zip(verdicts, models, strict=True)]
-    return bold
+def leaders(view: View, scenarios: list[ScenarioEntry], models: list[str]) -> np.ndarray:
+    """Which cells lead their row or are tied with its leader, where all its models were tuned."""
+    tuned = view.tuned[view.tuned["loss"] == view.loss].groupby("scenario")["error"].count()
+    leading = {
+        contest.scenario: {contest.leader, *contest.tied} - {*contest.erratic}
+        for contest in contests(view, view.loss)
+    }
+    rows = (
+        leading.get(s["label"], ()) if tuned.get(s["label"]) == len(view.paths(s)) else ()
+        for s in scenarios
+    )
+    return np.array([[name in row for name in models] for row in rows])
 
 
 def cells(ax: Axes, errors: Floats, ratio: Floats, bold: np.ndarray) -> QuadMesh:

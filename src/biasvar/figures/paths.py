@@ -90,6 +90,16 @@ class Path:
         parameter = self.model["parameter"]
         return f"{parameter} = {self.settings[index]}" if parameter else ""
 
+    def heading(self, index: int) -> tuple[str, str]:
+        """The model's name, and this complexity, with a word if it is the best."""
+        best = " (best)" * (len(self) > 1 and index == self.best)
+        return self.model["name"], self.setting(index) + best
+
+    @property
+    def neighbours(self) -> bool:
+        """Whether this is kNN along k. A plug-in's k may mean anything."""
+        return (self.model["method"], self.model["parameter"]) == ("knn", "k")
+
     def column(self, metric: str, name: str) -> Floats:
         chosen = self._columns["metric"] == metric
         values = np.full(len(self), np.nan)

@@ -30,11 +30,6 @@ def repeats(path: Path, index: int, fixed: Path) -> bool:
     return (model["method"], params) == (fixed.model["method"], fixed.model["params"])
 
 
-def heading(path: Path, index: int) -> tuple[str, str]:
-    best = " (best)" * (len(path) > 1 and index == path.best)
-    return path.model["name"], path.setting(index) + best
-
-
 def gridded(rows: pd.DataFrame, column: str) -> tuple[Floats, Floats, Floats]:
     """The values of x1 (a,), those of x2 (b,), and the column over them (b, a)."""
     table = rows.drop_duplicates(["x1", "x2"]).pivot(index="x2", columns="x1", values=column)

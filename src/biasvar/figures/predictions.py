@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 
 from biasvar.figures import scales, style
 from biasvar.figures.kinds import Plot
-from biasvar.figures.view import View, spread
+from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
+from biasvar.tables.thinning import evenly
 
 MODELS = 6
 POINTS = 2000
@@ -31,7 +32,7 @@ def paint(view: View, rows: pd.DataFrame, figure: Figure) -> str:
     axes = style.panels(figure, len(models[:MODELS]))
     for ax, model in zip(axes, models, strict=False):
         own = rows[rows["model"] == model]
-        shown = own.iloc[spread(range(len(own)), POINTS)]
+        shown = own.iloc[evenly(range(len(own)), POINTS)]
         x, y = (shown[column].to_numpy(dtype=float) for column in ("prediction", "observed"))
         dots: style.Look = {
             "markersize": 2.5,

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from biasvar.figures import fits, scales, style
+from biasvar.figures import fits, samples, scales, style
 from biasvar.figures.kinds import Plot, numbered
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
@@ -52,12 +52,11 @@ def paint(view: View, columns: list[Column], figure: Figure) -> str:
         top.plot(grid["x1"], grid["mean_fit"], label="Mean fit", **mean)
         for metric, label in (("bias2", "Bias²"), ("variance", "Variance")):
             bottom.plot(grid["x1"], grid[metric], label=label, **style.QUANTITIES[metric])
-        best = " (best)" * (len(path) > 1 and i == path.best)
-        scales.title(top, path.model["name"], path.setting(i) + best)
-        bottom.set_xlabel(fits.predictor(scenario, 0))
+        scales.title(top, *path.heading(i))
+        bottom.set_xlabel(samples.predictor(scenario, 0))
         top.tick_params(labelbottom=False)
-    cut = share_limits(tops, bottoms, grids, fits.response_range(view, scenario))
-    tops[0].set_ylabel(fits.response(scenario))
+    cut = share_limits(tops, bottoms, grids, samples.response_range(view, scenario))
+    tops[0].set_ylabel(samples.response(scenario))
     bottoms[0].set_ylabel("Squared error")
     style.legend(figure)
     return sentences(

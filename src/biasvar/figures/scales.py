@@ -1,5 +1,7 @@
 """Axes: few ticks, in plain numbers, and limits that an outlier cannot ruin."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -9,26 +11,13 @@ from biasvar.arrays import Floats
 from biasvar.figures import style
 from biasvar.figures.paths import Path
 from biasvar.figures.ticks import RoundLogTicks, RoundTicks
-from biasvar.figures.view import spread
 from biasvar.figures.words import number, plain
+from biasvar.tables.thinning import evenly
 
 PARAMETERS = {
-    "df": "Effective degrees of freedom",
-    "k": "Neighbours, k",
-    **{
-        name: name.capitalize()
-        for name in (
-            "bandwidth",
-            "bins",
-            "degree",
-            "epochs",
-            "penalty",
-            "predictors",
-            "size",
-            "width",
-        )
-    },
-}
+    name: name.capitalize()
+    for name in ("bandwidth", "bins", "degree", "epochs", "penalty", "predictors", "size", "width")
+} | {"df": "Effective degrees of freedom"}
 COUNTED = ("degree", "predictors", "size", "p")  # read on a linear axis when evenly spaced
 
 
@@ -37,10 +26,10 @@ def columns(ax: Axes) -> int:
     return grid.ncols if grid else 1
 
 
-def logarithmic(ax: Axes, which: str) -> None:
+def logarithmic(ax: Axes, which: str, values: Iterable[float] = ()) -> None:
     ax.set(**{f"{which}scale": "log"})
     axis: Axis = getattr(ax, f"{which}axis")
-    axis.set_major_locator(RoundLogTicks())
+    axis.set_major_locator(RoundLogTicks(values))
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
     axis.set_minor_locator(NullLocator())
 
@@ -57,9 +46,10 @@ def number_axis(ax: Axes, values: Floats, name: str) -> None:
     uneven = steps.max() > 3 * steps.min()
     counted = name in COUNTED and steps.max() <= 0.4 * np.ptp(values)
     if wide(values, 8 if uneven else 15) and not counted:
-        logarithmic(ax, "x")
+        logarithmic(ax, "x", values)
     else:
-        ax.xaxis.set_major_locator(RoundTicks(whole=bool(np.all(values == np.round(values)))))
+        whole = bool(np.all(values == np.round(values)))
+        ax.xaxis.set_major_locator(RoundTicks(values, whole))
 
 
 def characters(ax: Axes) -> int:
@@ -80,7 +70,7 @@ def title(ax: Axes, *parts: str) -> None:
 def complexity_axis(ax: Axes, path: Path) -> Floats:
     """Let flexibility grow to the right, in the method's own units. Gives each complexity's x."""
     parameter, x = path.model["parameter"] or "", path.complexity
-    name = PARAMETERS.get(parameter, parameter)
+    name = "Neighbours, k" if path.neighbours else PARAMETERS.get(parameter, parameter)
     name = name if len(name) <= characters(ax) + 2 else parameter
     ax.set_xlabel(plain(name, characters(ax) + 2, 1))
     steps = np.diff(x) if path.numeric else np.zeros(1)
@@ -93,7 +83,7 @@ def complexity_axis(ax: Axes, path: Path) -> Floats:
     room = characters(ax)
     most = max(2, min(6, room // (min(max(map(len, path.settings)), 10) + 2)))
     places = list(range(0, len(path), -(-len(path) // most)))
-    places = places if len(places) > 1 else spread(range(len(path)), 2)
+    places = places if len(places) > 1 else evenly(range(len(path)), 2)
     ax.set_xticks(places, [plain(path.settings[i], max(room // len(places), 6)) for i in places])
     ax.set_xlim(-0.3, len(path) - 0.7)
     return np.arange(float(len(path)))
@@ -113,6 +103,16 @@ def ceiling(errors: Floats) -> float:
 def limit(ax: Axes, low: float, high: float) -> None:
     pad = 0.05 * (high - low) or 0.05 * abs(high) or 0.05
     ax.set_ylim(low - pad, high + pad)
+
+
+def align(axes: list[Axes], places: Sequence[str]) -> None:
+    """Give the panels of one place the same y axis, unless that would flatten one of them."""
+    for place in set(places):
+        alike = [ax for ax, own in zip(axes, places, strict=True) if own == place]
+        limits = np.array([ax.get_ylim() for ax in alike])
+        if np.ptp(limits) <= 2 * np.ptp(limits, axis=1).min():
+            for ax in alike:
+                ax.set_ylim(limits.min(), limits.max())
 
 
 def label_rows(axes: list[Axes], label: str) -> None:

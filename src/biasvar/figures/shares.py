@@ -11,8 +11,9 @@ from biasvar.figures.decomposition import Parts, decompositions
 from biasvar.figures.families import families
 from biasvar.figures.kinds import Plot, numbered
 from biasvar.figures.paths import Path
-from biasvar.figures.view import View, spread
+from biasvar.figures.view import View
 from biasvar.figures.words import metric_label, sentences
+from biasvar.tables.thinning import evenly
 
 BARS = 24
 
@@ -21,7 +22,7 @@ def plots(view: View) -> Iterator[Plot]:
     fixed = sum(len(path) == 1 for path in view.paths(view.scenarios[0]))
     wanted = (fixed > 1 or not view.varying) and not families(view)
     if (wanted or view.asked("shares")) and (parts := decompositions(view)):
-        scenarios = spread(view.scenarios, max(1, BARS // 2 // len(view.models)))
+        scenarios = evenly(view.scenarios, max(1, BARS // 2 // len(view.models)))
         paths = [path for s in scenarios for path in view.paths(s)][:BARS]
         for i, each in enumerate(parts[: 1 if view.varying else 2]):
             title = f"What each model's {each.measure.replace('Error', 'error')} is made of"

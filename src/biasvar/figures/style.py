@@ -68,6 +68,7 @@ def theme() -> Iterator[None]:
     ours = {
         "font.family": ["DejaVu Sans", "sans-serif"],  # it comes with matplotlib
         "text.parse_math": False,
+        "text.hinting": "no_hinting",  # so that one layout fits every format and resolution
         "font.size": 8,
         "axes.titlesize": 9,
         "axes.labelsize": 8.5,
@@ -139,19 +140,24 @@ def rows(
     return axes
 
 
+def labelled(figure: Figure) -> dict[str, Any]:
+    """All that has a label. Matplotlib's own search drops a name that starts with an underscore."""
+    drawn: list[Any] = [
+        a for ax in figure.axes for a in (*ax.collections, *ax.lines, *ax.containers)
+    ]
+    named = {str(a.get_label()): a for a in drawn if not UNNAMED.fullmatch(a.get_label() or "")}
+    return {label: named[label] for label in sorted(named, key=lambda name: name in NOTES)}
+
+
 def legend(figure: Figure, entries: Mapping[str, Any] | None = None) -> None:
     """One legend under the panels, where it hides nothing: by default, of all that has a label."""
-    if entries is None:
-        # Matplotlib's own search would drop a name that starts with an underscore.
-        drawn: list[Any] = [
-            a for ax in figure.axes for a in (*ax.collections, *ax.lines, *ax.containers)
-        ]
-        named = {str(a.get_label()): a for a in drawn if not UNNAMED.fullmatch(a.get_label() or "")}
-        entries = {label: named[label] for label in sorted(named, key=lambda name: name in NOTES)}
+    entries = entries or labelled(figure)
     if not entries:
         return
     width, height = figure.get_size_inches()
     inches = [0.46 + 0.063 * max(map(len, label.split("\n"))) for label in entries]
+    if sum(inches) > 3 * width:  # a narrow figure would be more legend than panel
+        width = max(width, WIDTH)
 
     def fits(rows: int) -> bool:
         columns = np.array_split(inches, -(-len(inches) // rows))

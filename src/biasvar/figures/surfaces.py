@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from biasvar.arrays import Floats
-from biasvar.figures import fits, plane, scales, style
+from biasvar.figures import plane, samples, scales, style
 from biasvar.figures.kinds import Plot, numbered
 from biasvar.figures.view import View
 from biasvar.figures.words import sentences
@@ -29,9 +29,9 @@ def plots(view: View) -> Iterator[Plot]:
 
 def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
     scenario = exhibits[0][0].scenario
-    points = fits.first_sample(view, scenario, 300)
+    points = samples.first_sample(view, scenario, 300)
     sheets = [
-        (plane.heading(path, i), plane.gridded(path.select(view.surfaces, i), "prediction"))
+        (path.heading(i), plane.gridded(path.select(view.surfaces, i), "prediction"))
         for path, i in exhibits
     ]
     heights = points["y"].to_numpy(dtype=float)
@@ -90,9 +90,15 @@ def dress(ax: Any, scenario: ScenarioEntry) -> None:
     ax.tick_params(labelsize=7, pad=-3)
     ax.tick_params(axis="z", pad=-1)
     ax.patch.set_visible(False)
-    names = fits.predictor(scenario, 0), fits.predictor(scenario, 1), fits.response(scenario)
+    names = (
+        samples.predictor(scenario, 0),
+        samples.predictor(scenario, 1),
+        samples.response(scenario),
+    )
     for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), names, strict=True):
         axis.set_major_locator(MaxNLocator(3 if axis is ax.yaxis else 4, steps=[1, 2, 5, 10]))
         axis.set_label_text(name, fontsize=8)
         axis.labelpad = -6 if axis is ax.xaxis else -3
         axis.set_pane_color("#f6f6f6")
+    near, far = ax.get_ylim()  # a tick at the near corner would run into the last one of x1
+    ax.set_yticks([tick for tick in ax.get_yticks() if near + 0.05 * (far - near) < tick <= far])

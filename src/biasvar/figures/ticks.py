@@ -1,6 +1,7 @@
 """Round ticks, as many as fit along a panel without their labels touching."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 from matplotlib.axis import Axis, XAxis
@@ -13,7 +14,10 @@ DIGIT = 0.072  # inches, at the size of tick labels
 
 
 class RoundTicks(Locator):
-    def __init__(self, whole: bool = False) -> None:
+    """Where a setting takes only a few short `values`, the ticks are those."""
+
+    def __init__(self, values: Iterable[float] = (), whole: bool = False) -> None:
+        self.values = np.unique(list(values))
         self.whole = whole
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
@@ -30,7 +34,7 @@ class RoundTicks(Locator):
                 yield step * np.arange(np.floor(low / step), high / step + 1)
 
     def labels(self, ticks: np.ndarray) -> list[str]:
-        decimals = max(0, -int(np.floor(np.log10(ticks[1] - ticks[0]) + 1e-6)))
+        decimals = max(0, -int(np.floor(np.log10(np.diff(ticks).min()) + 1e-6)))
         return [f"{tick:.{decimals}f}" for tick in ticks]
 
     def __call__(self) -> list[float]:
@@ -41,7 +45,8 @@ class RoundTicks(Locator):
         inches = axis.axes.bbox.size[1 - horizontal] / axis.axes.figure.dpi
         span, slack = np.ptp(scale.transform([low, high])), 1e-10 * (high - low)
         chosen: list[float] = []
-        for ticks in self.candidates(low, high):
+        short = all(float(f"{value:.3g}") == value for value in self.values)
+        for ticks in chain([self.values] * short, self.candidates(low, high)):
             ticks = ticks[(low - slack * (low <= 0) <= ticks) & (ticks <= high + slack)]
             if len(ticks) < 2:
                 continue

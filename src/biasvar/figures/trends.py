@@ -14,8 +14,9 @@ from biasvar.figures.families import Family, at_best, families
 from biasvar.figures.kinds import Plot, numbered
 from biasvar.figures.marks import Pen, look, short_label
 from biasvar.figures.paths import Curve, Path, floats
-from biasvar.figures.view import MODELS, View, spread
+from biasvar.figures.view import MODELS, View, arranged
 from biasvar.figures.words import metric_label, plain, sentences
+from biasvar.tables.thinning import evenly
 
 PANELS = 6
 
@@ -23,7 +24,7 @@ PANELS = 6
 def plots(view: View) -> Iterator[Plot]:
     for i, group in enumerate(families(view)):
         axis, parts = group[0].axis, decompositions(view)
-        shown = spread(group, PANELS)
+        shown = evenly(group, PANELS)
         compared = [f for f in shown if len(f.paths(view)) > 1 or not parts or i]
         if compared and not (view.asked("closed_form") and axis == "p"):
             title = "Learning curves" if axis == "n" else f"Error against {axis}"
@@ -94,11 +95,12 @@ def beside_the_peak(errors: Floats) -> float:
 
 def paint_parts(view: View, parts: Parts, group: list[Family], figure: Figure) -> str:
     pen = Pen(view)
-    width = max(len(family.paths(view)) for family in spread(group, PANELS))
-    chosen = spread(group, max(1, PANELS // max(width, 1)))
-    cells = [(family, paths) for family in chosen for paths in family.paths(view).values()]
-    cells = cells[:MODELS]
-    axes = style.panels(figure, len(cells), 4 if len(cells) > 9 else 3)
+    width = max(len(family.paths(view)) for family in evenly(group, PANELS))
+    chosen = evenly(group, max(1, PANELS // max(width, 1)))
+    cells, columns = arranged(
+        [[(family, paths) for paths in family.paths(view).values()][:MODELS] for family in chosen]
+    )
+    axes = style.panels(figure, len(cells), columns)
     for ax, (family, paths) in zip(axes, cells, strict=True):
         curves = {metric: at_best(paths, metric) for metric in parts.metrics}
         if not np.any(curves[parts.floor].value > 0):
@@ -107,6 +109,7 @@ def paint_parts(view: View, parts: Parts, group: list[Family], figure: Figure) -
         pen.frame(ax, list(curves.values()), [curves[parts.total]], True, beside_the_peak)
         family.set_axis(ax)
         scales.title(ax, paths[0].model["name"], family.name)
+    scales.align(axes, [family.name for family, _ in cells])
     scales.label_rows(axes, parts.measure)
     style.legend(figure)
     shown = [path for _, paths in cells for path in paths]

@@ -7,7 +7,7 @@ import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from biasvar.figures import fits, plane, scales, style
+from biasvar.figures import plane, samples, scales, style
 from biasvar.figures.kinds import Plot
 from biasvar.figures.view import View
 from biasvar.figures.words import metric_label, number, sentences
@@ -41,10 +41,10 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
             ax.tick_params(labelleft=ax is row[0], labelbottom=metric == "variance")
         bar = figure.colorbar(filled, ax=row, label=metric_label(metric), pad=0.02)
         bar.set_ticks(levels.tolist(), labels=[number(level) for level in levels])
-    for top, bottom, exhibit in zip(axes[:count], axes[count:], exhibits, strict=True):
-        scales.title(top, *plane.heading(*exhibit))
-        bottom.set_xlabel(fits.predictor(scenario, 0))
-    scales.label_rows(axes, fits.predictor(scenario, 1))
+    for top, bottom, (path, i) in zip(axes[:count], axes[count:], exhibits, strict=True):
+        scales.title(top, *path.heading(i))
+        bottom.set_xlabel(samples.predictor(scenario, 0))
+    scales.label_rows(axes, samples.predictor(scenario, 1))
     return sentences(
         "Bias² (top) and variance (bottom) of the prediction at each point, over all replicates"
         " and on one logarithmic scale. Darker is worse.",

@@ -9,30 +9,27 @@ import numpy as np
 from biasvar.figures import style
 from biasvar.figures.paths import Path
 from biasvar.figures.words import plain, sentences
+from biasvar.tables.exact import without_residue
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.results import Results
-from biasvar.tables.words import LOSSES, listed
+from biasvar.tables.thinning import evenly
+from biasvar.tables.verdicts import error_column
+from biasvar.tables.words import listed, metric_of
 
 T = TypeVar("T")
 MODELS = 12  # the most that one figure shows as panels or lines
 
 
-def spread(items: Sequence[T], most: int) -> list[T]:
-    """All of the items, or else `most` of them, evenly spaced from first to last."""
-    places = np.linspace(0, len(items) - 1, min(most, len(items)))
-    return [items[round(place)] for place in places]
-
-
 def distinguished(settings: Sequence[Mapping[str, Any]], complete: bool = True) -> list[str]:
     """A short name for each set of axis values, from those in which it differs from the others.
 
-    Among all of a study's settings (`complete`), a truth that occurs once is name enough.
+    Among all of a study's settings (`complete`), a value that follows from the truth is left out.
     """
-    count = len({tuple(values.values()) for values in settings})
     levels = {axis: len({values[axis] for values in settings}) for axis in settings[0]}
     axes = [axis for axis in levels if levels[axis] > 1]
-    if complete and "truth" in axes and levels["truth"] == count:
-        axes = ["truth"]
+    if complete and "truth" in axes:
+        beside = {axis: len({(v["truth"], v[axis]) for v in settings}) for axis in axes}
+        axes = [axis for axis in axes if axis == "truth" or beside[axis] > levels["truth"]]
 
     def word(axis: str, value: Any) -> str:
         text = f"{value:g}" if isinstance(value, float) else str(value)
@@ -44,10 +41,18 @@ def distinguished(settings: Sequence[Mapping[str, Any]], complete: bool = True) 
     ]
 
 
+def arranged(groups: list[list[T]]) -> tuple[list[T], int]:
+    """Panels row by row, and the columns in which a group's first lies under the others' first."""
+    cells = [cell for group in groups for cell in group]
+    if len(groups) > 2 and all(len(group) == 2 for group in groups):
+        return cells[::2] + cells[1::2], len(groups)
+    return cells, 4 if len(cells) > 9 else 3
+
+
 class View(Results):
     def __init__(self, results: Results) -> None:
         manifest = results.manifest
-        super().__init__(manifest, results.tables)
+        super().__init__(manifest, without_residue(results).tables)
         self.simulated = manifest["simulated"]
         self.source = "one training set" if self.simulated else "the data"  # of a single fit
         self.scenarios = manifest["scenarios"]
@@ -66,7 +71,7 @@ class View(Results):
         return set(self.summary.dropna(subset="estimate")["metric"].unique())
 
     def metric(self, source: str | None, loss: str | None = None) -> str:
-        return f"{source}_{LOSSES[loss or self.loss].suffix}"
+        return metric_of(source, loss or self.loss)
 
     def target(self, loss: str | None = None) -> str:
         """The metric by which a fit is best. A held-out file is kept for the final score."""
@@ -108,7 +113,7 @@ class View(Results):
         """The scenario's paths, but for those on which every fit failed."""
         label, target = scenario["label"], self.target()
         if label not in self._paths:
-            se = "mcse" if self.simulated else "se"
+            se = error_column(self.manifest)
             paths = [
                 Path(scenario, model, self.summary.iloc[self.rows[label, name]], target, se)
                 for name, model in self.models.items()
@@ -128,14 +133,11 @@ class View(Results):
 
     def grid(self, panels: int = 6) -> tuple[list[Path], int]:
         """Varied paths for about this many panels, and the columns that keep like under like."""
-        width = max((len(self.varied(s)) for s in spread(self.varying, panels)), default=1)
+        width = max((len(self.varied(s)) for s in evenly(self.varying, panels)), default=1)
         most = max(1 + (width <= 3), panels // max(width, 1))
         most += (width, most, len(self.varying)) == (2, 3, 4)  # two rows of four, to leave out none
-        shown = [self.varied(scenario)[:MODELS] for scenario in spread(self.varying, most)]
-        paths = [path for group in shown for path in group]
-        if len(shown) > 2 and all(len(group) == 2 for group in shown):
-            return paths[::2] + paths[1::2], len(shown)
-        return paths, 4 if len(paths) > 9 else 3
+        shown = [self.varied(scenario)[:MODELS] for scenario in evenly(self.varying, most)]
+        return arranged(shown)
 
     def examples(self, kind: str, p: int) -> list[ScenarioEntry]:
         """Scenarios whose fits are worth drawing over x: one for each of up to three truths."""
@@ -172,11 +174,21 @@ class View(Results):
         parts = path.model["name"] * named, setting, place
         return [part for part in parts if part]
 
-    def standardized(self, scenario: ScenarioEntry) -> bool:
+    @cached_property
+    def sections(self) -> list[dict[str, Any]]:
+        """The study file's `data`, or each mapping under its `scenario`."""
         study = self.manifest["study"]
-        entry = study.get("data") or study["scenario"]
-        entry = entry[0] if isinstance(entry, list) else entry
-        return bool(scenario["axes"].get("standardize", entry.get("standardize")))
+        written = study.get("data") or study["scenario"]
+        return written if isinstance(written, list) else [written]
+
+    def setting(self, scenario: ScenarioEntry, key: str) -> Any:
+        """A scenario's value of a key: from its axes, or else the one that all scenarios share."""
+        value = scenario["axes"].get(key, self.sections[0].get(key))
+        return value[0] if isinstance(value, list) else value
+
+    def sampled_test(self, scenario: ScenarioEntry) -> bool:
+        """Whether its test points come from the distribution of x, so are given as a count."""
+        return str(self.setting(scenario, "test")).isdigit()
 
     def scope(self, scenarios: Sequence[ScenarioEntry], models: Sequence[str] = ()) -> str:
         """A caption's sentences on the scenarios shown, and on these `models`, which are not."""
@@ -185,6 +197,11 @@ class View(Results):
         if len(labels) < (count := len(self.scenarios)):
             which = f": {'; '.join(plain(label, 120, 1) for label in labels)}" * (len(labels) < 4)
             parts.append(f"Shows {len(labels):,} of the {count:,} scenarios{which}.")
+        tested = [s for s in scenarios if not self.sampled_test(s)]
+        if self.simulated and tested:
+            points = dict.fromkeys(scenario["description"]["Test points"] for scenario in tested)
+            partly = " in some scenarios" * (len(tested) < len(scenarios))
+            parts.append(f"Test points{partly}: {listed(points, 3)}.")
         if models:
             parts.append(f"Not shown: {listed(plain(name, 60, 1) for name in models)}.")
         return " ".join(parts)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from biasvar.tables import cautions
 from biasvar.tables.results import Results
 from biasvar.tables.sheet import Column, Sheet
@@ -55,7 +57,7 @@ def checks(results: Results) -> dict[str, Any]:
     }
 
 
-def precision(results: Results, best: Any) -> Sheet:
+def precision(results: Results, best: pd.DataFrame) -> Sheet:
     rows = cautions.replicates_needed(best[best.loss == results.manifest["tune"]["loss"]])
     columns = [Column(f"for_{share}", f"For {100 * share:g}%") for share in cautions.PRECISIONS]
     note = (

@@ -16,10 +16,12 @@ from biasvar.report.checks import checks
 from biasvar.report.design import design
 from biasvar.report.pictures import pictures
 from biasvar.report.slider import slider
+from biasvar.tables.exact import without_residue
 from biasvar.tables.findings import findings
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import load
 from biasvar.tables.sheets import sheets
+from biasvar.tables.words import study_title
 
 ROWS = 60  # of a table; its files have the rest
 
@@ -52,18 +54,18 @@ def chapter(folder: Path, beside: Path) -> dict[str, Any]:
     heading = {"anchor": "study-" + quote(folder.name).replace("%", "_"), "title": folder.name}
     try:
         results = load(folder)
-        manifest = results.manifest
+        manifest, shown = results.manifest, without_residue(results)
         return heading | {
-            "title": manifest["title"] or manifest["name"],
+            "title": study_title(manifest),
             "fault": None,
             "manifest": manifest,
             "links": links,
             "findings": findings(results),
             "design": design(results),
-            "slider": slider(results),
+            "slider": slider(shown),
             "pictures": pictures(folder / "figures"),
             "sheets": sheets(results),
-            "checks": checks(results),
+            "checks": checks(shown),
             "stored": ["study.json", *(f"{name}.parquet" for name in results.tables)],
             **reproduction(manifest),
         }

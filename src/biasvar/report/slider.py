@@ -9,8 +9,9 @@ import pandas as pd
 from biasvar.arrays import Floats
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.results import Results
+from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import PATH, judged_on
-from biasvar.tables.words import LOSSES, capital, error_name, short_setting
+from biasvar.tables.words import capital, error_name, metric_of, short_setting
 
 # These bound the size of the page.
 PATHS = 6
@@ -35,16 +36,9 @@ def slider(results: Results) -> list[dict[str, Any]]:
     stops = (
         drawn[drawn.scenario.isin(list(scenarios))].groupby(PATH, sort=False).complexity.nunique()
     )
-    paths = stops.index[stops > 1]
-    entries = (
-        entry(results, scenarios[paths[i][0]], paths[i][1]) for i in spread(len(paths), PATHS)
-    )
+    paths = evenly(stops.index[stops > 1].tolist(), PATHS)
+    entries = (entry(results, scenarios[label], model) for label, model in paths)
     return [found for found in entries if found]
-
-
-def spread(count: int, most: int) -> list[int]:
-    """At most `most` of `count` positions, evenly spaced, the ends included."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 
 def entry(results: Results, scenario: ScenarioEntry, model: str) -> dict[str, Any] | None:
@@ -61,7 +55,7 @@ def entry(results: Results, scenario: ScenarioEntry, model: str) -> dict[str, An
         grid, fits = own(results.surfaces), own(results.surfaces).assign(replicate=0)
     summary = own(results.summary)
     stops = summary[summary.complexity.isin(fits.complexity)].drop_duplicates("complexity")
-    stops = stops.sort_values("flexibility").iloc[spread(len(stops), STOPS)]
+    stops = stops.sort_values("flexibility").iloc[evenly(range(len(stops)), STOPS)]
     x = np.unique(grid.x1)
     dots = results.samples[(results.samples.scenario == label) & (results.samples.replicate == 0)]
     truth = along(grid, "true_value", x=x)[0] if manifest["simulated"] else np.array([])
@@ -69,7 +63,7 @@ def entry(results: Results, scenario: ScenarioEntry, model: str) -> dict[str, An
     errors = error_curves(results, summary, stops.complexity)
     if len(stops) < 2 or not errors:
         return None
-    dots = dots.iloc[spread(len(dots), DOTS)]
+    dots = dots.iloc[evenly(range(len(dots)), DOTS)]
     curves = [along(fits, "prediction", x, stops.complexity, r) for r in fits.replicate.unique()]
     means = along(grid, "mean_fit", x, stops.complexity) if manifest["simulated"] else curves.pop()
     return {
@@ -118,7 +112,7 @@ def error_curves(results: Results, summary: pd.DataFrame, complexities: pd.Serie
         "train": "train",
     }
     wanted = [
-        (look, capital(error_name(source, loss)), f"{source}_{LOSSES[loss].suffix}")
+        (look, capital(error_name(source, loss)), metric_of(source, loss))
         for look, source in sources.items()
     ]
     if loss == "squared":

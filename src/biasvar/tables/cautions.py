@@ -10,29 +10,43 @@ from biasvar.scenarios.sample import BLOCK
 from biasvar.tables.results import Results
 from biasvar.tables.rounding import ROUNDING, significant
 from biasvar.tables.verdicts import PATH, judged_on
-from biasvar.tables.words import LOSSES, at, counted, listed
+from biasvar.tables.words import at, counted, listed, metric_of, replicate_noun, short_setting
 
 PRECISIONS = (0.05, 0.01, 0.001)  # Monte Carlo errors, as shares of the estimate
+FLATTERING = 0.05  # past this share of replicates with a failure, the rest are no fair sample
 # These cannot go below 1, so a minimum there is no reason to widen the grid.
 COUNTS = ("k", "bins", "width", "epochs", "predictors", "size", "degree", "max_depth")
 
 
+def failures(results: Results) -> Iterator[str]:
+    """How often fits failed. What is left may flatter a model, if it fails on the hard samples."""
+    if (failed := failed_fits(results)).empty:
+        return
+    manifest, models = results.manifest, failed.model.unique()
+    struck = len(results.failures[["scenario", "replicate"]].drop_duplicates())
+    ran = results.summary.scenario[results.summary.model.isin(models)]
+    total = manifest["replicates"] * len({*ran, *failed.scenario})
+    commonest = failed.groupby("reason").fits.sum().idxmax()
+    flattered = ", so the errors of the rest may be too low" if struck > FLATTERING * total else ""
+    yield (
+        f"{counted(failed.fits.sum(), 'fit')} of {listed(models)} failed, in {struck:,} of"
+        f" {counted(total, replicate_noun(manifest))}, and"
+        f" {'was' if failed.fits.sum() == 1 else 'were'} left out{flattered}. The commonest reason:"
+        f" “{textwrap.shorten(commonest, 200, placeholder='…')}”."
+    )
+
+
 def cautions(results: Results, best: pd.DataFrame) -> Iterator[str]:
-    """A sentence on each kind that occurs. `best` is from `best_complexities`."""
-    if len(failed := failed_fits(results)):
-        commonest = failed.groupby("reason").fits.sum().idxmax()
-        yield (
-            f"{counted(failed.fits.sum(), 'fit')} of {listed(failed.model.unique())} failed and"
-            f" {'was' if failed.fits.sum() == 1 else 'were'} left out. The commonest reason:"
-            f" “{textwrap.shorten(commonest, 200, placeholder='…')}”."
-        )
+    """On heavy tails and edges, where they occur. `best` is from `best_complexities`."""
     if len(heavy := heavy_tails(results)):
         worst = heavy.loc[(heavy.estimate / heavy["median"]).idxmax()]
+        setting = short_setting(worst.setting)
+        fit = f"{worst.model}{setting and f' at {worst.parameter} = {setting}'}"
         yield (
-            f"A few replicates dominate the mean error of {listed(heavy.model.unique())} in"
-            f" {counted(len(heavy), 'place')}, so read the median there. At"
-            f" worst{at(results.manifest, worst.scenario)}, the mean is"
-            f" {significant(worst.estimate)} and the median {significant(worst['median'])}."
+            f"A few replicates dominate {counted(len(heavy), 'mean error')}, so read the median"
+            f" there. {'At worst, for' if len(heavy) > 1 else 'For'} {fit}"
+            f"{at(results.manifest, worst.scenario)}, the mean is {significant(worst.estimate)}"
+            f" and the median {significant(worst['median'])}."
         )
     if len(edge := edge_minima(best[best.tied == ""])):
         total = len(results.manifest["scenarios"])
@@ -51,7 +65,7 @@ def failed_fits(results: Results) -> pd.DataFrame:
 def heavy_tails(results: Results) -> pd.DataFrame:
     """The rows of `summary`, on the error that judges fits, whose mean a few replicates make."""
     manifest, summary = results.manifest, results.summary
-    metric = f"{judged_on(manifest)}_{LOSSES[str(manifest['tune']['loss'])].suffix}"
+    metric = metric_of(judged_on(manifest), str(manifest["tune"]["loss"]))
     return summary[(summary.metric == metric) & summary.heavy_tail.eq(True)]
 
 

@@ -10,6 +10,7 @@ from biasvar.tables.results import Results
 from biasvar.tables.rounding import UNKNOWN
 from biasvar.tables.sheet import Sheet
 from biasvar.tables.sheets import sheets
+from biasvar.tables.words import study_title
 
 # How a spreadsheet formula starts. A signed number, such as the class label -1, is left alone.
 FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?(e[+-]?\d+)?\Z)(\s*[=+@-]|[\t\r])")
@@ -19,7 +20,7 @@ MARKUP = re.compile(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])")
 
 def write_tables(results: Results, folder: str | Path) -> list[Path]:
     """Returns the files written."""
-    study = results.manifest["title"] or results.manifest["name"]
+    study = study_title(results.manifest)
     texts = {}
     for sheet in sheets(results):
         texts[f"{sheet.name}.csv"] = csv(sheet_frame(sheet, results))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from biasvar.tables.exact import without_residue
 from biasvar.tables.illustrations import illustration_sheets
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import Results
@@ -36,6 +37,7 @@ DF = Column("df", "df")
 
 
 def sheets(results: Results) -> list[Sheet]:
+    results = without_residue(results)
     made = list(illustration_sheets(results))
     if len(results.summary):
         best = best_complexities(results)

@@ -14,9 +14,10 @@ from biasvar.scenarios.sample import BLOCK
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import Results
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.words import LOSSES, listed, short_setting
+from biasvar.tables.words import listed, metric_of, short_setting
 
 PATH = ["scenario", "model"]
+FAR = 4  # a fit is far behind if its gap is this many times the least error
 # The metrics that add up to the test error.
 PARTS = {
     "squared": {"bias2": "bias²", "variance": "variance", "noise": "noise"},
@@ -36,6 +37,7 @@ class Contest(NamedTuple):
     error: float
     se: float
     tied: list[str]  # the models that the leader does not beat
+    erratic: list[str]  # those of them that are far behind, but whose mean is too wild to test
     runner_up: str
     margin: float
     margin_se: float
@@ -61,10 +63,11 @@ def best_complexities(results: Results) -> pd.DataFrame:
     """The row of `summary` with the least error, for each scenario, `loss` and model.
 
     `tied` says in words which settings are within error of it, itself included, and is empty if
-    it beats all the others. `edge` is whether it ends a path of three or more.
+    there are none; one that is far behind is not named, however wide its interval. `edge` is
+    whether it ends a path of three or more.
     """
     manifest, summary = results.manifest, results.summary
-    losses = {f"{judged_on(manifest)}_{LOSSES[loss].suffix}": loss for loss in manifest["losses"]}
+    losses = {metric_of(judged_on(manifest), loss): loss for loss in manifest["losses"]}
     rows = summary[summary.metric.isin(list(losses)) & summary.estimate.notna()]
     rows = rows.assign(loss=rows.metric.astype(str).map(losses)).reset_index(drop=True)
     if rows.empty:
@@ -72,7 +75,8 @@ def best_complexities(results: Results) -> pd.DataFrame:
     paths = rows.groupby([*PATH, "loss"], sort=False)
     least = paths.estimate.transform("min")
     allowed = critical(manifest, rows.replicates) * rows.gap_se + ROUNDING * least.abs()
-    near = ~(rows.estimate - least > allowed).to_numpy()
+    gap = rows.estimate - least
+    near = ~((gap > allowed) | (gap > FAR * least.abs())).to_numpy()
     estimate, complexity = rows.estimate.to_numpy(), rows.complexity.to_numpy(float)
     settings = rows.setting.to_numpy()
     chosen, tied, edge = [], [], []
@@ -130,12 +134,14 @@ def contests(results: Results, loss: str) -> Iterator[Contest]:
         rivals.setdefault(pair.scenario, []).append(pair)
     for leader in leaders.itertuples():
         if others := rivals.get(leader.scenario):
+            tied = [pair for pair in others if not pair.beats]
             yield Contest(
                 leader.scenario,
                 leader.model,
                 leader.error,
                 leader.se,
-                tied=[pair.other for pair in others if not pair.beats],
+                tied=[pair.other for pair in tied],
+                erratic=[pair.other for pair in tied if -pair.difference > FAR * leader.error > 0],
                 runner_up=others[0].other,
                 margin=-others[0].difference,
                 margin_se=others[0].se,

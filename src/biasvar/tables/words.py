@@ -34,6 +34,23 @@ def source_name(source: str) -> str:
     return SOURCES.get(source, source.replace("kfold", "") + "-fold CV")
 
 
+def metric_of(source: str | None, loss: str) -> str:
+    """As `summary` names it: `kfold10_mse`."""
+    return f"{source}_{LOSSES[loss].suffix}"
+
+
+def study_title(manifest: Manifest) -> str:
+    return manifest["title"] or manifest["name"]
+
+
+def replicate_noun(manifest: Manifest) -> str:
+    return "replicate" if manifest["simulated"] else "reshuffle"
+
+
+def scores_probabilities(manifest: Manifest, loss: str) -> bool:
+    return loss == "squared" and bool(manifest["scenarios"][0]["classes"])
+
+
 def error_name(source: str, loss: str) -> str:
     return f"{source_name(source)} {LOSSES[loss].measure}"
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from biasvar.metrics.monte_carlo import t_quantile
+from biasvar.scenarios.sample import BLOCK
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import Results
-from biasvar.tables.rounding import extent
+from biasvar.tables.rounding import ROUNDING, extent
+from biasvar.tables.verdicts import PATH
 from biasvar.tables.words import counted, listed
 
 MODELS = 3
@@ -18,13 +20,30 @@ def coefficients(results: Results) -> Iterator[str]:
     manifest, rows = results.manifest, results.coefficients
     if rows.empty or (manifest["simulated"] and any(m["parameter"] for m in manifest["models"])):
         return
-    describe, needed = (coverage, "coverage") if manifest["simulated"] else (significance, "se")
-    rows = rows[rows.setting.isna() & rows[needed].notna()]
+    describe, needed = (inference, "coverage") if manifest["simulated"] else (significance, "se")
+    # Without noise, a correct model's intervals have no width, and cover by the luck of rounding.
+    spread = rows.se > ROUNDING * rows.groupby(PATH).estimate.transform(lambda e: e.abs().max())
+    rows = rows[rows.setting.isna() & rows[needed].notna() & spread]
     for model, terms in list(rows.groupby("model", sort=False))[:MODELS]:
         yield describe(manifest, model, terms)
 
 
-def coverage(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
+def inference(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
+    return f"The coefficients of {model} {bias(manifest, terms)}. {coverage(manifest, terms)}"
+
+
+def bias(manifest: Manifest, terms: pd.DataFrame) -> str:
+    """Each term gets a t test over blocks of replicates, at 5% over all terms together."""
+    from scipy.special import stdtrit
+
+    t = stdtrit(manifest["replicates"] // BLOCK - 1, 1 - 0.025 / len(terms))
+    biased = terms[terms.bias.abs() > t * terms.bias_mcse + ROUNDING * terms.target.abs().max()]
+    if biased.empty:
+        return "show no bias beyond Monte Carlo error"
+    return f"are biased for {listed(biased.term.unique())}"
+
+
+def coverage(manifest: Manifest, terms: pd.DataFrame) -> str:
     """Each term's count of hits gets an exact binomial test, at 5% over all terms together."""
     from scipy.special import bdtr, bdtrc
 
@@ -35,9 +54,9 @@ def coverage(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
         "too often": bdtrc(hits - 1, R, 0.95) < level,
     }
     faults = [f"{how} for {listed(terms.term[w].unique())}" for how, w in wrong.items() if w.any()]
+    rates = extent(100 * terms.coverage, [100 * terms.coverage_mcse.max()] * len(terms))
     return (
-        f"The 95% intervals of {model} cover their targets"
-        f" {extent(100 * terms.coverage, 100 * terms.coverage_mcse)}% of the time:"
+        f"Their 95% intervals cover their targets {rates}% of the time:"
         f" {'; '.join(faults) or 'as they should, within Monte Carlo error'}."
     )
 

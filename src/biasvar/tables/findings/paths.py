@@ -9,7 +9,14 @@ from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import Results
 from biasvar.tables.rounding import rounded, with_error
 from biasvar.tables.verdicts import PARTS, decomposed, error_column, judged_on
-from biasvar.tables.words import at, error_name, listed, short_setting, uncertainty
+from biasvar.tables.words import (
+    at,
+    error_name,
+    listed,
+    scores_probabilities,
+    short_setting,
+    uncertainty,
+)
 
 SENTENCES = 4
 
@@ -28,18 +35,24 @@ def paths(results: Results, best: pd.DataFrame) -> Iterator[str]:
             yield many_paths(results.manifest, rows)
 
 
+def scored(manifest: Manifest, row: Any) -> str:
+    return "the probabilities from " * scores_probabilities(manifest, row.loss) + str(row.model)
+
+
 def one_path(manifest: Manifest, row: Any) -> str:
     error = error_name(judged_on(manifest), row.loss)
-    subject = f"The {error} of {row.model}{at(manifest, row.scenario)}"
+    subject = f"The {error} of {scored(manifest, row)}{at(manifest, row.scenario)}"
     value = with_error(row.estimate, getattr(row, error_column(manifest)))
     parts = [
         f"{name} {rounded(getattr(row, metric), getattr(row, f'{metric}_mcse'))[0]}"
         for metric, name in PARTS.get(row.loss, {}).items()
         if pd.notna(getattr(row, metric, None))
     ]
-    value += f" ({listed(parts)})" if parts else ""
+    value += f" ({listed(parts)})" if parts and row.estimate else ""
     if pd.isna(row.setting):
         return f"{subject} is {value}."
+    if row.tied and row.estimate == 0:
+        return f"{subject} is 0 at {row.parameter} = {row.tied}."
     if row.tied:
         return (
             f"{subject} falls to {value}; {row.parameter} = {row.tied} cannot be told apart, given"
@@ -54,7 +67,9 @@ def many_paths(manifest: Manifest, rows: pd.DataFrame) -> str:
         with_error(row.estimate, row.mcse) + at(manifest, row.scenario)
         for row in (rows.loc[rows.estimate.idxmin()], rows.loc[rows.estimate.idxmax()])
     )
-    span = f"{error_name('test', first.loss)} of {first.model} runs from {low} to {high}"
+    span = (
+        f"{error_name('test', first.loss)} of {scored(manifest, first)} runs from {low} to {high}"
+    )
     if pd.isna(first.setting):
         return f"The {span}."
     settings = rows.sort_values("complexity").setting.iloc[[0, -1]].map(short_setting).unique()

@@ -8,10 +8,11 @@ from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import Results
 from biasvar.tables.rounding import with_error
 from biasvar.tables.verdicts import Contest, judged_on
-from biasvar.tables.words import at, error_name, listed, uncertainty
+from biasvar.tables.words import at, error_name, listed, scores_probabilities, uncertainty
 
 SCENARIOS = 3  # up to this many get a sentence each
 WINNERS = 4  # and, over more scenarios, up to this many models
+FEW = 50  # replicates; below this, Student's t over blocks makes intervals much wider
 LUCKY = 0.025  # the share of scenarios in which a model beats its equal, by a 95% interval
 
 
@@ -20,6 +21,8 @@ def ranking(results: Results, held: list[Contest], loss: str) -> Iterator[str]:
         return
     manifest = results.manifest
     error = error_name(judged_on(manifest) if results.tuned.basis.iloc[0] == "cv" else "test", loss)
+    if scores_probabilities(manifest, loss):
+        error += " of the probabilities"
     if results.tuned.setting.notna().any():
         error += " after tuning"
     if len(held) <= SCENARIOS:
@@ -34,10 +37,17 @@ def ranking(results: Results, held: list[Contest], loss: str) -> Iterator[str]:
 
 def one_contest(manifest: Manifest, contest: Contest, error: str) -> str:
     where, value = at(manifest, contest.scenario), with_error(contest.error, contest.se)
-    if contest.tied:
+    close = [model for model in contest.tied if model not in contest.erratic]
+    if contest.erratic and not close:
+        return (
+            f"{contest.leader} has the lowest {error}{where}: {value}. That of"
+            f" {listed(contest.erratic)} is far higher, but too uncertain for an interval to"
+            " confirm it."
+        )
+    if close:
         return (
             f"No model has clearly the lowest {error}{where}: {contest.leader}, at {value}, is"
-            f" within {uncertainty(manifest)} of {listed(contest.tied)}."
+            f" within {uncertainty(manifest)} of {listed(close)}.{settle(manifest, False)}"
         )
     return (
         f"{contest.leader} has the lowest {error}{where}: {value}. Next is {contest.runner_up},"
@@ -61,9 +71,25 @@ def many_contests(manifest: Manifest, held: list[Contest], error: str) -> Iterat
     for model, count in wins[:WINNERS]:
         its = [contest for contest in won if contest.leader == model]
         chance = " So few wins could be chance." if count <= LUCKY * len(held) else ""
-        yield f"{model} has clearly the lowest {error} {where(its)}.{chance}"
+        yield f"{model} has clearly the lowest {error}{lead(its)} {where(its)}.{chance}"
     if rest := wins[WINNERS:]:
         yield f"Other clear wins: {listed(f'{model} in {count:,}' for model, count in rest)}."
-    if level := [contest for contest in held if contest.tied]:
-        more = " More replicates might settle these." if len(level) > len(won) else ""
+    if wild := [contest for contest in held if contest.tied and contest.tied == contest.erratic]:
+        models = listed(dict.fromkeys(model for contest in wild for model in contest.erratic))
+        yield f"The mean error of {models} is far higher, but too uncertain to test, {where(wild)}."
+    if level := [contest for contest in held if contest.tied != contest.erratic]:
+        more = settle(manifest, len(level) > len(won))
         yield f"No model's lead exceeds Monte Carlo error {where(level)}.{more}"
+
+
+def lead(won: list[Contest]) -> str:
+    """How far the winner's error lies below the runner-up's, as a share of the latter."""
+    shares = [100 * contest.margin / (contest.error + contest.margin) for contest in won]
+    ends = (f"{float(f'{end(shares):.2g}'):g}%" for end in (min, max))
+    return f", {' to '.join(dict.fromkeys(ends))} below the next,"
+
+
+def settle(manifest: Manifest, mostly_tied: bool) -> str:
+    """More reshuffles of one's own data settle nothing."""
+    worthwhile = manifest["simulated"] and (mostly_tied or manifest["replicates"] < FEW)
+    return " More replicates might settle this." if worthwhile else ""
