@@ -106,7 +106,9 @@ def test_two_rows_are_enough():
         np.testing.assert_allclose(results.replicates[name], gaps)
 
 
-def test_the_largest_truth_allowed_can_be_scored():
+def test_huge_responses_are_scored_or_refused():
     scenario = {"truth": "9e59*x", "noise_sd": 1e60, "n": 20, "test": 20}
     results = simulate(scenario, {"method": "linear"}, cv={"kfold": 2})
     assert results.failures.empty and np.isfinite(results.summary.mcse).all()
+    with pytest.raises(biasvar.StudyError, match="too large"):
+        simulate(scenario | {"noise_sd": 1e80}, {"method": "linear"})

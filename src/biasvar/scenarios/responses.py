@@ -10,7 +10,7 @@ from biasvar.scenarios.function import Function
 from biasvar.scenarios.noise import Noise
 from biasvar.scenarios.sample import class_probabilities
 
-HUGE = 1e60  # beyond this, squared errors and their variances overflow
+HUGE = 1e100  # the largest number that a study may hold
 
 
 @dataclass(frozen=True)

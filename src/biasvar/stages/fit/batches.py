@@ -63,8 +63,9 @@ class Batch:
         raised = any(isinstance(why, Exception) for why in self.solver.failures.values())
         if raised and points.needed < len(points.joined):
             again = self._fit(y, points.joined[: points.needed], variance)
-            predicted = np.concatenate([again.predicted, fit.predicted[..., points.needed :]], -1)
-            fit = replace(fit, fitted=again.fitted, predicted=predicted)
+            grids = fit.predicted[..., points.needed :]
+            predicted = np.concatenate([again.predicted, grids], axis=-1)
+            fit = replace(again, predicted=predicted, predicted_variance=fit.predicted_variance)
         if fit.coefficients is None:
             return fit
         return replace(fit, coefficients=in_original_units(fit.coefficients, self.scale))
