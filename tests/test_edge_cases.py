@@ -202,3 +202,23 @@ def test_a_plug_in_that_misbehaves_harms_nothing(tmp_path):
     pd.testing.assert_frame_equal(
         together.summary.query("model == 'm'").reset_index(drop=True), alone.summary
     )
+
+
+def test_a_predictor_may_have_a_coefficient_s_name():
+    x = {"uniform": {"intercept": [0, 1], "c": [0, 1]}}
+    scenario = {"truth": "5/(1 + exp(4 - 4*x1 - 4*x2))", "x": x, "n": 60, "noise_sd": 0.1}
+    terms = simulate(scenario, fixed("sigmoid")).coefficients.set_index("term").target
+    expected = {"intercept": -4, "intercept (predictor)": 4, "c (predictor)": 4, "c": 5}
+    assert terms.to_dict() == pytest.approx(expected)
+
+
+def test_thousands_of_predictors_need_no_population():
+    results = simulate({"truth": "x1", "x": "normal", "n": 10, "p": 5000, "test": 20}, "linear")
+    assert results.coefficients.empty
+    assert metric(results, "train_mse") == pytest.approx(0, abs=1e-12)
+
+
+def test_a_model_that_nothing_tunes_is_noted(tmp_path):
+    results = analyse(tmp_path, range(9), range(9), {"method": "knn"})
+    assert results.predictions.empty
+    assert any("not tuned" in note for note in results.manifest["notes"])

@@ -110,5 +110,5 @@ def test_huge_responses_are_scored_or_refused():
     scenario = {"truth": "9e59*x", "noise_sd": 1e60, "n": 20, "test": 20}
     results = simulate(scenario, {"method": "linear"}, cv={"kfold": 2})
     assert results.failures.empty and np.isfinite(results.summary.mcse).all()
-    with pytest.raises(biasvar.StudyError, match="too large"):
+    with pytest.raises(biasvar.StudyError, match="at most 1e\\+60"):
         simulate(scenario | {"noise_sd": 1e80}, {"method": "linear"})

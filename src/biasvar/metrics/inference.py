@@ -12,6 +12,7 @@ from biasvar.scenarios import Simulation
 from biasvar.scenarios.sample import predictor_scale
 
 POPULATIONS = 8
+MOST_PREDICTORS = 500  # a population has several rows for each, and its fit costs their cube
 
 
 def in_original_units(coefficients: Coefficients, scale: Floats) -> Coefficients:

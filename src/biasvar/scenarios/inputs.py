@@ -169,12 +169,11 @@ class Generated(Inputs):
         from biasvar import usercode
 
         name = PurePath(self.reference).name
-        function = usercode.load(self.reference)
+        drawn = usercode.call(self.reference, rng, n, self.p, seed=int(rng.integers(2**32)))
         try:
-            with usercode.seeded(int(rng.integers(2**32))):
-                x = np.array(function(rng, n, self.p), dtype=float)
-        except Exception as error:
-            raise StudyError(f"x: {name} raised {type(error).__name__}: {error}") from error
+            x = np.array(drawn, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise StudyError(f"x: {name} must give an array of numbers: {error}") from error
         if x.shape == (n,):
             x = x[:, None]
         if x.shape != (n, self.p):

@@ -52,6 +52,10 @@ class Mixture(Inputs, Categorical):
         return self._place(*sobol_normal(rng, m, self.p))
 
     def mean(self, x: Floats) -> Floats:
+        parts = 1 + x[..., 0].size * len(self.centres) // 2**22  # to bound the memory
+        return np.concatenate([self._posterior(z) for z in np.array_split(x, parts, -2)], axis=-1)
+
+    def _posterior(self, x: Floats) -> Floats:
         # Terms in x alone cancel from the posterior; the shift keeps the rest small.
         origin = self.centres.mean(axis=0)
         centres, x = self.centres - origin, x[..., : len(origin)] - origin

@@ -10,7 +10,7 @@ from biasvar.scenarios.function import Function
 from biasvar.scenarios.noise import Noise
 from biasvar.scenarios.sample import class_probabilities
 
-HUGE = 1e100  # the largest number that a study may hold
+HUGE = 1e60  # the largest number that a study may hold
 
 
 @dataclass(frozen=True)

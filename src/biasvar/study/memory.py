@@ -39,5 +39,5 @@ def needed_memory(study: Study, case: Case, model: Model) -> float:
     designs = 1 if isinstance(scenario, Dataset) or scenario.shared else BLOCK
     held_out = max((s.count(shape.n) * s.largest(shape.n) for s in study.schemes), default=0)
     data = 2 * (designs * shape.n + shape.points) * shape.p + 2 * BLOCK * (shape.n + held_out)
-    paths = q * C * (4 * BLOCK * shape.points + 5 * shape.n + 3 * max(held_out, shape.n))
+    paths = q * C * (7 * BLOCK * shape.points + 5 * shape.n + 3 * max(held_out, shape.n))
     return 8.0 * (data + paths) + model.method.memory(shape)

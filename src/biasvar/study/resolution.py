@@ -18,7 +18,7 @@ from biasvar.study.models import read_template
 from biasvar.study.resolved import Case, Study
 from biasvar.study.sections import ModelSection, StudySection
 from biasvar.study.template import Template
-from biasvar.study.tuning import read_losses, read_schemes, read_tune, scheme_notes
+from biasvar.study.tuning import read_losses, read_schemes, read_tune, scheme_notes, untuned_notes
 
 
 def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
@@ -48,7 +48,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
         templates = _templates(section, folder, classes, len(drafts))
         cases, left_out = make_cases(drafts, templates, schemes)
         notes += [note for draft in drafts for note in draft.notes]
-        notes += [*scheme_notes(schemes, cases), *left_out]
+        notes += [*scheme_notes(schemes, cases), *untuned_notes(tune, cases), *left_out]
     return Study(
         name=name,
         document=section.model_dump(exclude_none=True) | plain(settings),

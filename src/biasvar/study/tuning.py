@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from biasvar.scenarios import Dataset
 from biasvar.study.faults import Fault
 from biasvar.study.forms import listed
 from biasvar.study.resolved import Case, Tune
@@ -59,3 +60,15 @@ def scheme_notes(schemes: Sequence[Scheme], cases: Sequence[Case]) -> Iterator[s
     for scheme in schemes:
         if isinstance(scheme, KFold) and scheme.folds > fewest:
             yield f"With fewer than {scheme.folds} rows, {scheme.name} is leave-one-out."
+
+
+def untuned_notes(tune: Tune, cases: Sequence[Case]) -> Iterator[str]:
+    """Where a model would silently lack its comparison, or its predictions."""
+    models = {model.name: model.method for case in cases for model in case.models}
+    paths = [method for method in models.values() if len(method.values) > 1]
+    wanted = len(models) > 1 or isinstance(cases[0].scenario, Dataset)
+    lacks = "is not tuned, so it is not compared and makes no predictions"
+    if wanted and paths and tune.selector is None:
+        yield f"With no cross-validation, a model with several complexities {lacks}."
+    if wanted and tune.selector == "gcv" and not all(method.linear for method in paths):
+        yield f"GCV needs degrees of freedom. A model without them {lacks}."

@@ -46,7 +46,10 @@ class Results:
         "model complexity setting metric parameter flexibility df size"
         " estimate mcse se gap_se median heavy_tail replicates"
     )
-    pointwise = Table("model complexity setting point true_value mean_fit bias2 variance on_grid")
+    pointwise = Table(
+        "model complexity setting point true_value mean_fit mean_fit_mcse bias2 bias2_mcse"
+        " variance variance_mcse on_grid"
+    )
     selection_summary = Table(
         "model loss selector rule median_complexity cv_error cv_error_mcse test_error"
         " test_error_mcse regret regret_mcse optimism optimism_mcse hit_rate hit_rate_mcse"

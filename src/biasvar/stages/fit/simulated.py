@@ -62,7 +62,7 @@ class SimulationScorer(Scorer[SimulatedBlock]):
         if "zero_one" in self.losses:
             path, at = fit.predicted[:, :q, :, : points.needed], points.joined[: points.needed]
             measured.paths["decision"] = batch.decide(path, at)
-        if fit.coefficients is not None:
+        if fit.coefficients is not None and self.scenario.p <= inference.MOST_PREDICTORS:
             behaviour = inference.behaviour(fit.coefficients, self._target[0], q)
             valid = measured.valid[:, None, None, :, None]
             measured.paths["behaviour"] = np.where(valid, behaviour, np.nan)

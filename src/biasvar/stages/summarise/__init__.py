@@ -90,7 +90,7 @@ def _model(
 ) -> Chunks:
     scenario = merged.case.scenario
     yield "summary", averages.summary(merged, tabulate)
-    if "first/terms" in merged.stacks:
+    if {"first/target", "first/estimate"} & merged.stacks.keys():
         yield "coefficients", averages.coefficients(merged, tabulate)
     if choices.ways:
         yield "selection_summary", choices.summary(tabulate)

@@ -94,7 +94,9 @@ def coefficients(merged: Merged, tabulate: Tabulator) -> pa.Table:
     else:
         statistics = {name: stacks[f"first/{name}"][0] for name in ("estimate", "se")}
     names = stacks["first/terms"][0].tolist()
-    terms = [scenario.names[int(name)] if name.isdigit() else name for name in names]
+    own = {name for name in names if not name.isdigit()}  # the others are columns of x
+    predictors = [f"{name} (predictor)" if name in own else name for name in scenario.names]
+    terms = [predictors[int(name)] if name.isdigit() else name for name in names]
     k, c, t = places(statistics["estimate"].shape)
     columns = model_columns(merged.model, c) | {"term": labelled(terms, t)}
     if any(case.scenario.classes > 2 for case in merged.study.cases):

@@ -14,7 +14,8 @@ from biasvar.stages.fit.scores import under
 from biasvar.stages.summarise.columns import Tabulator, model_columns, places
 from biasvar.stages.summarise.merged import Merged
 
-FIT_ROWS = 50_000  # for a model with several predictors; with one, all kept replicates are shown
+# The most rows of `fits` for one model: at p = 1, where figures draw them, and beyond.
+CURVE_ROWS, FIT_ROWS = 500_000, 50_000
 
 
 def pointwise(merged: Merged, scenario: Simulation, tabulate: Tabulator) -> pa.Table:
@@ -42,8 +43,8 @@ def pointwise(merged: Merged, scenario: Simulation, tabulate: Tabulator) -> pa.T
 def fits(merged: Merged, scenario: Simulation, most: int, tabulate: Tabulator) -> pa.Table:
     f = _truth(scenario, display_points(scenario)[0])
     prediction = _one_column(merged.stacks["first/fits"][:most].swapaxes(0, 1), f)
-    if scenario.p > 1:
-        prediction = prediction[: max(1, FIT_ROWS // prediction[0].size)]
+    rows = CURVE_ROWS if scenario.p == 1 else FIT_ROWS
+    prediction = prediction[: max(1, rows // prediction[0].size)]
     r, c, point = places(prediction.shape)
     columns = {"replicate": r, "point": point, "prediction": prediction}
     return tabulate(model_columns(merged.model, c) | columns, keep=np.isfinite(prediction))

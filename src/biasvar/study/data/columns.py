@@ -148,7 +148,7 @@ def _not_numbers(table: Table, name: str, cells: list[str]) -> Exception:
 def read_text(table: Table, name: str) -> Column:
     """Spellings that differ only in letter case or a full stop are one level: the commonest.
 
-    Other than `ANSWERS`, codes of one or two letters, such as the genotypes AA, Aa and aa, stay apart.
+    Other than `ANSWERS`, codes of one or two letters, like the genotypes Aa and aa, stay apart.
     """
     cells = table[name]
     if isinstance(cells, np.ndarray):
