@@ -34,11 +34,16 @@ def test_the_same_command_finishes_after_kill_9_at_20_random_moments(project):
     began = time.monotonic()
     assert project.snakemake(config=CONFIG).returncode == 0
     seconds, expected = time.monotonic() - began, contents(project.results / "a")
-    rng, kept = random.Random(0), []
+    rng, total, kept = random.Random(0), len(project.pieces()), []
     for kill in range(20):
         shutil.rmtree(project.results)
         with start(project) as run:
-            time.sleep((kill + rng.random()) / 20 * seconds)
+            if kill < 12:  # spread over the whole run
+                time.sleep((kill + rng.random()) / 12 * seconds)
+            else:  # among the fits, which are a small part of it
+                least = rng.randrange(1, total // 2)
+                wait_until(lambda least=least: len(project.pieces()) >= least)
+                time.sleep(0.1 * rng.random())
             with suppress(ProcessLookupError):
                 # Every other time its jobs live on.
                 (os.kill if kill % 2 else os.killpg)(run.pid, signal.SIGKILL)
@@ -49,7 +54,7 @@ def test_the_same_command_finishes_after_kill_9_at_20_random_moments(project):
         assert contents(project.results / "a") == expected
         assert (project.results / "report.html").exists()
         assert pieces.items() <= project.pieces().items()
-    assert len(set(kept)) >= 3, "some kills must fall among the fits"
+    assert sum(0 < count < total for count in kept) >= 4, "some kills must fall among the fits"
 
 
 def test_a_second_run_is_refused_while_the_first_goes_on(project):
