@@ -29,6 +29,6 @@ def run(study: str | Path | Mapping[str, Any]) -> "Results":
 
 def load(folder: str | Path) -> "Results":
     """Open what the workflow stored for one study, such as `results/overfitting`."""
-    from biasvar.results import load
+    from biasvar.results import Results
 
-    return load(folder)
+    return Results.open(folder)

@@ -1,6 +1,5 @@
 """Results as users meet them: the tables, with their figures and a readable summary."""
 
-import os
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -54,8 +53,3 @@ class Results(stored.Results):
         tables = ", ".join(sorted(self.tables))
         contents = f"Tables: {tables}. `.figures` lists what `.figure(name)` can draw."
         return title, findings(self), contents
-
-
-def load(folder: str | os.PathLike[str]) -> Results:
-    """Open what the workflow stored for one study, such as `results/overfitting`."""
-    return Results.open(folder)

@@ -85,14 +85,14 @@ def diverted_stderr(log: IO[str]) -> Iterator[IO[str]]:
 def closing_summary(pipeline: Pipeline, results: Path) -> None:
     """The findings of each study that now has the results asked for, and where they are."""
     from biasvar.tables.findings import findings
-    from biasvar.tables.results import load
+    from biasvar.tables.results import Results
 
     names = pipeline.finished_studies()
     for name in names:
-        stored = load(results / name)
+        stored = Results.open(results / name)
         print(f"{stored.manifest['title']}  ({results / name}{os.sep})")
         for finding in findings(stored)[: max(FINDINGS // len(names), 1)]:
             print(textwrap.fill(finding, 100, initial_indent="  - ", subsequent_indent="    "))
     if names:
         state = "" if pipeline.jobs else "Everything was up to date. "
-        print(f"\n{state}Open {results / 'report.html'} for the figures and tables.", flush=True)
+        print(f"\n{state}Open {results / 'report.html'} for the full results.", flush=True)

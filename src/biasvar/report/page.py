@@ -19,7 +19,7 @@ from biasvar.report.slider import slider
 from biasvar.tables.exact import without_residue
 from biasvar.tables.findings import findings
 from biasvar.tables.manifest import Manifest
-from biasvar.tables.results import load
+from biasvar.tables.results import Results
 from biasvar.tables.sheets import sheets
 from biasvar.tables.words import study_title
 
@@ -53,7 +53,7 @@ def chapter(folder: Path, beside: Path) -> dict[str, Any]:
 
     heading = {"anchor": "study-" + quote(folder.name).replace("%", "_"), "title": folder.name}
     try:
-        results = load(folder)
+        results = Results.open(folder)
         manifest, shown = results.manifest, without_residue(results)
         return heading | {
             "title": study_title(manifest),

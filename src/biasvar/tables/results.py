@@ -166,8 +166,3 @@ def nearby_studies(folder: Path) -> str:
 
 def damaged(path: Path, cause: object) -> StudyError:
     return StudyError(f"cannot read {path} ({cause}); run the study again to rebuild it")
-
-
-def load(folder: str | os.PathLike[str]) -> Results:
-    """Open what the workflow stored for one study."""
-    return Results.open(folder)

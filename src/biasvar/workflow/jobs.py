@@ -84,10 +84,10 @@ def draw(run: Run, job: Job) -> None:
 
     from biasvar.figures.draw import write_figures
     from biasvar.tables.export import write_tables
-    from biasvar.tables.results import load
+    from biasvar.tables.results import Results
 
     source = staged(run, job, "tables") if job.work["tables"] else run.store.results / job.study
-    results, folder = load(source), emptied(staged(run, job, "drawing"))
+    results, folder = Results.open(source), emptied(staged(run, job, "drawing"))
     try:
         write_tables(results, folder / "tables")
         write_figures(results, folder / "figures")

@@ -5,7 +5,7 @@ S = Uᵀ diag(s) U. Least squares has s in {0, 1}; a quadratic penalty has s = d
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -83,10 +83,8 @@ class BasisSmoother(Solver):
         predicted = np.empty((R, q, C, m))
         variance = None if covariance is None else np.empty((B, C, m))
         step = max(256, CHUNK // (4 * B * (k + p)))
-        uneven = covariance is not None and covariance.shape[-1] > 1
-        runs = self.averaged if uneven else ()
-        edges = {*range(0, m, step), m, *(edge for run in runs for edge in (run.start, run.stop))}
-        for start, stop in pairwise(sorted(edges)):
+        runs = () if covariance is None else self.averaged
+        for start, stop in _blocks(m, runs, step):
             part = np.s_[start:stop]
             out = Evaluation(
                 predicted[..., part],
@@ -107,9 +105,8 @@ class BasisSmoother(Solver):
         combine(coordinates, self.gain, functions, out.predicted)
         if covariance is None or out.variance is None:
             return
-        if out.averaged:  # a trace, which spares a product for each complexity
-            moments = covariance * (functions @ functions.mT) / functions.shape[-1]
-            out.variance[:] = np.vecdot(self.gain @ moments, self.gain)[..., None]
+        if out.averaged:
+            out.variance[:] = mean_spread(covariance, self.gain, functions)[..., None]
         else:
             self.spread(covariance, self.gain, functions, out.variance)
 
@@ -181,6 +178,22 @@ class BasisSmoother(Solver):
     @cached_property
     def _by_row(self) -> Floats:
         return np.ascontiguousarray(self.basis.mT)
+
+
+def _blocks(m: int, runs: Sequence[slice], step: int) -> Iterator[tuple[int, int]]:
+    """Ranges of m points, about `step` long, that cross no end of a run."""
+    ends = sorted({0, m, *(end for run in runs for end in (run.start, run.stop) if end < m)})
+    for start, stop in pairwise(ends):
+        parts = max(1, round((stop - start) / step))
+        yield from pairwise(start + (stop - start) * i // parts for i in range(parts + 1))
+
+
+def mean_spread(covariance: Floats, factors: Floats, functions: Floats) -> Floats:
+    """The mean of `spread` over the points, (B, C). As a trace, it needs no product for each."""
+    m = functions.shape[-1]
+    if covariance.shape[-1] == 1:
+        return np.vecdot(covariance * factors**2, np.vecdot(functions, functions)[:, None]) / m
+    return np.vecdot(factors @ (covariance * (functions @ functions.mT)), factors) / m
 
 
 def split_memory(shape: Shape, split: float) -> float:

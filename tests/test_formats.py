@@ -1,0 +1,66 @@
+"""Results stored by a release open, whole, in every later one. Never regenerate `formats/`."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import biasvar
+from biasvar.figures.draw import write_figures
+from biasvar.report import write_report
+from biasvar.tables.export import write_tables
+from biasvar.tables.manifest import FORMAT
+
+FORMATS = Path(__file__).with_name("formats")
+# What each held when it was stored: the sum of its estimates, and the shape of each table.
+STORED = {
+    "1/simulated": (
+        5.307985673835982,
+        {
+            "coefficients": (2, 19),
+            "comparison": (2, 11),
+            "failures": (13, 10),
+            "fits": (5555, 11),
+            "pointwise": (303, 18),
+            "replicates": (55, 15),
+            "samples": (240, 10),
+            "selection": (54, 15),
+            "selection_summary": (4, 21),
+            "summary": (36, 20),
+            "surfaces": (603, 14),
+            "tuned": (2, 14),
+        },
+    ),
+    "1/observed": (
+        2.8,
+        {
+            "coefficients": (4, 11),
+            "comparison": (2, 11),
+            "confusion": (8, 9),
+            "predictions": (30, 14),
+            "replicates": (6, 11),
+            "samples": (30, 12),
+            "selection": (8, 15),
+            "selection_summary": (4, 21),
+            "summary": (6, 20),
+            "tuned": (2, 14),
+        },
+    ),
+}
+
+
+def test_every_format_has_a_stored_result():
+    assert {int(name.split("/")[0]) for name in STORED} == set(range(1, FORMAT + 1))
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_result_opens_whole_and_is_redrawn(name, tmp_path):
+    total, shapes = STORED[name]
+    folder = shutil.copytree(FORMATS / name, tmp_path / "study")
+    results = biasvar.load(folder)
+    assert {table: getattr(results, table).shape for table in shapes} == shapes
+    assert results.summary.estimate.sum() == pytest.approx(total, rel=1e-12)
+    assert write_tables(results, folder / "tables")
+    assert any(file.suffix == ".png" for file in write_figures(results, folder / "figures"))
+    write_report([folder], tmp_path / "report.html")
+    assert results.manifest["title"] in (tmp_path / "report.html").read_text(encoding="utf-8")
