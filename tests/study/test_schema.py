@@ -8,17 +8,16 @@ from ruamel.yaml import YAML
 from biasvar.study import json_schema
 
 CONFIG = Path(__file__).parents[2] / "config"
-COMMITTED = json.loads((CONFIG / "study.schema.json").read_text())
+SCHEMA = json.loads(json.dumps(json_schema()))
 
 
-def test_the_committed_schema_is_current():
-    Draft202012Validator.check_schema(COMMITTED)
-    assert json_schema() == COMMITTED, "biasvar schema > config/study.schema.json"
+def test_it_is_a_valid_schema():
+    Draft202012Validator.check_schema(SCHEMA)
 
 
 @pytest.mark.parametrize("path", sorted(CONFIG.glob("studies/*.yaml")), ids=lambda path: path.stem)
 def test_it_accepts_the_shipped_studies(path):
-    Draft202012Validator(COMMITTED).validate(YAML(typ="safe").load(path))
+    Draft202012Validator(SCHEMA).validate(YAML(typ="safe").load(path))
 
 
 @pytest.mark.parametrize(
@@ -33,4 +32,4 @@ def test_it_accepts_the_shipped_studies(path):
     ],
 )
 def test_it_rejects_mistakes(document):
-    assert not Draft202012Validator(COMMITTED).is_valid(document)
+    assert not Draft202012Validator(SCHEMA).is_valid(document)

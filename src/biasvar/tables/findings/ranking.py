@@ -32,7 +32,7 @@ def ranking(results: Results, held: list[Contest], loss: str) -> Iterator[str]:
     leading = {model for contest in held for model in (contest.leader, *contest.tied)}
     beaten = [model for model in results.comparison.model.unique() if model not in leading]
     if beaten and len(leading) > 1:
-        yield f"Beaten in every scenario: {listed(beaten)}."
+        yield f"Beaten on {error} in every scenario: {listed(beaten)}."
 
 
 def one_contest(manifest: Manifest, contest: Contest, error: str) -> str:
