@@ -65,6 +65,17 @@ def sigmoid(x: Floats, y: Floats, at: Floats, _: None) -> Floats:
     return curve(at, *curve_fit(curve, x, y, start, maxfev=100_000)[0])
 
 
+def forward_selection(x: Floats, y: Floats, at: Floats, values: tuple[int, ...]) -> Floats:
+    def rss(columns: list[int]) -> float:
+        return ((LinearRegression().fit(x[:, columns], y).predict(x[:, columns]) - y) ** 2).sum()
+
+    chosen: list[int] = []
+    for _ in range(max(values)):
+        chosen = min(([*chosen, j] for j in range(x.shape[1]) if j not in chosen), key=rss)
+    fits = ((LinearRegression().fit(x[:, chosen[:k]], y), chosen[:k]) for k in values)
+    return np.array([fit.predict(at[:, columns]) for fit, columns in fits])
+
+
 def net(x: Floats, y: Floats, at: Floats, width: int) -> Floats:
     """The same budget as biasvar's net: full-batch steps, and no early stop."""
     kind = MLPRegressor if y.dtype == float else MLPClassifier
@@ -125,6 +136,7 @@ LOOPS = {
     "logistic": estimator(lambda penalty: LogisticRegression(C=1 / penalty), 0.011),
     "sigmoid": each(sigmoid, 1e-4),
     "neural_net": each(net),
+    "forward_selection": Baseline(forward_selection),
     "sklearn.neighbors.KNeighborsRegressor": estimator(KNeighborsRegressor, 1e-9),
     "sklearn.linear_model.Ridge": estimator(Ridge, 1e-9),
     "sklearn.svm.SVR": estimator(lambda C: SVR(C=C), 1e-9),

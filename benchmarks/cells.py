@@ -111,6 +111,7 @@ OFF_THE_TABLE = (
     Cell("step", 200, 1, "bins", tuple(range(2, 22))),
     Cell("kernel", 200, 2, "bandwidth", span(0.05, 2, 30)),
     Cell("sigmoid", 200, 2, truth=RAMP, noise_sd=0.1),
+    Cell("forward_selection", 200, 10, "size", up_to(5)),
 )
 PLUG_INS = (
     Cell("sklearn.neighbors.KNeighborsRegressor", 200, 2, "n_neighbors", (1, 5, 25)),
