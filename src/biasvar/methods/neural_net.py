@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Method, NonNegative, Parameter, Shape, Solver
+from biasvar.scenarios.sample import column_count
 
 MOST_WEIGHTS = 1_000_000
 MOST_EPOCHS = 1_000_000
@@ -61,7 +62,7 @@ class NeuralNet(Method):
         return None
 
     def size(self, value: Any, shape: Shape) -> int:
-        width, outputs = self.setting(value)[0], self.classes if self.classes > 2 else 1
+        width, outputs = self.setting(value)[0], column_count(self.classes)
         return width * (shape.p + 1) + outputs * (width + 1)
 
     def seconds(self, shape: Shape) -> float:

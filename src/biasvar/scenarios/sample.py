@@ -21,11 +21,16 @@ def blocks(replicates: range) -> list[range]:
     return [replicates[start : start + BLOCK] for start in range(0, len(replicates), BLOCK)]
 
 
+def column_count(classes: int) -> int:
+    """q, the number of response columns, for so many classes; 0 stands for a regression."""
+    return classes if classes > 2 else 1
+
+
 def response_columns(y: Floats | Ints, classes: int) -> Floats:
     """Responses (..., n) as the columns that methods fit, (..., q, n)."""
     if not classes:
         return y[..., None, :].astype(float, copy=False)
-    indicated = np.arange(1 if classes == 2 else 0, classes)
+    indicated = np.arange(classes - column_count(classes), classes)
     return (y[..., None, :] == indicated[:, None]).astype(float)
 
 

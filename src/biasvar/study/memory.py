@@ -7,7 +7,7 @@ from pathlib import Path
 
 from biasvar.errors import StudyError
 from biasvar.scenarios import Dataset
-from biasvar.scenarios.sample import BLOCK
+from biasvar.scenarios.sample import BLOCK, column_count
 from biasvar.study.resolved import Case, Model, Study
 
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -34,7 +34,7 @@ def require_memory(needed: float, what: str, advice: str) -> None:
 def needed_memory(study: Study, case: Case, model: Model) -> float:
     """Bytes for a block's data and predictions, and for the fits of one of its replicates."""
     scenario, shape = case.scenario, case.shape
-    q = scenario.classes if scenario.classes > 2 else 1
+    q = column_count(scenario.classes)
     C = len(model.method.values)
     designs = 1 if isinstance(scenario, Dataset) or scenario.shared else BLOCK
     held_out = max((s.count(shape.n) * s.largest(shape.n) for s in study.schemes), default=0)

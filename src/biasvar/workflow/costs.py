@@ -6,13 +6,13 @@ from itertools import accumulate
 from pathlib import Path
 
 from biasvar.scenarios import Simulation
+from biasvar.scenarios.sample import column_count
 from biasvar.study import Case, Model, Study
 
 START_SECONDS = 1.0  # for a job to import its libraries
 DRAW_SECONDS = 4.0
 DRAWING_BYTES = 1e6
 JOB_BYTES = 400e6  # Python and those libraries
-BATCH_BYTES = 250e6  # what the engine works in, if one replicate needs no more
 # One job writes a study's datasets before any fit starts, so it must stay short.
 KEPT_BYTES = 50e6
 KEPT_SETS = 20_000
@@ -21,7 +21,7 @@ METRICS = 12  # about as many as a replicate has
 
 def fit_seconds(case: Case, model: Model) -> float:
     """For one replicate: the method, then the metrics."""
-    columns = case.scenario.classes if case.scenario.classes > 2 else 1
+    columns = column_count(case.scenario.classes)
     predictions = columns * len(model.complexities) * (case.shape.n + case.shape.points)
     return model.method.seconds(case.shape) + 3e-4 + 1e-8 * predictions
 

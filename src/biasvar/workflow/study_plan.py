@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from biasvar.errors import StudyError
+from biasvar.stages.fit.batches import WORKING_BYTES
 from biasvar.study import Study
 from biasvar.study.memory import needed_memory
 from biasvar.workflow import costs
@@ -160,7 +161,7 @@ class StudyPlan:
             name,
             needs=[job.id for job in generating if waits],
             seconds=START_SECONDS + sum(shard.seconds for shard in shards),
-            memory=JOB_BYTES + costs.BATCH_BYTES + max(working),
+            memory=JOB_BYTES + WORKING_BYTES + max(working),
             work={"shards": work},
         )
 

@@ -13,6 +13,7 @@ from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Solver, take_responses, take_rows
 from biasvar.methods.iterative import neural_net_kernels as kernels
 from biasvar.methods.iterative.neural_net_kernels import Singles
+from biasvar.scenarios.sample import column_count
 from biasvar.seeds import stream
 
 ACTIVATIONS: dict[str, tuple[int, Callable[[Floats], Floats]]] = {
@@ -45,7 +46,7 @@ class NetSolver(Solver):
         self.runs: dict[tuple[int, float], dict[int, int]] = defaultdict(dict)
         for c, (width, epochs, decay) in enumerate(path):
             self.runs[width, decay][c] = epochs
-        q = classes if classes > 2 else 1
+        q = column_count(classes)
         self.starts = {
             width: np.array([initial(seed, width, x.shape[2], q) for seed in seeds])
             for width, _ in self.runs

@@ -11,10 +11,10 @@ from biasvar.arrays import Bools, Floats
 from biasvar.methods import Fit, Method, Shape, Solver, Splits
 from biasvar.metrics.decisions import Distances, decide, lowest_first
 from biasvar.metrics.inference import in_original_units
-from biasvar.scenarios.sample import predictor_scale
+from biasvar.scenarios.sample import column_count, predictor_scale
 from biasvar.stages.fit.block import Block, Points
 
-WORKING_BYTES = 250e6
+WORKING_BYTES = 250e6  # for a batch, unless one replicate needs more
 LARGEST = 1e140  # a score beyond this has no finite standard error
 
 Reasons = NDArray[np.object_]  # (R, C): None, or why that fit failed
@@ -124,7 +124,7 @@ class Batcher:
 
     def __init__(self, method: Method, shape: Shape) -> None:
         self.method = method
-        columns = method.classes if method.classes > 2 else 1
+        columns = column_count(method.classes)
         paths = 64 * columns * len(method.values) * (shape.n + shape.points)
         self.size = max(1, int(WORKING_BYTES / (method.memory(shape) + paths)))
         self._reusable: Solver | None = None
