@@ -5,18 +5,22 @@ may be read-only or broadcast views.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from annotated_types import Ge, Gt
+from numpy.typing import NDArray
 
-from biasvar.arrays import Floats, Ints
+from biasvar.arrays import Bools, Floats, Ints
 
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
+
+# Parts of a `Fit` that cost something, and that a solver gives only when they are wanted.
+Extra = Literal["out_of_bag", "slopes", "estimators"]
 
 
 class Parameter(NamedTuple):
@@ -80,7 +84,11 @@ class Fit:
     fitted: Floats  # (R, q, C, n)
     predicted: Floats  # (R, q, C, m)
     df: Floats | None = None  # (R or B, C), intercept included
-    coefficients: Coefficients | None = None
+    coefficients: Coefficients | None = None  # from a plug-in only if `slopes` are wanted
+    penalty: Floats | None = None  # (B, C): the one that gives each df, where a df was asked for
+    events: Mapping[str, Bools] = field(default_factory=dict)  # (R, C): what befell a fit, to count
+    out_of_bag: Floats | None = None  # (R, q, C, n): each row from the members that never saw it
+    estimators: NDArray[np.object_] | None = None  # (R, C): a plug-in's fitted objects
     # Only from linear smoothers, ŷ = Sy:
     leverage: Floats | None = None  # (B, C, n): Sᵢᵢ
     fitted_variance: Floats | None = None  # (B, C, n): Σⱼ Sᵢⱼ²σⱼ²
@@ -101,6 +109,7 @@ class Solver(ABC):
         self.failures: dict[tuple[int, int], str | Exception] = {}
         # Runs of the points of `fit` over which only the mean of `predicted_variance` is used.
         self.averaged: Sequence[slice] = ()
+        self.wanted: Collection[Extra] = ()
 
     @abstractmethod
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
@@ -137,9 +146,13 @@ class Method(ABC):
     parametric: ClassVar[bool | None] = None  # whether its size stays the same as n grows
     stochastic: ClassVar[bool] = False  # uses its seeds; it is then always given B = R
     original_units: ClassVar[bool] = False  # sees x unscaled even under `standardize`
+    shares: ClassVar[tuple[str, ...]] = ()  # settings that one solver can vary along with the first
+    selects: ClassVar[bool] = False  # sets some slopes to exactly 0
+    bags: ClassVar[bool] = False  # can give `Fit.out_of_bag`
 
     parameter: str | None = None
     values: tuple[Any, ...] = (None,)  # the path, in any order
+    along: Mapping[str, tuple[Any, ...]] = field(default_factory=dict, hash=False)  # see `each`
     classes: int = 0  # K, or 0 for regression
 
     @abstractmethod
@@ -150,6 +163,25 @@ class Method(ABC):
     def linear(self) -> bool:
         """Whether ŷ = Sy, with S from x alone. Any number of response columns is then allowed."""
         return False
+
+    def each(self, setting: str) -> tuple[Any, ...]:
+        """A setting's value at each position of the path, whether it varies or is fixed."""
+        if setting == self.parameter:
+            return self.values
+        return self.along.get(setting) or (getattr(self, setting),) * len(self.values)
+
+    @property
+    def decides(self) -> bool:
+        """Whether it picks classes by a rule of its own, rather than by the largest probability.
+
+        Its paths then have 2q columns: the probabilities, then the indicators of its choice.
+        """
+        return False
+
+    @property
+    def lacks_probabilities(self) -> str | None:
+        """Why its first q columns are no estimates of the classes' probabilities, if so."""
+        return None
 
     @property
     def tie_metric(self) -> str | None:
@@ -172,8 +204,8 @@ class Method(ABC):
         """The number of fitted parameters, where there is such a number."""
         return None
 
-    def estimand(self) -> "Method":
-        """The method whose fit to a whole population defines the true coefficients."""
+    def estimand(self) -> "Method | None":
+        """The method whose fit to a whole population defines the true coefficients, if any does."""
         return self
 
     def seconds(self, shape: Shape) -> float:

@@ -32,6 +32,7 @@ def population_coefficients(method: Method, scenario: Simulation) -> tuple[Float
     spread goes into the error of the bias.
     """
     estimand, small = method.estimand(), 8 * (scenario.p + 1)
+    assert estimand is not None
     large = max(small, min(8192, 2 ** int(np.log2(2**23 / scenario.p**2 + 1))))
     first = scenario.population(large, 0)
     x = first if scenario.fixed else first[:small]
