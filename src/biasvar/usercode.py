@@ -48,6 +48,15 @@ def call(reference: str, *arguments: Any, seed: int = 0, given: str = "") -> Any
         raise StudyError(f"{name} raised {_describe(error)}") from error
 
 
+def ordinary(error: BaseException) -> Exception:
+    """The error itself, unless it is an attempt to exit, which is not safe to raise again."""
+    if isinstance(error, Exception):
+        return error
+    replacement = RuntimeError(f"it tried to end the process with {error!r}")
+    replacement.__cause__ = error
+    return replacement
+
+
 def sources(reference: str) -> tuple[Path, ...]:
     """The editable files behind `reference`: its own, then all that it imports. Runs no code."""
     return tuple(dict.fromkeys(editable_modules(_split(reference)[0]).values()))
@@ -73,11 +82,12 @@ def reseed(seed: int) -> None:
 
 def _split(reference: str) -> tuple[str, list[str]]:
     """A name to import, and the attributes to take from it."""
-    place, colon, name = reference.rpartition(":")
-    parts = (name if place.lower().endswith(".py") else reference.replace(":", ".")).split(".")
+    place, _, name = reference.rpartition(":")
+    in_file = place.lower().endswith(".py")
+    parts = (name if in_file else reference.replace(":", ".")).split(".")
     if not all(part.strip().isidentifier() for part in parts) or reference.endswith(".py"):
         raise StudyError(f"{reference}: expected file.py:Name, or an import path such as a.b.Name")
-    if not (colon and place.lower().endswith(".py")):
+    if not in_file:
         return ".".join(parts), []
     file = Path(place).resolve()
     if not file.is_file():

@@ -15,8 +15,6 @@ import numpy as np
 from biasvar.errors import StudyError, nearest
 from biasvar.usercode import reseed, seeded
 
-PLAIN = (str, int, float, type)
-
 
 class Builder:
     """A class, a factory or a ready estimator, with keywords.
@@ -62,7 +60,7 @@ class Builder:
         if self.nested:
             self._check_keywords(made)
             made.set_params(**deepcopy(self.nested))
-        inside = parts(made)[self.uses_global :]
+        inside = parts(made)[1:] if self.uses_global else parts(made)
         unseeded = [part for part in inside if vars(part).get("random_state", 0) is None]
         for position, part in enumerate(unseeded, 1):
             vars(part)["random_state"] = (seed + 1_000_003 * position) % 2**31
@@ -98,7 +96,7 @@ def parts(estimator: Any) -> list[Any]:
     """The estimator and all those inside it, each once."""
     found, waiting, seen = [], [estimator], set()
     for item in waiting:
-        if item is None or isinstance(item, PLAIN) or id(item) in seen:
+        if isinstance(item, type) or id(item) in seen:
             continue
         seen.add(id(item))
         if isinstance(item, list | tuple | dict):
