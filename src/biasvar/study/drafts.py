@@ -12,7 +12,7 @@ from biasvar.methods import Shape
 from biasvar.scenarios import Dataset, Scenario
 from biasvar.scenarios.inputs import Ball, Inputs, Normal, Rows, Uniform
 from biasvar.study.faults import Fault, Place
-from biasvar.study.values import short_texts, text
+from biasvar.study.forms import short_texts, text
 from biasvar.validation.schemes import LeaveOneOut, Scheme
 
 LEADING = ("truth", "n", "p", "noise_sd")  # in every table, whether or not they vary

@@ -16,15 +16,14 @@ from biasvar.scenarios.noise import Exponential, Gaussian, Laplace, StudentT
 from biasvar.scenarios.responses import Additive, Bernoulli, Response
 from biasvar.scenarios.truths import FORMULAS, TRUTHS, own_function, read_truth
 from biasvar.study import limits
-from biasvar.study.code import in_file, reference_to
 from biasvar.study.drafts import Draft
 from biasvar.study.faults import Fault, at, lowered
-from biasvar.study.forms import listed
+from biasvar.study.files import in_file, reference_to
+from biasvar.study.forms import listed, short_texts, text
 from biasvar.study.inputs import Distribution, read_inputs, read_mixture
 from biasvar.study.points import coordinates, read_test
 from biasvar.study.scenario_section import PredictorCount, RowCount, ScenarioSection, Spread
 from biasvar.study.settings import axis_values
-from biasvar.study.values import short_texts, text
 
 RANGED = {"n": RowCount, "p": PredictorCount, "noise_sd": Spread}
 NOISES = {"normal": Gaussian(), "laplace": Laplace(), "exponential": Exponential()}

@@ -9,12 +9,11 @@ from typing import Any
 from biasvar.errors import StudyError, some
 from biasvar.scenarios.inputs import Ball, Generated, Grid, Inputs, Normal, Rows, Uniform
 from biasvar.scenarios.mixture import Mixture
-from biasvar.study.code import in_file, reference_to
 from biasvar.study.faults import Fault, at, choose
-from biasvar.study.files import path_to
+from biasvar.study.files import in_file, path_to, reference_to
+from biasvar.study.forms import text
 from biasvar.study.scenario_section import Correlation, InputsSection, MixtureSection
 from biasvar.study.settings import axis_values
-from biasvar.study.values import text
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from biasvar.errors import StudyError
 from biasvar.methods import METHODS, Method, built_in
 from biasvar.methods.sweep import sweep
 from biasvar.study import limits
-from biasvar.study.code import is_code, method_class, reference_to
 from biasvar.study.faults import Fault, at, choose, known_keys
-from biasvar.study.forms import listed
+from biasvar.study.files import is_code, method_class, reference_to
+from biasvar.study.forms import Range, listed, short_texts, text
 from biasvar.study.sections import ModelSection
 from biasvar.study.settings import (
     checked,
@@ -21,7 +21,6 @@ from biasvar.study.settings import (
     takes_list,
 )
 from biasvar.study.template import Template
-from biasvar.study.values import Range, short_texts, text
 
 
 def read_template(name: str, section: ModelSection, folder: Path, classes: int) -> Template:

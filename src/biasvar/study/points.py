@@ -8,9 +8,8 @@ from biasvar.arrays import Floats
 from biasvar.seeds import digest
 from biasvar.study import limits
 from biasvar.study.faults import Fault, at
-from biasvar.study.forms import listed
+from biasvar.study.forms import Range, listed, text
 from biasvar.study.scenario_section import PointsSection
-from biasvar.study.values import Range, text
 
 
 def read_test(given: Any, p: int) -> tuple[Any, str, str]:

@@ -9,10 +9,10 @@ from biasvar.errors import StudyError
 from biasvar.study.checks import check
 from biasvar.study.document import plain
 from biasvar.study.faults import Fault
+from biasvar.study.forms import Range
 from biasvar.study.resolution import resolve
 from biasvar.study.resolved import Model, Study
 from biasvar.study.study_file import StudyFile
-from biasvar.study.values import Range
 
 
 def read_study(source: str | Path | Mapping[str, Any]) -> Study:

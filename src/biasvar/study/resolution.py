@@ -72,7 +72,8 @@ def _drafts(section: StudySection, folder: Path) -> list[Draft]:
         from biasvar.study.data import read_data
 
         with at("data"):
-            return [read_data(section.data, folder, section.seed)]
+            case = read_data(section.data, folder, section.seed)
+        return [Draft(case.scenario, case.axes, case.description, case.notes, label=case.label)]
     return merge_repeats(_simulations(section, folder)) if section.scenario else []
 
 

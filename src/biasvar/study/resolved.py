@@ -29,14 +29,20 @@ class Model:
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """One scenario of the study, with the models that run on it."""
+    """One scenario of the study, with the models that run on it.
+
+    Whatever reads a kind of scenario gives the first six fields, with every axis that it has;
+    `cases.py` keeps the axes that vary, and fills in the rest.
+    """
 
     label: str  # readable, and unique in the study
     axes: dict[str, Any]  # truth, n, p, noise_sd, then other axes; the same keys in every case
     scenario: Scenario
-    shape: Shape
-    models: tuple[Model, ...]
     description: dict[str, str]  # the data-generating mechanism in words, by heading
+    notes: tuple[str, ...] = ()  # what was left out, or is worth a second look
+    cautions: tuple[str, ...] = ()  # what changes the meaning of its results
+    shape: Shape = Shape(n=0, p=0, rows=0, distinct=0)  # noqa: RUF009
+    models: tuple[Model, ...] = ()
     place: tuple[str | int, ...] = ()  # where the document defines it, for messages
 
 
@@ -63,3 +69,4 @@ class Study:
     figures: tuple[str, ...]
     illustration: "Illustration | None"
     notes: tuple[str, ...]  # what was rounded, left out or worth a second look
+    cautions: tuple[str, ...] = ()  # what changes the meaning of its results

@@ -9,8 +9,19 @@ from pydantic import AfterValidator, WithJsonSchema, field_validator, model_vali
 from biasvar.scenarios.responses import HUGE
 from biasvar.study import limits
 from biasvar.study.faults import Fault, lowered
-from biasvar.study.forms import NUMERIC, Choice, Either, Many, Named, Number, Section, Text, listed
-from biasvar.study.values import Range, is_number
+from biasvar.study.forms import (
+    NUMERIC,
+    Choice,
+    Either,
+    Many,
+    Named,
+    Number,
+    Range,
+    Section,
+    Text,
+    is_number,
+    listed,
+)
 
 
 def _ascending(bounds: list[float]) -> list[float]:

@@ -6,37 +6,12 @@ from annotated_types import Interval
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from biasvar.study import limits
+from biasvar.study.data.section import DataSection
 from biasvar.study.faults import Fault, lowered
 from biasvar.study.forms import NUMERIC, Choice, Either, Many, Named, Section, Text
 from biasvar.study.scenario_section import RowCount, ScenarioSection
 
 Loss = Choice[Literal["squared", "absolute", "zero_one"]]
-
-
-class DataSection(Section):
-    """Your own table, in place of a scenario."""
-
-    example: ClassVar[str] = "{file: cars.csv, target: mpg}"
-
-    file: Text | None = None
-    """Delimited text or Parquet."""
-    load: Text | None = None
-    """file.py:function that returns a DataFrame, in place of file."""
-    target: Text
-    features: Either[Text | Many[Text]] | None = None
-    """By default, every other named column."""
-    task: Choice[Literal["regression", "classification"]] | None = None
-    """By default classification if the target is text or has two values."""
-    standardize: bool = True
-    test: Text | None = None
-    """A file of held-out rows."""
-    predict: Text | None = None
-    """A file of new inputs."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self.one_of("file", "load")
-        return self
 
 
 class ModelSection(Section):

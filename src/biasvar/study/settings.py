@@ -9,8 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from biasvar.errors import StudyError
 from biasvar.study import limits
 from biasvar.study.faults import Fault, at, brief, lowered
-from biasvar.study.forms import listed, not_boolean
-from biasvar.study.values import Range
+from biasvar.study.forms import Range, listed, not_boolean
 
 
 @cache

@@ -8,8 +8,8 @@ from typing import Any
 from biasvar.errors import StudyError
 from biasvar.methods import Method, Shape
 from biasvar.seeds import digest
+from biasvar.study.forms import is_number, short_texts
 from biasvar.study.resolved import Model
-from biasvar.study.values import is_number, short_texts
 
 
 @dataclass(frozen=True, kw_only=True)

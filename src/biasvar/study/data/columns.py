@@ -11,7 +11,7 @@ import numpy as np
 from biasvar.arrays import Floats
 from biasvar.scenarios.responses import HUGE
 from biasvar.study.data.table import Cells, Table, key, tidy
-from biasvar.study.values import text
+from biasvar.study.forms import text
 
 MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"}
 # Among numbers these are missing too; among text they may be categories.

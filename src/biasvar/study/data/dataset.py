@@ -10,21 +10,20 @@ from biasvar.arrays import Bools
 from biasvar.errors import StudyError, some
 from biasvar.scenarios.dataset import Dataset, Observations
 from biasvar.study import limits
-from biasvar.study.code import reference_to
 from biasvar.study.data.columns import Column, read_column, read_numbers
 from biasvar.study.data.encoding import UNSEEN, Encoding
 from biasvar.study.data.features import choose_features, duplicates
+from biasvar.study.data.section import DataSection
 from biasvar.study.data.sources import load_table, read_table
 from biasvar.study.data.table import Table
-from biasvar.study.drafts import Draft
 from biasvar.study.faults import at
-from biasvar.study.files import path_to
+from biasvar.study.files import path_to, reference_to
 from biasvar.study.forms import listed
 from biasvar.study.memory import require_memory
-from biasvar.study.sections import DataSection
+from biasvar.study.resolved import Case
 
 
-def read_data(section: DataSection, folder: Path, seed: int) -> Draft:
+def read_data(section: DataSection, folder: Path, seed: int) -> Case:
     table = _training_table(section, folder)
     with at("target"):
         name = table.find(section.target)
@@ -60,8 +59,12 @@ def read_data(section: DataSection, folder: Path, seed: int) -> Draft:
     )
     axes = {"truth": None, "n": dataset.n, "p": dataset.p, "noise_sd": None}
     label = PurePath(table.source.partition(":")[0]).stem
-    return Draft(
-        dataset, axes, _describe(dataset, table.source, section), tuple(notes), label=label
+    return Case(
+        label=label,
+        axes=axes,
+        scenario=dataset,
+        description=_describe(dataset, table.source, section),
+        notes=tuple(notes),
     )
 
 

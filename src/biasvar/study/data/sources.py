@@ -12,7 +12,7 @@ from biasvar.errors import StudyError
 from biasvar.study.data.delimited import read_delimited
 from biasvar.study.data.table import Cells, Table, tidy
 from biasvar.study.files import read_bytes
-from biasvar.study.values import text
+from biasvar.study.forms import text
 
 
 def read_table(path: Path, expected: Sequence[str] = (), levels: Sequence[str] = ()) -> Table:
