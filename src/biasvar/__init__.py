@@ -17,7 +17,14 @@ __version__ = "0.1.0"
 
 
 def run(study: str | Path | Mapping[str, Any]) -> "Results":
-    """Run a study file, or the same as a dict, in this process. Writes and draws nothing."""
+    """Run a study file, or the same as a dict, in this process. Writes and draws nothing.
+
+    Paths in a file start from its folder, and in a dict from the working directory. Returns the
+    `Results`: tables as DataFrames, and figures. An invalid study raises `StudyError` at once.
+
+    >>> study = {"scenario": {"truth": "sin(2*pi*x)", "n": 50}, "models": {"near": "knn"}}
+    >>> biasvar.run(study).tuned[["model", "complexity", "error", "se"]]
+    """
     from biasvar.results import Results
     from biasvar.stages.describe import describe
     from biasvar.stages.run import tables
@@ -28,7 +35,12 @@ def run(study: str | Path | Mapping[str, Any]) -> "Results":
 
 
 def load(folder: str | Path) -> "Results":
-    """Open what the workflow stored for one study, such as `results/overfitting`."""
+    """Open what the workflow stored for one study, such as `results/overfitting`.
+
+    Returns the same `Results` as `run`. A folder without readable results raises `StudyError`.
+
+    >>> biasvar.load("results/overfitting").figure("decomposition").savefig("bias.pdf")
+    """
     from biasvar.results import Results
 
     return Results.open(folder)

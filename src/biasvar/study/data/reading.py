@@ -1,21 +1,78 @@
-"""Delimited text as people save it: its separator, its header, and which lines are data."""
+"""Tables from delimited text as people save it, from Parquet, and from the user's function."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import chdir, suppress
 from itertools import chain, islice
-from typing import NamedTuple
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from biasvar import usercode
 from biasvar.errors import StudyError
-from biasvar.study.data.table import Table, key, tidy
+from biasvar.study.data.table import Cells, Table, key, tidy
+from biasvar.study.files import read_bytes
+from biasvar.study.forms import text
 
 SEPARATORS = "\t;|, "  # where two read a file equally well, the earlier is taken
 END = "\0"  # marks the end of the text, which holds no such character
+NOT_TEXT = "not UTF-8 text; save it as CSV UTF-8"
 SAMPLE = 200  # rows that decide the layout
 NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|mean:?|average:?")
+
+
+def read_table(path: Path, expected: Sequence[str] = (), levels: Sequence[str] = ()) -> Table:
+    """The `expected` columns tell its header from a title, and known `levels` data from a total."""
+    data = read_bytes(path)
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return _parquet(path.name, data)
+    if path.suffix.lower() in (".xls", ".xlsx", ".ods", ".gz", ".zip"):
+        raise StudyError(f"{path.name} is not text; save it as CSV, or read it with data.load")
+    try:
+        return read_delimited(path.name, data.decode("utf-8-sig"), expected, levels)
+    except UnicodeDecodeError as error:
+        line = 1 + data.count(b"\n", 0, error.start)
+        raise _fault(path.name, line, NOT_TEXT) from None
+
+
+def _parquet(source: str, data: bytes) -> Table:
+    import pandas as pd
+
+    try:
+        frame = pd.read_parquet(io.BytesIO(data))
+    except (ValueError, OSError, NotImplementedError) as error:
+        raise StudyError(f"{source} cannot be read as Parquet: {error}") from None
+    return _from_frame(source, frame)
+
+
+def load_table(reference: str, folder: Path) -> Table:
+    """The function runs in the study's folder, so its paths mean the same in every job."""
+    import pandas as pd
+
+    source = PurePath(reference).name
+    with chdir(folder):
+        frame = usercode.call(reference)
+    if not isinstance(frame, pd.DataFrame):
+        raise StudyError(f"{source} must return a pandas DataFrame, not {type(frame).__name__}")
+    return _from_frame(source, frame)
+
+
+def _from_frame(source: str, frame: Any) -> Table:
+    names = [tidy(str(name)) for name in frame.columns]
+    columns = [_cells(column) for _, column in frame.items()]
+    categorical = frozenset(tidy(str(name)) for name in frame.select_dtypes("category"))
+    return Table(source, names, columns, categorical=categorical)
+
+
+def _cells(column: Any) -> Cells:
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    texts = (text(value) if isinstance(value, float) else str(value) for value in column)
+    return ["" if absent else cell for cell, absent in zip(texts, column.isna(), strict=True)]
 
 
 class Row(NamedTuple):
@@ -25,7 +82,7 @@ class Row(NamedTuple):
 
 def read_delimited(source: str, text: str, expected: Sequence[str], levels: Sequence[str]) -> Table:
     if END in text:
-        raise StudyError(f"{source} is not UTF-8 text; save it as CSV UTF-8")
+        raise StudyError(f"{source} is {NOT_TEXT}")
     wanted = {key(name) for name in expected}
     separator = max(SEPARATORS, key=lambda candidate: _merit(text, candidate, wanted))
     rows = list(_rows(source, text, separator))
@@ -35,9 +92,7 @@ def read_delimited(source: str, text: str, expected: Sequence[str], levels: Sequ
     header, body = rows[start], rows[start + 1 :]
     names = [tidy(cell) for cell in header.cells]
     if all(NUMBER.fullmatch(name) for name in names) and not wanted.intersection(names):
-        raise StudyError(
-            f"{source}, line {header.line}: the columns need a row of names above them"
-        )
+        raise _fault(source, header.line, "the columns need a row of names above them")
     body = [row for row in body if _is_data(row, header)]
     body, footer = _without_footer(body, len(names), set(map(key, levels)))
     if not body:
@@ -45,16 +100,9 @@ def read_delimited(source: str, text: str, expected: Sequence[str], levels: Sequ
     if separator != "," and all(_filled_to(row) == len(names) + 1 for row in body):
         names.insert(0, "")  # R's write.table gives row names no heading
     cells = [_fitted(source, row, names) for row in body]
-    return Table(
-        source=source,
-        names=names,
-        columns=list(zip(*cells, strict=True)),
-        lines=[row.line for row in body],
-        separator=separator,
-        notes=tuple(
-            f"{source}, line {row.line} is read as a footer, not as data." for row in footer
-        ),
-    )
+    notes = tuple(f"{source}, line {row.line} is read as a footer, not as data." for row in footer)
+    columns: list[Cells] = list(zip(*cells, strict=True))
+    return Table(source, names, columns, [row.line for row in body], separator, notes=notes)
 
 
 def _rows(source: str, text: str, separator: str) -> Iterator[Row]:
@@ -74,7 +122,7 @@ def _rows(source: str, text: str, separator: str) -> Iterator[Row]:
             if joined.strip():
                 yield Row(line, cells)
             line = reader.line_num + 1
-    raise StudyError(f"{source}, line {line}: a quotation mark is never closed")
+    raise _fault(source, line, "a quotation mark is never closed")
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:
@@ -155,7 +203,11 @@ def _fitted(source: str, row: Row, names: list[str]) -> list[str]:
     if _filled_to(row) <= width and not any(names[len(cells) :]):
         return (cells + [""] * width)[:width]
     advice = "put quotes round a cell that holds the separator"
-    raise StudyError(
-        f"{source}, line {row.line}: the header has {width} cells, but this row {len(cells)}; "
-        + (advice if len(cells) > width else "give a missing value an empty cell, or NA")
-    )
+    if len(cells) < width:
+        advice = "give a missing value an empty cell, or NA"
+    cause = f"the header has {width} cells, but this row {len(cells)}"
+    raise _fault(source, row.line, f"{cause}; {advice}")
+
+
+def _fault(source: str, line: int, cause: str) -> StudyError:
+    return StudyError(f"{source}, line {line}: {cause}")

@@ -1,21 +1,20 @@
-"""The `data` section: the user's table, with its held-out rows and new inputs, as a scenario."""
+"""Users' tables as own data, as the rows of a design, and as the centres of a mixture."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
-from biasvar.arrays import Bools
+from biasvar.arrays import Bools, Floats, Ints
 from biasvar.errors import StudyError, some
 from biasvar.scenarios.dataset import Dataset, Observations
 from biasvar.study import limits
-from biasvar.study.data.columns import Column, read_column, read_numbers
-from biasvar.study.data.encoding import UNSEEN, Encoding
-from biasvar.study.data.features import choose_features, duplicates
+from biasvar.study.data.predictors import UNSEEN, Encoding, choose_features, duplicates
+from biasvar.study.data.reading import load_table, read_table
 from biasvar.study.data.section import DataSection
-from biasvar.study.data.sources import load_table, read_table
-from biasvar.study.data.table import Table
+from biasvar.study.data.table import Column, Table, read_column, read_numbers
 from biasvar.study.faults import at
 from biasvar.study.files import path_to, reference_to
 from biasvar.study.forms import listed
@@ -27,7 +26,10 @@ def read_data(section: DataSection, folder: Path, seed: int) -> Case:
     table = _training_table(section, folder)
     with at("target"):
         name = table.find(section.target)
-        response = _response(table, name, section.task)
+        if section.task == "regression":
+            response = Column(read_numbers(table, name))
+        else:
+            response = read_column(table, name, categories=section.task == "classification")
     with at("features"):
         features, notes = choose_features(table, name, listed(section.features or []))
     with at("file" if section.file else "load"):
@@ -77,19 +79,13 @@ def _training_table(section: DataSection, folder: Path) -> Table:
         return read_table(path_to(str(section.file), folder), expected)
 
 
-def _response(table: Table, name: str, task: str | None) -> Column:
-    if task == "regression":
-        return Column(read_numbers(table, name))
-    return read_column(table, name, categories=task == "classification")
-
-
 def _complete(table: Table, columns: dict[str, Column], least: int) -> Bools:
     """The rows with no missing cell in these columns."""
     missing = {name: np.isnan(column.values) for name, column in columns.items()}
     kept = ~np.any(list(missing.values()), axis=0)
     if not least <= kept.sum() <= limits.ROWS:
         worst = max(missing, key=lambda name: missing[name].sum())
-        gaps = f"; {worst!r} is missing in {missing[worst].sum():,}" * bool(missing[worst].any())
+        gaps = f"; {worst!r} is missing in {missing[worst].sum():,}" if missing[worst].any() else ""
         needed = f"from {least} to {limits.ROWS:,} are needed"
         raise StudyError(f"{table.source} has {kept.sum():,} complete rows, but {needed}{gaps}")
     return kept
@@ -139,11 +135,8 @@ def _observations(
             cell = table[table.find(encoding.name)][row]
             raise table.error(row, f"{encoding.name} is '{cell}', which no training row has")
         notes += _left_out(table, unseen, f"a value of {encoding.name} that no training row has")
-    require_memory(
-        16.0 * kept.sum() * sum(len(p.terms) for p in predictors),
-        table.source,
-        "use fewer rows or features",
-    )
+    cells = kept.sum() * sum(len(p.terms) for p in predictors)
+    require_memory(16.0 * cells, table.source, "use fewer rows or features")
     x = np.hstack([p.indicators(codes[p.name][kept]) for p in predictors], dtype=float)
     y = codes[target.name][kept] if target else None
     return Observations(x, y, np.flatnonzero(kept)), notes
@@ -160,9 +153,7 @@ def _left_out(table: Table, rows: Bools, why: str) -> list[str]:
 def _labels(levels: Sequence[Any]) -> tuple[str | int | float | bool, ...]:
     if [str(level).lower() for level in levels] == ["false", "true"]:
         return False, True
-    whole = all(
-        isinstance(level, float) and level.is_integer() and abs(level) < 2**53 for level in levels
-    )
+    whole = all(isinstance(v, float) and v.is_integer() and abs(v) < 2**53 for v in levels)
     return tuple(map(int, levels) if whole else levels)
 
 
@@ -171,15 +162,13 @@ def _remarks(predictors: list[Encoding], target: Encoding, train: Observations) 
         yield f"Text predictors became indicators, against these baselines: {some(texts, 12)}."
     counts = np.unique(np.asarray(train.y), return_counts=True)[1]
     if target.levels and (counts == 1).any():
-        lone = some(
-            label for label, n in zip(_labels(target.levels), counts, strict=True) if n == 1
-        )
+        lone = some(compress(_labels(target.levels), counts == 1))
         yield f"Cross-validation cannot predict a class that has a single row: {lone}."
 
 
 def _describe(dataset: Dataset, source: str, section: DataSection) -> dict[str, str]:
     kind = f"{dataset.classes} classes: {some(dataset.labels, 12)}" if dataset.labels else "numeric"
-    scaled = "; standardized for fitting" * dataset.standardize
+    scaled = "; standardized for fitting" if dataset.standardize else ""
     words = {
         "Data": f"{dataset.n:,} rows of {source}",
         "Target": f"{dataset.target} ({kind})",
@@ -190,3 +179,36 @@ def _describe(dataset: Dataset, source: str, section: DataSection) -> dict[str, 
     if dataset.predict:
         words["New inputs"] = f"{len(dataset.predict.x):,} rows of {section.predict}"
     return words
+
+
+def read_design(path: Path) -> tuple[tuple[str, ...], Floats, tuple[str, ...]]:
+    """The predictors' names, the complete rows, and notes."""
+    table = read_table(path)
+    names, notes = choose_features(table, None, [])
+    x = _coordinates(table, names)
+    complete = ~np.isnan(x).any(axis=1)
+    if complete.sum() < 2:
+        raise StudyError(f"{table.source} needs at least 2 complete rows")
+    if count := (~complete).sum():
+        notes.append(f"{table.source}: {count:,} of {len(x):,} rows left out, for a missing value.")
+    return tuple(names), x[complete], (*table.notes, *notes)
+
+
+def read_centres(path: Path) -> tuple[Floats, Ints]:
+    """The centres, and the class of each, numbered from 0 in the order of the labels."""
+    table = read_table(path, ["class"])
+    name = table.find("class")
+    centres = _coordinates(table, choose_features(table, name, [])[0])
+    labels = read_column(table, name, categories=True).values
+    if (gaps := np.isnan(centres).any(axis=1) | np.isnan(labels)).any():
+        raise table.error(int(gaps.argmax()), "a centre needs a class and every coordinate")
+    classes, numbers = np.unique(labels, return_inverse=True)
+    if not 2 <= len(classes) <= limits.CLASSES:
+        raise StudyError(f"{table.source} needs from 2 to {limits.CLASSES} classes")
+    return centres, numbers
+
+
+def _coordinates(table: Table, names: list[str]) -> Floats:
+    if len(names) > limits.PREDICTORS:
+        raise StudyError(f"{table.source} has more than {limits.PREDICTORS:,} columns")
+    return np.column_stack([read_numbers(table, name) for name in names])
