@@ -85,14 +85,15 @@ class Fit:
     predicted: Floats  # (R, q, C, m)
     df: Floats | None = None  # (R or B, C), intercept included
     coefficients: Coefficients | None = None  # from a plug-in only if `slopes` are wanted
-    penalty: Floats | None = None  # (B, C): the one that gives each df, where a df was asked for
-    events: Mapping[str, Bools] = field(default_factory=dict)  # (R, C): what befell a fit, to count
-    out_of_bag: Floats | None = None  # (R, q, C, n): each row from the members that never saw it
-    estimators: NDArray[np.object_] | None = None  # (R, C): a plug-in's fitted objects
     # Only from linear smoothers, ŷ = Sy:
     leverage: Floats | None = None  # (B, C, n): Sᵢᵢ
     fitted_variance: Floats | None = None  # (B, C, n): Σⱼ Sᵢⱼ²σⱼ²
     predicted_variance: Floats | None = None  # (B, C, m)
+    # Only from some methods:
+    penalty: Floats | None = None  # (B, C): the one that gives each df, where a df was asked for
+    events: Mapping[str, Bools] = field(default_factory=dict)  # (R, C): what befell a fit, to count
+    out_of_bag: Floats | None = None  # (R, q, C, n): each row from the members that never saw it
+    estimators: NDArray[np.object_] | None = None  # (R, C): a plug-in's fitted objects
 
 
 class Solver(ABC):
