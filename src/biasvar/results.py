@@ -3,16 +3,31 @@
 from html import escape
 from typing import TYPE_CHECKING
 
-from biasvar.tables import results as stored
 from biasvar.tables.findings import findings
+from biasvar.tables.results import ResultTables
 from biasvar.tables.words import counted, replicate_noun, study_title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Results(stored.Results):
-    """The tables of one study, each a DataFrame attribute, and its figures."""
+class Results(ResultTables):
+    """What `biasvar.run` and `biasvar.load` return: one study's tables, findings and figures.
+
+    Each table, such as `summary`, `tuned` or `comparison`, is a DataFrame attribute, and is empty
+    where it does not apply. docs/results.md gives their columns. Printing shows the findings.
+
+    Attributes
+    ----------
+    tables : the tables that this study produced, by name.
+    manifest : the contents of `study.json`: the study, its scenarios, models, notes and versions.
+
+    Examples
+    --------
+    >>> results = biasvar.run({"scenario": {"truth": "sin(6*x)", "n": 50}, "models": {"m": "knn"}})
+    >>> results.summary.query("metric == 'test_mse'")[["complexity", "estimate", "mcse"]]
+    >>> results.figure("decomposition").savefig("decomposition.pdf")
+    """
 
     @property
     def figures(self) -> list[str]:
@@ -44,12 +59,10 @@ class Results(stored.Results):
         manifest = self.manifest
         title = study_title(manifest)
         if manifest["models"]:
-            sizes = {
-                "scenario": len(manifest["scenarios"]),
-                "model": len(manifest["models"]),
-                replicate_noun(manifest): manifest["replicates"],
-            }
-            title += f" ({', '.join(counted(size, noun) for noun, size in sizes.items())})"
+            sizes = [counted(len(manifest["scenarios"]), "scenario")]
+            sizes.append(counted(len(manifest["models"]), "model"))
+            sizes.append(counted(manifest["replicates"], replicate_noun(manifest)))
+            title += f" ({', '.join(sizes)})"
         tables = ", ".join(sorted(self.tables))
         contents = f"Tables: {tables}. `.figures` lists what `.figure(name)` can draw."
         return title, findings(self), contents

@@ -8,9 +8,9 @@ from stored import AWKWARD, CLIMBING, FORMULA, TITLE
 from studies import analyse
 
 import biasvar
-from biasvar.tables import latex
+from biasvar.tables import export
 from biasvar.tables.export import write_tables
-from biasvar.tables.sheet import Column, Sheet
+from biasvar.tables.sheet import Heading, Sheet
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
@@ -97,9 +97,11 @@ def test_latex_compiles_and_shows_names_as_typed(folder, tmp_path, preamble):
 
 @needs_latex
 def test_latex_takes_any_character_and_any_length(tmp_path):
-    characters = [*map(chr, range(1, 0x460)), *latex.NATIVE, *latex.ESCAPES, *"字😀\u202e"]
+    characters = [*map(chr, range(1, 0x460)), *export.NATIVE, *export.ESCAPES, *"字😀\u202e"]
     rows = pd.DataFrame({"name": characters * 2})
     rows["value"] = np.resize([1.5e-9, -2.0, np.inf, np.nan, 3e12], len(rows))
     rows["se"] = np.resize([1e-10, np.nan, 0], len(rows))
-    sheet = Sheet("s", "Title", "", rows, [Column("name", "Name"), Column("value", "Value", "se")])
-    assert "Float too large" not in typeset(latex.latex(sheet, "\n\n%"), tmp_path)
+    sheet = Sheet(
+        "s", "Title", "", rows, [Heading("name", "Name"), Heading("value", "Value", "se")]
+    )
+    assert "Float too large" not in typeset(export.latex(sheet, "\n\n%"), tmp_path)

@@ -8,7 +8,7 @@ import biasvar
 from biasvar.tables.cautions import replicates_needed
 from biasvar.tables.findings import findings
 from biasvar.tables.findings.regions import region
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.verdicts import best_complexities
 
 SINE = {"truth": "sin(6*x)", "n": 40, "noise_sd": 0.3, "test": 100}
@@ -22,7 +22,7 @@ def said(models, scenario=SINE, **rest):
 
 
 def altered(results, name, **columns):
-    return Results(
+    return ResultTables(
         results.manifest, {**results.tables, name: results.tables[name].assign(**columns)}
     )
 

@@ -5,14 +5,14 @@ from typing import Any
 import pandas as pd
 
 from biasvar.tables import cautions
-from biasvar.tables.results import Results
-from biasvar.tables.sheet import Column, Sheet
+from biasvar.tables.results import ResultTables
+from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.sheets import COMPLEXITY, MODEL, sheet
 from biasvar.tables.verdicts import best_complexities, error_column
 from biasvar.tables.words import capital, listed
 
 
-def checks(results: Results) -> dict[str, Any]:
+def checks(results: ResultTables) -> dict[str, Any]:
     """The `sheets` of what occurred, and a sentence on what was looked for and is `absent`."""
     if results.summary.empty:
         return {"sheets": [], "absent": ""}
@@ -25,8 +25,8 @@ def checks(results: Results) -> dict[str, Any]:
             "These are left out of every mean. `biasvar replay` refits one with its traceback.",
             cautions.failed_fits(results),
             MODEL,
-            Column("fits", "Fits"),
-            Column("reason", "Reason"),
+            Heading("fits", "Fits"),
+            Heading("reason", "Reason"),
         ),
         "no heavy tails": sheet(
             manifest,
@@ -36,8 +36,8 @@ def checks(results: Results) -> dict[str, Any]:
             cautions.heavy_tails(results),
             MODEL,
             COMPLEXITY,
-            Column("estimate", "Mean", error_column(manifest)),
-            Column("median", "Median"),
+            Heading("estimate", "Mean", error_column(manifest)),
+            Heading("median", "Median"),
         ),
         "no minimum at the edge of a grid": sheet(
             manifest,
@@ -57,13 +57,13 @@ def checks(results: Results) -> dict[str, Any]:
     }
 
 
-def precision(results: Results, best: pd.DataFrame) -> Sheet:
+def precision(results: ResultTables, best: pd.DataFrame) -> Sheet:
     rows = cautions.replicates_needed(best[best.loss == results.manifest["tune"]["loss"]])
-    columns = [Column(f"for_{share}", f"For {100 * share:g}%") for share in cautions.PRECISIONS]
+    columns = [Heading(f"for_{share}", f"For {100 * share:g}%") for share in cautions.PRECISIONS]
     note = (
         "The Monte Carlo error of each model's least test error, as a share of that error, and the"
         " replicates that would bring it to a given share. Each model is shown where it is least"
         " precise; exact results are left out."
     )
-    now = Column("percent", "Now (%)")
+    now = Heading("percent", "Now (%)")
     return Sheet("precision", "Replicates needed", note, rows, [MODEL, now, *columns])

@@ -10,15 +10,15 @@ from typing import Any
 import pandas as pd
 
 from biasvar.tables.manifest import Manifest
-from biasvar.tables.results import Results
-from biasvar.tables.sheet import Column, Sheet
+from biasvar.tables.results import ResultTables
+from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.words import LOSSES, RULES, capital, counted, listed, short_setting, source_name
 
 LINES = 8  # under one heading; the rest are counted
 VALUES = 15  # of one grid
 
 
-def design(results: Results) -> dict[str, Any]:
+def design(results: ResultTables) -> dict[str, Any]:
     manifest = results.manifest
     if not manifest["scenarios"]:
         return {}
@@ -48,7 +48,7 @@ def mechanism(manifest: Manifest) -> dict[str, list[str]]:
     return described
 
 
-def estimands(results: Results) -> Iterator[str]:
+def estimands(results: ResultTables) -> Iterator[str]:
     manifest = results.manifest
     losses = listed(LOSSES[loss].name for loss in manifest["losses"])
     if not manifest["simulated"]:
@@ -65,7 +65,7 @@ def estimands(results: Results) -> Iterator[str]:
         yield "A coefficient's target is its value when the model is fitted to the population."
 
 
-def methods(results: Results) -> Sheet:
+def methods(results: ResultTables) -> Sheet:
     grids = results.summary[["model", "complexity", "setting"]].dropna().drop_duplicates()
     rows = []
     for model in results.manifest["models"]:
@@ -77,15 +77,16 @@ def methods(results: Results) -> Sheet:
         varied = f"{model['parameter']} = {', '.join(values)}" if values else ""
         rows.append((model["name"], model["method"], varied, ", ".join(fixed)))
     keys = ["model", "method", "varied", "fixed"]
-    columns = [Column(key, key.capitalize()) for key in keys]
+    columns = [Heading(key, key.capitalize()) for key in keys]
     return Sheet("methods", "Methods", "", pd.DataFrame(rows, columns=keys), columns)
 
 
-def measures(results: Results) -> Iterator[str]:
+def measures(results: ResultTables) -> Iterator[str]:
     manifest, metrics = results.manifest, set(results.summary.metric.unique())
     measured = listed(LOSSES[loss].measure for loss in manifest["losses"])
     tested = any(metric.startswith("test_") for metric in metrics)
-    sources = ["train", *["test"] * tested, *manifest["selectors"]]
+    sources = ["train", "test"] if tested else ["train"]
+    sources += manifest["selectors"]
     yield capital(f"{listed(map(source_name, sources), most=12)} {measured}.")
     if "bias2" in metrics:
         classes = manifest["scenarios"][0]["classes"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from biasvar.arrays import Floats
 from biasvar.tables.manifest import ScenarioEntry
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import PATH, judged_on
 from biasvar.tables.words import capital, error_name, metric_of, short_setting
@@ -22,7 +22,7 @@ DOTS = 300
 MISSING = 2**16 - 1  # curves are 16-bit steps from one view height below the view to one above
 
 
-def slider(results: Results) -> list[dict[str, Any]]:
+def slider(results: ResultTables) -> list[dict[str, Any]]:
     """One entry for each scenario and model that it offers."""
     manifest = results.manifest
     scenarios = {
@@ -41,13 +41,13 @@ def slider(results: Results) -> list[dict[str, Any]]:
     return [found for found in entries if found]
 
 
-def entry(results: Results, scenario: ScenarioEntry, model: str) -> dict[str, Any] | None:
-    manifest, label = results.manifest, scenario["label"]
+def entry(results: ResultTables, scenario: ScenarioEntry, model: str) -> dict[str, Any] | None:
+    label, simulated = scenario["label"], results.manifest["simulated"]
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[(table.scenario == label) & (table.model == model)]
 
-    if manifest["simulated"]:
+    if simulated:
         grid = own(results.pointwise).query("on_grid")
         fits = own(results.fits).query(f"replicate < {REFITS}")
         fits = fits.merge(grid[["point", "x1"]].drop_duplicates(), on="point")
@@ -58,28 +58,23 @@ def entry(results: Results, scenario: ScenarioEntry, model: str) -> dict[str, An
     stops = stops.sort_values("flexibility").iloc[evenly(range(len(stops)), STOPS)]
     x = np.unique(grid.x1)
     dots = results.samples[(results.samples.scenario == label) & (results.samples.replicate == 0)]
-    truth = along(grid, "true_value", x=x)[0] if manifest["simulated"] else np.array([])
+    truth = grid.groupby("x1").true_value.first().to_numpy() if simulated else np.array([])
     view = limits(np.concatenate([dots.y.to_numpy(float), truth]))
     errors = error_curves(results, summary, stops.complexity)
     if len(stops) < 2 or not errors:
         return None
     dots = dots.iloc[evenly(range(len(dots)), DOTS)]
-    curves = [along(fits, "prediction", x, stops.complexity, r) for r in fits.replicate.unique()]
-    means = along(grid, "mean_fit", x, stops.complexity) if manifest["simulated"] else curves.pop()
+    curves = [along(fit, "prediction", x, stops.complexity) for _, fit in fits.groupby("replicate")]
+    means = along(grid, "mean_fit", x, stops.complexity) if simulated else curves.pop()
+    predictor, domain = scenario["predictors"][0], [float(x[0]), float(x[-1])]
     return {
-        "label": f"{model}: {label}" if len(manifest["scenarios"]) > 1 else model,
+        "label": f"{model}: {label}" if len(results.manifest["scenarios"]) > 1 else model,
         "parameter": stops.parameter.iloc[0],
         "settings": [short_setting(setting) for setting in stops.setting],
-        "names": [
-            "x" if scenario["predictors"] == ["x1"] else scenario["predictors"][0],
-            scenario["target"],
-        ],
-        "domain": [float(x[0]), float(x[-1])],
+        "names": ["x" if predictor == "x1" else predictor, scenario["target"]],
+        "domain": domain,
         "view": view,
-        "dots": [
-            packed(dots.x1.to_numpy(float), [x[0], x[-1]]),
-            packed(dots.y.to_numpy(float), view),
-        ],
+        "dots": [packed(dots.x1.to_numpy(float), domain), packed(dots.y.to_numpy(float), view)],
         "truth": packed(truth, view),
         "means": packed(means, view),
         "refits": [packed(curve, view) for curve in curves],
@@ -87,30 +82,19 @@ def entry(results: Results, scenario: ScenarioEntry, model: str) -> dict[str, An
     }
 
 
-def along(
-    rows: pd.DataFrame,
-    column: str,
-    x: Floats,
-    complexities: pd.Series | None = None,
-    replicate: int | None = None,
-) -> Floats:
+def along(rows: pd.DataFrame, column: str, x: Floats, complexities: pd.Series) -> Floats:
     """A column as one curve over x for each complexity; NaN where it has no value."""
-    if replicate is not None:
-        rows = rows[rows.replicate == replicate]
-    order = pd.Index(rows.complexity.iloc[:1] if complexities is None else complexities)
-    place = order.get_indexer(rows.complexity)
-    curves = np.full((len(order) + 1, len(x)), np.nan)  # the last row takes what is not wanted
-    curves[place, np.searchsorted(x, rows.x1)] = rows[column]
-    return curves[:-1]
+    curves = rows.groupby(["complexity", "x1"])[column].first().unstack()
+    return curves.reindex(index=complexities, columns=x).to_numpy(float)
 
 
-def error_curves(results: Results, summary: pd.DataFrame, complexities: pd.Series) -> list[dict]:
+def error_curves(
+    results: ResultTables, summary: pd.DataFrame, complexities: pd.Series
+) -> list[dict]:
     """The error that judges fits first, then those that explain it."""
     manifest, loss = results.manifest, str(results.manifest["tune"]["loss"])
-    sources = {
-        "test" if judged_on(manifest) == "test" else "cv": judged_on(manifest),
-        "train": "train",
-    }
+    judge = judged_on(manifest)
+    sources = {"test" if judge == "test" else "cv": judge, "train": "train"}
     wanted = [
         (look, capital(error_name(source, loss)), metric_of(source, loss))
         for look, source in sources.items()

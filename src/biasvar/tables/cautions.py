@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biasvar.scenarios.sample import BLOCK
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING, significant
 from biasvar.tables.verdicts import PATH, judged_on
 from biasvar.tables.words import at, counted, listed, metric_of, replicate_noun, short_setting
@@ -18,30 +18,30 @@ FLATTERING = 0.05  # past this share of replicates with a failure, the rest are 
 COUNTS = ("k", "bins", "width", "epochs", "predictors", "size", "degree", "max_depth")
 
 
-def failures(results: Results) -> Iterator[str]:
+def failures(results: ResultTables) -> Iterator[str]:
     """How often fits failed. What is left may flatter a model, if it fails on the hard samples."""
-    if (failed := failed_fits(results)).empty:
+    manifest, failed = results.manifest, failed_fits(results)
+    if failed.empty:
         return
-    manifest, models = results.manifest, failed.model.unique()
+    models, fits = failed.model.unique(), failed.fits.sum()
     struck = len(results.failures[["scenario", "replicate"]].drop_duplicates())
     ran = results.summary.scenario[results.summary.model.isin(models)]
     total = manifest["replicates"] * len({*ran, *failed.scenario})
-    commonest = failed.groupby("reason").fits.sum().idxmax()
+    reason = textwrap.shorten(failed.groupby("reason").fits.sum().idxmax(), 200, placeholder="…")
     flattered = ", so the errors of the rest may be too low" if struck > FLATTERING * total else ""
     yield (
-        f"{counted(failed.fits.sum(), 'fit')} of {listed(models)} failed, in {struck:,} of"
-        f" {counted(total, replicate_noun(manifest))}, and"
-        f" {'was' if failed.fits.sum() == 1 else 'were'} left out{flattered}. The commonest reason:"
-        f" “{textwrap.shorten(commonest, 200, placeholder='…')}”."
+        f"{counted(fits, 'fit')} of {listed(models)} failed, in {struck:,} of"
+        f" {counted(total, replicate_noun(manifest))}, and {'was' if fits == 1 else 'were'} left"
+        f" out{flattered}. The commonest reason: “{reason}”."
     )
 
 
-def cautions(results: Results, best: pd.DataFrame) -> Iterator[str]:
+def cautions(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
     """On heavy tails and edges, where they occur. `best` is from `best_complexities`."""
     if len(heavy := heavy_tails(results)):
         worst = heavy.loc[(heavy.estimate / heavy["median"]).idxmax()]
         setting = short_setting(worst.setting)
-        fit = f"{worst.model}{setting and f' at {worst.parameter} = {setting}'}"
+        fit = f"{worst.model} at {worst.parameter} = {setting}" if setting else worst.model
         yield (
             f"A few replicates dominate {counted(len(heavy), 'mean error')}, so read the median"
             f" there. {'At worst, for' if len(heavy) > 1 else 'For'} {fit}"
@@ -57,12 +57,12 @@ def cautions(results: Results, best: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def failed_fits(results: Results) -> pd.DataFrame:
+def failed_fits(results: ResultTables) -> pd.DataFrame:
     """How many `fits` failed, by scenario, model and reason."""
     return results.failures.groupby([*PATH, "reason"], sort=False).size().reset_index(name="fits")
 
 
-def heavy_tails(results: Results) -> pd.DataFrame:
+def heavy_tails(results: ResultTables) -> pd.DataFrame:
     """The rows of `summary`, on the error that judges fits, whose mean a few replicates make."""
     manifest, summary = results.manifest, results.summary
     metric = metric_of(judged_on(manifest), str(manifest["tune"]["loss"]))

@@ -1,12 +1,16 @@
-"""Write a study's tables for people: as CSV, Markdown and LaTeX."""
+"""Write a study's tables for people: as CSV, Markdown and LaTeX.
+
+The LaTeX is to `\\input`. It compiles with no package; booktabs and graphicx improve it.
+"""
 
 import re
+import string
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
 
-from biasvar.tables.latex import latex
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import UNKNOWN
 from biasvar.tables.sheet import Sheet
 from biasvar.tables.sheets import sheets
@@ -16,9 +20,59 @@ from biasvar.tables.words import study_title
 FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?(e[+-]?\d+)?\Z)(\s*[=+@-]|[\t\r])")
 # An underscore between letters or digits is no markup.
 MARKUP = re.compile(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])")
+PAGE = 40  # rows in one float
+WIDE = 36  # characters; a longer cell is wrapped
+
+ESCAPES = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    **{char: f"{{{char}}}" for char in "[]*"},  # or the row break before would read them
+    **{char: f"{char}{{}}" for char in "-'"},  # or they would form ligatures
+    **{
+        char: f"\\{command}{{}}"
+        for char, command in {
+            "\\": "textbackslash",
+            "~": "textasciitilde",
+            "^": "textasciicircum",
+            "`": "textasciigrave",
+            "<": "textless",
+            ">": "textgreater",
+            "|": "textbar",
+        }.items()
+    },
+    '"': r"\texttt{\char34}",
+    "−": "$-$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "≠": r"$\neq$",
+    "≈": r"$\approx$",
+    "∞": r"$\infty$",
+    "√": r"$\surd$",
+}
+# What pdfLaTeX sets as it is, in any font encoding.
+NATIVE = "¡£§©°±¹²³µ·¼½¾¿×÷ßÆæØøŒœŁłı–—‘’“”…€‖→←"
+ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+                   "`'^~=u.\"rHvc", strict=True))  # fmt: skip
+GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+
+FLOAT = r"""\begin{table}[htbp]
+  \providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}
+  \providecommand{\bottomrule}{\hline}\providecommand{\resizebox}[3]{#3}
+  \centering\small
+  \caption{%s}
+  \medskip
+  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
+  \begin{tabular}{%s}
+    \toprule
+    %s \\
+    \midrule
+    %s \\
+    \bottomrule
+  \end{tabular}}
+\end{table}
+"""
 
 
-def write_tables(results: Results, folder: str | Path) -> list[Path]:
+def write_tables(results: ResultTables, folder: str | Path) -> list[Path]:
     """Returns the files written."""
     study = study_title(results.manifest)
     texts = {}
@@ -34,14 +88,14 @@ def write_tables(results: Results, folder: str | Path) -> list[Path]:
     return [Path(folder, name) for name in texts]
 
 
-def sheet_frame(sheet: Sheet, results: Results) -> pd.DataFrame:
+def sheet_frame(sheet: Sheet, results: ResultTables) -> pd.DataFrame:
     """Errors get columns of their own, and so do the axes, to sort and filter by."""
     columns: dict[str, list] = {}
     for cells in sheet.cells():
-        columns[cells.column.key] = cells.values
-        if cells.column.error and any(cells.errors):
-            columns[cells.column.error] = ["" if e == UNKNOWN else e for e in cells.errors]
-        if cells.column.key == "scenario":
+        columns[cells.heading.key] = cells.values
+        if cells.heading.error and any(cells.errors):
+            columns[cells.heading.error] = ["" if e == UNKNOWN else e for e in cells.errors]
+        if cells.heading.key == "scenario":
             columns |= {axis: sheet.rows[axis].tolist() for axis in results.manifest["axes"]}
     return pd.DataFrame(columns)
 
@@ -58,15 +112,57 @@ def csv(frame: pd.DataFrame) -> str:
 
 
 def markdown(sheet: Sheet, study: str) -> str:
-    def text(words: str) -> str:
+    def plain(words: str) -> str:
         return MARKUP.sub(r"\\\g<0>", " ".join(words.split()))
 
     columns = []
     for cells in sheet.cells():
-        column = [text(cell) for cell in (cells.column.heading, *cells.joined)]
+        column = [plain(cell) for cell in (cells.heading.text, *cells.joined)]
         width = max(3, *map(len, column))
         padded = [cell.rjust(width) if cells.numeric else cell.ljust(width) for cell in column]
         rule = "-" * (width - 1) + (":" if cells.numeric else "-")
         columns.append([padded[0], rule, *padded[1:]])
     lines = [f"| {' | '.join(row)} |" for row in zip(*columns, strict=True)]
-    return "\n".join([f"### {text(study)}: {sheet.title}", "", *lines, "", text(sheet.note), ""])
+    return "\n".join([f"### {plain(study)}: {sheet.title}", "", *lines, "", plain(sheet.note), ""])
+
+
+def latex(sheet: Sheet, study: str) -> str:
+    cells = sheet.cells()
+    layout = "".join(
+        "r" if c.numeric else "p{14em}" if max(map(len, c.values)) > WIDE else "l" for c in cells
+    )
+    head = " & ".join(text(c.heading.text) for c in cells)
+    columns = (map(number if c.numeric else text, c.joined) for c in cells)
+    rows = [" & ".join(row) for row in zip(*columns, strict=True)]
+    caption = text(f"{study}: {sheet.title[0].lower()}{sheet.title[1:]}. {sheet.note}")
+    floats = []
+    for start in range(0, len(rows), PAGE):
+        body = " \\\\\n    ".join(rows[start : start + PAGE])
+        floats.append(FLOAT % ("Continued." if start else caption, layout, head, body))
+    return "\\clearpage\n".join(floats)
+
+
+def number(cell: str) -> str:
+    cell = re.sub(r"e(-?\d+)", r" \\times 10^{\1}", cell.replace(" ", r"\ "))
+    return cell and "$" + cell.replace("inf", r"\infty") + "$"
+
+
+def text(words: str) -> str:
+    return "".join(map(character, unicodedata.normalize("NFC", " ".join(words.split()))))
+
+
+def character(char: str) -> str:
+    if char in ESCAPES:
+        return ESCAPES[char]
+    if not char.isprintable():
+        return ""
+    if char.isascii() or char in NATIVE:
+        return char
+    if char in GREEK:
+        name = unicodedata.name(char).split()[-1].replace("LAMDA", "LAMBDA")
+        return f"$\\{name.lower() if char.islower() else name.title()}$"
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0] in string.ascii_letters and parts[1:] in ACCENTS:
+        return f"\\{ACCENTS[parts[1:]]}{{{parts[0]}}}"
+    # XeLaTeX and LuaLaTeX can set any character; pdfLaTeX would stop, so it names the character.
+    return f"\\ifdefined\\Uchar {char}\\else{{[U+{ord(char):04X}]}}\\fi{{}}"

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import significant, with_error
-from biasvar.tables.sheet import Column, Sheet
+from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.words import LOSSES, listed
 
-DIMENSION = Column("dimension", "Dimension d")
-BESIDE = Column("formula", "Formula"), Column("simulated", "Simulated", "mcse")
+DIMENSION = Heading("dimension", "Dimension d")
+BESIDE = Heading("formula", "Formula"), Heading("simulated", "Simulated", "mcse")
 MCSE = "Monte Carlo standard errors are in brackets."
 
 # The tables worth printing: the title, the note and the columns of each.
@@ -18,48 +18,52 @@ PRINTED = {
     "cube_edge": (
         "Edge of a cube that holds a share f of the unit cube",
         f"The formula is f^(1/d). {MCSE}",
-        [Column("share", "Share f"), DIMENSION, *BESIDE],
+        [Heading("share", "Share f"), DIMENSION, *BESIDE],
     ),
     "nearest_distance": (
         "Median distance from the unit ball's centre to the nearest of N points",
         f"The formula is (1 − 0.5^(1/N))^(1/d). {MCSE}",
-        [Column("points", "Points N"), DIMENSION, *BESIDE],
+        [Heading("points", "Points N"), DIMENSION, *BESIDE],
     ),
     "points_needed": (
         "Points needed for m along every axis",
         "The formula is m^d.",
-        [Column("density", "Density m"), DIMENSION, Column("formula", "Points")],
+        [Heading("density", "Density m"), DIMENSION, Heading("formula", "Points")],
     ),
     "share_inside": (
         "Share of the unit cube inside a cube of side s",
         f"The formula is s^d. {MCSE}",
-        [Column("side", "Side s"), DIMENSION, *BESIDE],
+        [Heading("side", "Side s"), DIMENSION, *BESIDE],
     ),
     "minimisers": (
         "The guess that minimises each loss",
         f"The simulated guess is found by searching for the least mean loss. {MCSE}",
-        [Column("loss", "Loss"), Column("minimiser", "Minimiser"), *BESIDE],
+        [Heading("loss", "Loss"), Heading("minimiser", "Minimiser"), *BESIDE],
     ),
     "within_cluster": (
         "Within-cluster error",
         "The error is the mean squared distance from a pixel's colour to its cluster's centre.",
-        [Column("clusters", "K"), Column("error", "Error"), Column("explained", "Share explained")],
+        [
+            Heading("clusters", "K"),
+            Heading("error", "Error"),
+            Heading("explained", "Share explained"),
+        ],
     ),
 }
 
 
-def illustration_sheets(results: Results) -> Iterator[Sheet]:
+def illustration_sheets(results: ResultTables) -> Iterator[Sheet]:
     for name, (title, note, columns) in PRINTED.items():
         if name in results.tables:
             yield Sheet(name, title, note, results.tables[name], columns)
 
 
-def illustration_findings(results: Results) -> Iterator[str]:
+def illustration_findings(results: ResultTables) -> Iterator[str]:
     if name := results.manifest["illustration"]:
         yield from FINDINGS[name](results)
 
 
-def dimension_geometry(results: Results) -> Iterator[str]:
+def dimension_geometry(results: ResultTables) -> Iterator[str]:
     d = results.cube_edge.dimension.max()
     edge, nearest, needed = (
         results.tables[name].query(f"dimension == {d}")
@@ -88,7 +92,7 @@ def dimension_geometry(results: Results) -> Iterator[str]:
     )
 
 
-def loss_minimisers(results: Results) -> Iterator[str]:
+def loss_minimisers(results: ResultTables) -> Iterator[str]:
     clauses = [
         f"{with_error(row.simulated, row.mcse)} under {LOSSES[row.loss].name} loss (the"
         f" {row.minimiser} is {significant(row.formula)})"
@@ -97,7 +101,7 @@ def loss_minimisers(results: Results) -> Iterator[str]:
     yield f"The guess that costs least is {listed(clauses)}."
 
 
-def segmentation(results: Results) -> Iterator[str]:
+def segmentation(results: ResultTables) -> Iterator[str]:
     path = results.within_cluster.set_index("clusters").explained
     shown = results.pixels.cluster.nunique()
     further = f", and K = {path.index[-1]} for {path.iloc[-1]:.0%}" if shown < len(path) else ""

@@ -14,58 +14,31 @@ from biasvar.errors import StudyError, nearest
 from biasvar.tables.manifest import FORMAT, Manifest
 
 LARGE = 2**25  # bytes; a larger file is held open rather than in memory
+# The tables that any study has, with the columns that they keep where they do not apply.
+TABLES = {
+    "summary": "model complexity setting metric parameter flexibility df size"
+    " estimate mcse se gap_se median heavy_tail replicates",
+    "pointwise": "model complexity setting point true_value mean_fit mean_fit_mcse bias2 bias2_mcse"
+    " variance variance_mcse on_grid",
+    "selection_summary": "model loss selector rule median_complexity cv_error cv_error_mcse"
+    " test_error test_error_mcse regret regret_mcse optimism optimism_mcse hit_rate hit_rate_mcse"
+    " replicates",
+    "tuned": "loss model complexity setting df size error se basis",
+    "comparison": "loss model other difference se half_width",
+    "coefficients": "model complexity setting term estimate se",
+    "replicates": "model complexity setting replicate",
+    "selection": "model loss selector rule replicate complexity cv_error test_error regret",
+    "failures": "model complexity setting replicate reason",
+    "samples": "replicate row y fold",
+    "fits": "model complexity setting replicate point prediction",
+    "surfaces": "model complexity setting prediction true_value",
+    "predictions": "model set row prediction observed",
+    "confusion": "model observed predicted count",
+}
 
 
-class Table:
-    """One table of `Results`. Where it does not apply it is empty, but still has these columns."""
-
-    def __init__(self, columns: str) -> None:
-        self.columns = columns.split()
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, results: "Results", owner: type | None = None) -> pd.DataFrame:
-        if results is None:
-            return self
-        table = results.tables.get(self.name)
-        if table is not None and len(table.columns):
-            return table
-        scenarios = results.manifest["scenarios"]
-        axes = scenarios[0]["axes"] if scenarios else ["truth", "n", "p", "noise_sd"]
-        return pd.DataFrame(columns=["scenario", *axes, *self.columns])
-
-
-class Results:
-    """The tables of one study, each a DataFrame attribute, and the `manifest` that describes them.
-
-    `tables` holds, by name, those that the study produced, an illustration's included.
-    """
-
-    summary = Table(
-        "model complexity setting metric parameter flexibility df size"
-        " estimate mcse se gap_se median heavy_tail replicates"
-    )
-    pointwise = Table(
-        "model complexity setting point true_value mean_fit mean_fit_mcse bias2 bias2_mcse"
-        " variance variance_mcse on_grid"
-    )
-    selection_summary = Table(
-        "model loss selector rule median_complexity cv_error cv_error_mcse test_error"
-        " test_error_mcse regret regret_mcse optimism optimism_mcse hit_rate hit_rate_mcse"
-        " replicates"
-    )
-    tuned = Table("loss model complexity setting df size error se basis")
-    comparison = Table("loss model other difference se half_width")
-    coefficients = Table("model complexity setting term estimate se")
-    replicates = Table("model complexity setting replicate")
-    selection = Table("model loss selector rule replicate complexity cv_error test_error regret")
-    failures = Table("model complexity setting replicate reason")
-    samples = Table("replicate row y fold")
-    fits = Table("model complexity setting replicate point prediction")
-    surfaces = Table("model complexity setting prediction true_value")
-    predictions = Table("model set row prediction observed")
-    confusion = Table("model observed predicted count")
+class ResultTables:
+    """A study's tables and their manifest: all that findings, figures and the report read."""
 
     def __init__(self, manifest: Manifest, tables: Mapping[str, pd.DataFrame]) -> None:
         self.manifest = manifest
@@ -81,19 +54,23 @@ class Results:
         return cls(manifest, tables)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        """An illustration's table."""
+        """The table of this name. One that does not apply to the study is empty."""
         tables = self.__dict__.get("tables", {})
-        if name in tables:
+        if name in tables and len(tables[name].columns):
             return tables[name]
+        if name in TABLES:
+            scenarios = self.manifest["scenarios"]
+            axes = scenarios[0]["axes"] if scenarios else ["truth", "n", "p", "noise_sd"]
+            return pd.DataFrame(columns=["scenario", *axes, *TABLES[name].split()])
         if hasattr(type(self), name):  # a property failed: show its own error
             return object.__getattribute__(self, name)
         raise AttributeError(f"no table is named {name!r}: {nearest(name, [*TABLES, *tables])}")
 
     def __dir__(self) -> Iterable[str]:
-        return {*super().__dir__(), *self.tables}
+        return {*super().__dir__(), *TABLES, *self.tables}
 
 
-TABLES = tuple(name for name, value in vars(Results).items() if isinstance(value, Table))
+Results = ResultTables
 
 
 class StoredTables(Mapping[str, pd.DataFrame]):

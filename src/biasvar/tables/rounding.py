@@ -20,8 +20,7 @@ def rounded(value: float, error: float | None = None) -> tuple[str, str]:
         return significant(value), "" if error is None else UNKNOWN
     if error <= ROUNDING * abs(value):
         return significant(value), "0"
-    leading = magnitude(error)
-    last = leading - (f"{error:e}"[0] in "12")
+    last = magnitude(error) - 1 if f"{error:e}".startswith(("1", "2")) else magnitude(error)
     power = magnitude(max(abs(value), error))
     if -5 < power < 7:
         return fixed(value, last), fixed(error, last)

@@ -1,6 +1,6 @@
 """A table as readers see it: chosen columns with headings, rounded to their errors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
@@ -8,16 +8,16 @@ import pandas as pd
 from biasvar.tables.rounding import rounded
 
 
-class Column(NamedTuple):
-    key: str
-    heading: str
+class Heading(NamedTuple):
+    key: str  # of the column under it
+    text: str
     error: str | None = None  # the key of its standard error
 
 
 class Cells(NamedTuple):
     """One column as text. `errors` is empty where there are none."""
 
-    column: Column
+    heading: Heading
     numeric: bool
     values: list[str]
     errors: list[str]
@@ -35,20 +35,19 @@ class Sheet:
     title: str
     note: str
     rows: pd.DataFrame
-    columns: list[Column]  # those that `rows` lacks, or has nothing in, are left out
+    columns: list[Heading]  # those that `rows` lacks, or has nothing in, are left out
 
-    def part(self, start: int, stop: int) -> "Sheet":
-        return replace(self, rows=self.rows.iloc[start:stop])
+    def cells(self, most_rows: int | None = None) -> list[Cells]:
+        rows = self.rows.iloc[:most_rows]
+        columns = [cells_under(heading, rows) for heading in self.columns if heading.key in rows]
+        return [cells for cells in columns if any(cells.values)]
 
-    def cells(self) -> list[Cells]:
-        present = (column for column in self.columns if column.key in self.rows)
-        return [cells for column in present if any((cells := self._cells(column)).values)]
 
-    def _cells(self, column: Column) -> Cells:
-        values, blank = self.rows[column.key], [""] * len(self.rows)
-        if values.dtype.kind != "f":
-            texts = ["" if pd.isna(value) else str(value) for value in values.tolist()]
-            return Cells(column, values.dtype.kind in "iu", texts, blank)
-        errors = [self.rows[column.error].astype(float)] if column.error in self.rows else []
-        pairs = list(map(rounded, values.astype(float), *errors))
-        return Cells(column, True, [value for value, _ in pairs], [error for _, error in pairs])
+def cells_under(heading: Heading, rows: pd.DataFrame) -> Cells:
+    values = rows[heading.key]
+    if values.dtype.kind != "f":
+        texts = ["" if pd.isna(value) else str(value) for value in values.tolist()]
+        return Cells(heading, values.dtype.kind in "iu", texts, [""] * len(rows))
+    errors = [rows[heading.error].astype(float)] if heading.error in rows else []
+    pairs = list(map(rounded, values.astype(float), *errors))
+    return Cells(heading, True, [value for value, _ in pairs], [error for _, error in pairs])

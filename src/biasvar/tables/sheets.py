@@ -5,49 +5,32 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from biasvar.tables.exact import without_residue
+from biasvar.tables import verdicts, words
 from biasvar.tables.illustrations import illustration_sheets
 from biasvar.tables.manifest import Manifest
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import UNKNOWN
-from biasvar.tables.sheet import Column, Sheet
-from biasvar.tables.verdicts import (
-    PARTS,
-    PATH,
-    beside,
-    best_complexities,
-    comparisons,
-    decomposed,
-    error_column,
-    judged_on,
-)
-from biasvar.tables.words import (
-    LOSSES,
-    RULES,
-    capital,
-    error_name,
-    short_setting,
-    source_name,
-    uncertainty,
-)
+from biasvar.tables.sheet import Heading, Sheet
+from biasvar.tables.verdicts import PARTS, PATH
+from biasvar.tables.words import LOSSES, RULES, capital, source_name, uncertainty
 
-MODEL = Column("model", "Model")
-COMPLEXITY = Column("choice", "Complexity")
-DF = Column("df", "df")
+MODEL = Heading("model", "Model")
+COMPLEXITY = Heading("choice", "Complexity")
+DF = Heading("df", "df")
 
 
-def sheets(results: Results) -> list[Sheet]:
-    results = without_residue(results)
+def sheets(results: ResultTables) -> list[Sheet]:
+    results = verdicts.without_residue(results)
     made = list(illustration_sheets(results))
     if len(results.summary):
-        best = best_complexities(results)
+        best = verdicts.best_complexities(results)
         made += [tuned(results), comparison(results), best_complexity(results, best)]
         made += [*decomposition(results, best), selection(results), coefficients(results, best)]
     return [sheet for sheet in made if len(sheet.rows)]
 
 
 def sheet(
-    manifest: Manifest, name: str, title: str, note: str, rows: pd.DataFrame, *columns: Column
+    manifest: Manifest, name: str, title: str, note: str, rows: pd.DataFrame, *columns: Heading
 ) -> Sheet:
     """A sheet in the study's order, led by the scenario and the loss where those vary."""
     labels = [entry["label"] for entry in manifest["scenarios"]]
@@ -58,11 +41,13 @@ def sheet(
         rows = rows.iloc[np.lexsort(ranks)]
     if "setting" in rows:
         parameters = {model["name"]: model["parameter"] for model in manifest["models"]}
-        settings = zip(rows.model.tolist(), map(short_setting, rows.setting.tolist()), strict=True)
+        settings = zip(
+            rows.model.tolist(), map(words.short_setting, rows.setting.tolist()), strict=True
+        )
         rows = rows.assign(choice=[s and f"{parameters[model]} = {s}" for model, s in settings])
     if any((rows[c.key].notna() & rows[c.error].isna()).any() for c in columns if c.error in rows):
         note += f" An error shown as {UNKNOWN} could not be estimated."
-    leading = [Column(key, capital(key)) for key in keys]
+    leading = [Heading(key, capital(key)) for key in keys]
     return Sheet(name, title, note, rows, [*leading, *columns])
 
 
@@ -78,7 +63,7 @@ def measure(manifest: Manifest, source: str) -> str:
     return capital(f"{source_name(source)} {'error' if others else LOSSES[first].measure}")
 
 
-def tuned(results: Results) -> Sheet:
+def tuned(results: ResultTables) -> Sheet:
     manifest, rows = results.manifest, results.tuned.sort_values("error", kind="stable")
     selector, rule = manifest["tune"]["selector"], str(manifest["tune"]["rule"])
     note = brackets(manifest)
@@ -87,17 +72,16 @@ def tuned(results: Results) -> Sheet:
         note = (
             f"{capital(source_name(selector))} chooses by the {RULES[rule]} rule{typical}. {note}"
         )
-    source = judged_on(manifest) if rows.basis.eq("cv").any() else "test"
-    error = Column("error", measure(manifest, source), "se")
-    columns = MODEL, COMPLEXITY, error, DF, Column("size", "Parameters")
+    source = verdicts.judged_on(manifest) if rows.basis.eq("cv").any() else "test"
+    error = Heading("error", measure(manifest, source), "se")
+    columns = MODEL, COMPLEXITY, error, DF, Heading("size", "Parameters")
     return sheet(manifest, "tuned", "Tuned models", note, rows, *columns)
 
 
-def comparison(results: Results) -> Sheet:
-    manifest, rows = results.manifest, comparisons(results)
-    once = (rows.difference < 0) | (rows.difference == 0) & (
-        rows.model.astype(str) < rows.other.astype(str)
-    )
+def comparison(results: ResultTables) -> Sheet:
+    manifest, rows = results.manifest, verdicts.comparisons(results)
+    by_name = rows.model.astype(str) < rows.other.astype(str)
+    once = (rows.difference < 0) | ((rows.difference == 0) & by_name)
     rows = rows[once].sort_values(["error", "difference"], ascending=[True, False], kind="stable")
     return sheet(
         manifest,
@@ -107,13 +91,13 @@ def comparison(results: Results) -> Sheet:
         f" 95% interval leaves out 0. {brackets(manifest)}",
         rows.assign(clear=np.where(rows.beats, "yes", "no")),
         MODEL,
-        Column("other", "Other"),
-        Column("difference", "Difference", "se"),
-        Column("clear", "Clear"),
+        Heading("other", "Other"),
+        Heading("difference", "Difference", "se"),
+        Heading("clear", "Clear"),
     )
 
 
-def best_complexity(results: Results, best: pd.DataFrame) -> Sheet:
+def best_complexity(results: ResultTables, best: pd.DataFrame) -> Sheet:
     manifest = results.manifest
     return sheet(
         manifest,
@@ -124,13 +108,17 @@ def best_complexity(results: Results, best: pd.DataFrame) -> Sheet:
         best[best.setting.notna()],
         MODEL,
         COMPLEXITY,
-        Column("estimate", measure(manifest, judged_on(manifest)), error_column(manifest)),
-        Column("tied", "Tied values"),
+        Heading(
+            "estimate",
+            measure(manifest, verdicts.judged_on(manifest)),
+            verdicts.error_column(manifest),
+        ),
+        Heading("tied", "Tied values"),
         DF,
     )
 
 
-def decomposition(results: Results, best: pd.DataFrame) -> Iterator[Sheet]:
+def decomposition(results: ResultTables, best: pd.DataFrame) -> Iterator[Sheet]:
     """The parts of the test error, at the complexity where it is least."""
     manifest = results.manifest
     for loss, parts in PARTS.items():
@@ -143,15 +131,15 @@ def decomposition(results: Results, best: pd.DataFrame) -> Iterator[Sheet]:
             f"Bias and variance under {LOSSES[loss].name} loss",
             "At the complexity with the least test error, which is the sum of the three parts."
             f" {brackets(manifest)} A value without one is exact.",
-            decomposed(results, rows).drop(columns="loss"),
+            verdicts.decomposed(results, rows).drop(columns="loss"),
             MODEL,
             COMPLEXITY,
-            *(Column(metric, capital(name), f"{metric}_mcse") for metric, name in parts.items()),
-            Column("estimate", capital(error_name("test", loss)), "mcse"),
+            *(Heading(metric, capital(name), f"{metric}_mcse") for metric, name in parts.items()),
+            Heading("estimate", capital(words.error_name("test", loss)), "mcse"),
         )
 
 
-def selection(results: Results) -> Sheet:
+def selection(results: ResultTables) -> Sheet:
     manifest, rows = results.manifest, results.selection_summary
     keys = [*PATH, "complexity"]
     settings = results.summary[[*keys, "setting"]].drop_duplicates(keys)
@@ -170,23 +158,25 @@ def selection(results: Results) -> Sheet:
         else "Brackets hold standard errors over reshuffles of the folds, not over rows.",
         rows,
         MODEL,
-        Column("selector", "Selector"),
-        Column("rule", "Rule"),
-        Column("choice", "Median choice"),
-        *(Column(key, heading, f"{key}_mcse") for key, heading in means.items()),
+        Heading("selector", "Selector"),
+        Heading("rule", "Rule"),
+        Heading("choice", "Median choice"),
+        *(Heading(key, heading, f"{key}_mcse") for key, heading in means.items()),
     )
 
 
-def coefficients(results: Results, best: pd.DataFrame) -> Sheet:
+def coefficients(results: ResultTables, best: pd.DataFrame) -> Sheet:
     """Of each model as tuned, or else at its least error."""
     manifest, rows = results.manifest, results.coefficients
     chosen = results.tuned if len(results.tuned) else best
-    chosen = beside(chosen[chosen.loss == manifest["tune"]["loss"]], rows[rows.setting.notna()])
+    chosen = verdicts.beside(
+        chosen[chosen.loss == manifest["tune"]["loss"]], rows[rows.setting.notna()]
+    )
     rows = pd.concat([rows[rows.setting.isna()], chosen], ignore_index=True)
-    leading = MODEL, COMPLEXITY, Column("class", "Class"), Column("term", "Term")
+    leading = MODEL, COMPLEXITY, Heading("class", "Class"), Heading("term", "Term")
     if not manifest["simulated"]:
         note = "In the predictors' own units. Standard errors are in brackets; they ignore tuning."
-        estimate = Column("estimate", "Estimate", "se")
+        estimate = Heading("estimate", "Estimate", "se")
         return sheet(manifest, "coefficients", "Coefficients", note, rows, *leading, estimate)
     return sheet(
         manifest,
@@ -196,9 +186,9 @@ def coefficients(results: Results, best: pd.DataFrame) -> Sheet:
         f" is that of 95% intervals. {brackets(manifest)}",
         rows,
         *leading,
-        Column("target", "Target"),
-        Column("bias", "Bias", "bias_mcse"),
-        Column("se", "Mean SE", "se_mcse"),
-        Column("empirical_se", "Empirical SE", "empirical_se_mcse"),
-        Column("coverage", "Coverage", "coverage_mcse"),
+        Heading("target", "Target"),
+        Heading("bias", "Bias", "bias_mcse"),
+        Heading("se", "Mean SE", "se_mcse"),
+        Heading("empirical_se", "Empirical SE", "empirical_se_mcse"),
+        Heading("coverage", "Coverage", "coverage_mcse"),
     )

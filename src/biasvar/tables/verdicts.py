@@ -3,6 +3,7 @@
 One thing beats another only if the 95% interval of their paired difference leaves out 0.
 """
 
+from collections import ChainMap
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import pandas as pd
 from biasvar.metrics.monte_carlo import t_quantile
 from biasvar.scenarios.sample import BLOCK
 from biasvar.tables.manifest import Manifest
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
 from biasvar.tables.words import listed, metric_of, short_setting
 
@@ -26,6 +27,14 @@ PARTS = {
         "zero_one_net_variance": "net variance",
         "bayes_error": "Bayes rate",
     },
+}
+RESIDUE = 1e-12  # a prediction this near, as a share of the largest response, is exact
+SQUARED_PARTS = ("bias2", "variance")
+# The columns of each table that are in the units of a loss.
+ERRORS = {
+    "summary": ["estimate", "mcse", "gap_se", "median"],
+    "tuned": ["error", "se"],
+    "comparison": ["difference", "se", "half_width"],
 }
 
 
@@ -59,7 +68,7 @@ def critical(manifest: Manifest, replicates: pd.Series) -> np.ndarray:
     return t_quantile(np.maximum(np.asarray(units, float) - 1, 1))
 
 
-def best_complexities(results: Results) -> pd.DataFrame:
+def best_complexities(results: ResultTables) -> pd.DataFrame:
     """The row of `summary` with the least error, for each scenario, `loss` and model.
 
     `tied` says in words which settings are within error of it, itself included, and is empty if
@@ -103,7 +112,7 @@ def beside(rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     return table.merge(rows[keys].drop_duplicates(), on=keys) if len(rows) else table.iloc[:0]
 
 
-def decomposed(results: Results, best: pd.DataFrame) -> pd.DataFrame:
+def decomposed(results: ResultTables, best: pd.DataFrame) -> pd.DataFrame:
     """Rows of `best_complexities` under one loss, with a column for each part and its `…_mcse`."""
     summary, rows = results.summary, best.set_index(PATH)
     found = beside(best, summary[summary.metric.isin(list(PARTS.get(best.loss.iloc[0], ())))])
@@ -114,14 +123,14 @@ def decomposed(results: Results, best: pd.DataFrame) -> pd.DataFrame:
     return rows.reset_index()
 
 
-def comparisons(results: Results) -> pd.DataFrame:
+def comparisons(results: ResultTables) -> pd.DataFrame:
     """`comparison`, with whether `model` `beats` `other`."""
     keys = ["scenario", "loss", "model"]
     pairs = results.comparison.merge(results.tuned[[*keys, "error"]], on=keys)
     return pairs.assign(beats=-pairs.difference > pairs.half_width + ROUNDING * pairs.error.abs())
 
 
-def contests(results: Results, loss: str) -> Iterator[Contest]:
+def contests(results: ResultTables, loss: str) -> Iterator[Contest]:
     """One for each scenario in which tuned models were compared."""
     tuned = results.tuned[(results.tuned.loss == loss) & results.tuned.error.notna()]
     if tuned.empty or results.comparison.empty:
@@ -146,3 +155,28 @@ def contests(results: Results, loss: str) -> Iterator[Contest]:
                 margin=-others[0].difference,
                 margin_se=others[0].se,
             )
+
+
+def without_residue(results: ResultTables) -> ResultTables:
+    """The results as readers see them: an exact fit's error is 0, not the arithmetic's 1e-31."""
+    noiseless = [s["label"] for s in results.manifest["scenarios"] if s["axes"]["noise_sd"] == 0]
+    if not noiseless or results.summary.empty:
+        return results
+    samples = results.samples[results.samples.scenario.isin(noiseless)]
+    near = RESIDUE * samples.y.abs().groupby(samples.scenario).max()
+
+    def cleared(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+        if "metric" in rows:
+            squared = rows.metric.str.endswith("_mse") | rows.metric.isin(SQUARED_PARTS)
+        else:
+            squared = rows.loss == "squared"
+        limit = rows.scenario.map(near).astype(float) ** np.where(squared, 2, 1)
+        residue = rows[columns].astype(float).abs().lt(limit, axis=0)
+        rows = rows.assign(**{name: rows[name].mask(residue[name], 0.0) for name in columns})
+        if "heavy_tail" in rows:
+            rows["heavy_tail"] = rows.heavy_tail.mask(residue.estimate, False)
+        return rows
+
+    present = (name for name in ERRORS if len(getattr(results, name)))
+    tables = {name: cleared(results.tables[name], ERRORS[name]) for name in present}
+    return ResultTables(results.manifest, ChainMap(tables, results.tables))  # type: ignore[arg-type]

@@ -1,19 +1,17 @@
 """What a study found, in a few plain sentences. Nothing is declared better within error."""
 
 from biasvar.tables.cautions import cautions, failures
-from biasvar.tables.exact import without_residue
 from biasvar.tables.findings.coefficients import coefficients
-from biasvar.tables.findings.paths import paths
+from biasvar.tables.findings.paths import paths, selection
 from biasvar.tables.findings.ranking import ranking
-from biasvar.tables.findings.selection import selection
 from biasvar.tables.illustrations import illustration_findings
-from biasvar.tables.results import Results
-from biasvar.tables.verdicts import best_complexities, contests
+from biasvar.tables.results import ResultTables
+from biasvar.tables.verdicts import best_complexities, contests, without_residue
 
 __all__ = ["findings"]
 
 
-def findings(results: Results) -> list[str]:
+def findings(results: ResultTables) -> list[str]:
     """The weightiest first. Their number does not grow with the number of scenarios or models."""
     manifest, results = results.manifest, without_residue(results)
     said = list(illustration_findings(results))

@@ -7,7 +7,7 @@ import pandas as pd
 from biasvar.metrics.monte_carlo import t_quantile
 from biasvar.scenarios.sample import BLOCK
 from biasvar.tables.manifest import Manifest
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING, extent
 from biasvar.tables.verdicts import PATH
 from biasvar.tables.words import counted, listed
@@ -15,21 +15,21 @@ from biasvar.tables.words import counted, listed
 MODELS = 3
 
 
-def coefficients(results: Results) -> Iterator[str]:
+def coefficients(results: ResultTables) -> Iterator[str]:
     """A simulation that varies a complexity is about prediction: its table has coverage."""
     manifest, rows = results.manifest, results.coefficients
     if rows.empty or (manifest["simulated"] and any(m["parameter"] for m in manifest["models"])):
         return
-    describe, needed = (inference, "coverage") if manifest["simulated"] else (significance, "se")
+    needed = "coverage" if manifest["simulated"] else "se"
     # Without noise, a correct model's intervals have no width, and cover by the luck of rounding.
     spread = rows.se > ROUNDING * rows.groupby(PATH).estimate.transform(lambda e: e.abs().max())
     rows = rows[rows.setting.isna() & rows[needed].notna() & spread]
     for model, terms in list(rows.groupby("model", sort=False))[:MODELS]:
-        yield describe(manifest, model, terms)
-
-
-def inference(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
-    return f"The coefficients of {model} {bias(manifest, terms)}. {coverage(manifest, terms)}"
+        if manifest["simulated"]:
+            biased, covered = bias(manifest, terms), coverage(manifest, terms)
+            yield f"The coefficients of {model} {biased}. {covered}"
+        else:
+            yield significance(manifest, model, terms)
 
 
 def bias(manifest: Manifest, terms: pd.DataFrame) -> str:

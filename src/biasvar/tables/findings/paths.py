@@ -1,27 +1,21 @@
-"""Each model's least error: how large it is, where on the path it lies, and what it is made of."""
+"""Along each model's path: its least error, what that is made of, and what choosing costs."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from biasvar.tables import words
 from biasvar.tables.manifest import Manifest
-from biasvar.tables.results import Results
-from biasvar.tables.rounding import rounded, with_error
+from biasvar.tables.results import ResultTables
+from biasvar.tables.rounding import extent, rounded, with_error
 from biasvar.tables.verdicts import PARTS, decomposed, error_column, judged_on
-from biasvar.tables.words import (
-    at,
-    error_name,
-    listed,
-    scores_probabilities,
-    short_setting,
-    uncertainty,
-)
+from biasvar.tables.words import RULES, at, error_name, listed, short_setting, uncertainty
 
 SENTENCES = 4
 
 
-def paths(results: Results, best: pd.DataFrame) -> Iterator[str]:
+def paths(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
     """For the models that rank highest. `best` holds rows of `best_complexities` under one loss."""
     if best.empty:
         return
@@ -36,7 +30,9 @@ def paths(results: Results, best: pd.DataFrame) -> Iterator[str]:
 
 
 def scored(manifest: Manifest, row: Any) -> str:
-    return "the probabilities from " * scores_probabilities(manifest, row.loss) + str(row.model)
+    if words.scores_probabilities(manifest, row.loss):
+        return f"the probabilities from {row.model}"
+    return str(row.model)
 
 
 def one_path(manifest: Manifest, row: Any) -> str:
@@ -79,3 +75,19 @@ def many_paths(manifest: Manifest, rows: pd.DataFrame) -> str:
         f"The least {span}. It lies at {first.parameter} = {' to '.join(settings)}"
         f"{ties if tied else ''}."
     )
+
+
+def selection(results: ResultTables) -> Iterator[str]:
+    manifest, rows = results.manifest, results.selection_summary
+    if not manifest["simulated"] or len(manifest["selectors"]) < 2:
+        return
+    loss = str(manifest["tune"]["loss"])
+    rows = rows[rows.loss == loss].dropna(subset=["median_complexity", "regret", "optimism"])
+    for rule, chosen in rows.groupby("rule", sort=False):
+        selectors = listed(map(words.source_name, chosen.selector.unique()), last="or")
+        yield (
+            f"Under the {RULES[rule]} rule, choosing by {selectors} adds"
+            f" {extent(chosen.regret, chosen.regret_mcse)} to the least {error_name('test', loss)}"
+            " (regret), and the real error minus the winning score is"
+            f" {extent(chosen.optimism, chosen.optimism_mcse)} (optimism)."
+        )

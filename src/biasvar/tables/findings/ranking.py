@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from biasvar.tables.findings.regions import region
 from biasvar.tables.manifest import Manifest
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import with_error
 from biasvar.tables.verdicts import Contest, judged_on
 from biasvar.tables.words import at, error_name, listed, scores_probabilities, uncertainty
@@ -16,7 +16,7 @@ FEW = 50  # replicates; below this, Student's t over blocks makes intervals much
 LUCKY = 0.025  # the share of scenarios in which a model beats its equal, by a 95% interval
 
 
-def ranking(results: Results, held: list[Contest], loss: str) -> Iterator[str]:
+def ranking(results: ResultTables, held: list[Contest], loss: str) -> Iterator[str]:
     if not held:
         return
     manifest = results.manifest
@@ -62,9 +62,8 @@ def many_contests(manifest: Manifest, held: list[Contest], error: str) -> Iterat
         if len(chosen) == len(held):
             return f"in all {len(held):,} scenarios compared"
         clause = region(manifest, {contest.scenario for contest in chosen}, everywhere)
-        return (
-            f"in {len(chosen):,} of the {len(held):,} scenarios compared{clause and ', '}{clause}"
-        )
+        count = f"in {len(chosen):,} of the {len(held):,} scenarios compared"
+        return f"{count}, {clause}" if clause else count
 
     won = [contest for contest in held if not contest.tied]
     wins = Counter(contest.leader for contest in won).most_common()

@@ -12,6 +12,7 @@ import numpy as np
 
 from biasvar.arrays import Bools, Ints
 from biasvar.tables.manifest import Manifest
+from biasvar.tables.thinning import evenly
 from biasvar.tables.words import listed
 
 BOXES = 3  # more would not be a few words
@@ -64,16 +65,13 @@ def region(manifest: Manifest, chosen: Collection[str], among: Collection[str]) 
     left = wanted.copy()
     clauses: list[str] = []
     while left.any() and len(clauses) < BOXES:
-        seeds = np.flatnonzero(left)
-        boxes = (grow(axes, seed, wanted) for seed in seeds[:: -(-len(seeds) // SEEDS)])
+        boxes = (grow(axes, seed, wanted) for seed in evenly(np.flatnonzero(left).tolist(), SEEDS))
         box = max(filter(None, boxes), key=lambda b: (members(axes, b) & left).sum(), default=None)
         if box is None:
             break
         left &= ~members(axes, box)
-        limits = zip(axes, box, strict=True)
-        clauses.append(
-            " and ".join(axis.condition(kept) for axis, kept in limits if not kept.all())
-        )
+        limits = [(axis, kept) for axis, kept in zip(axes, box, strict=True) if not kept.all()]
+        clauses.append(" and ".join(axis.condition(kept) for axis, kept in limits))
     if left.sum() > wanted.sum() / 4:
         return leaning(axes, wanted)
     return f"{'including all where' if left.any() else 'namely where'} {'; or '.join(clauses)}"
@@ -83,7 +81,8 @@ def leaning(axes: list[Axis], wanted: Bools) -> str:
     """The one condition that best parts wanted scenarios from the rest, if fairly well."""
 
     def parting(split: tuple[Axis, Bools]) -> float:
-        met = split[1][split[0].codes]
+        axis, inside = split
+        met = inside[axis.codes]
         return met[wanted].mean() - met[~wanted].mean()
 
     axis, inside = max(((a, inside) for a in axes for inside in a.splits()), key=parting)
