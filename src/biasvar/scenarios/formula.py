@@ -22,26 +22,16 @@ from biasvar.scenarios.function import Function
 LONGEST = 10_000  # characters
 DEEPEST = 50  # brackets inside brackets
 
-UNARY = (  # noqa: SIM905
+UNARY = (
     "sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh sinc "
     "exp expm1 log log2 log10 log1p sqrt cbrt square abs sign floor ceil round "
     "exp2 trunc reciprocal deg2rad rad2deg logical_not"
-).split()
-BINARY = [
-    "arctan2",
-    "hypot",
-    "power",
-    "mod",
-    "heaviside",
-    "logaddexp",
-    "logical_and",
-    "logical_or",
-    "logical_xor",
-]
+)
+BINARY = "arctan2 hypot power mod heaviside logaddexp logical_and logical_or logical_xor"
 # What each function does, and how many arguments it takes: None for two or more.
 FUNCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {
-    **{name: (getattr(np, name), 1) for name in UNARY},
-    **{name: (getattr(np, name), 2) for name in BINARY},
+    **{name: (getattr(np, name), 1) for name in UNARY.split()},
+    **{name: (getattr(np, name), 2) for name in BINARY.split()},
     "sigmoid": (lambda z: np.exp(-np.logaddexp(0, -z)), 1),
     "where": (np.where, 3),
     "clip": (np.clip, 3),
@@ -63,20 +53,8 @@ SYNONYMS = {
     **{"minimum": "min", "maximum": "max", "expit": "sigmoid", "ifelse": "where"},
     **{"absolute": "abs", "fabs": "abs", "rint": "round"},
 }
-TYPESET = str.maketrans(
-    {
-        "−": "-",
-        "–": "-",
-        "×": "*",
-        "·": "*",
-        "÷": "/",
-        "≤": "<=",
-        "≥": ">=",
-        "π": "pi",
-        "²": "^2",
-        "³": "^3",
-    }
-)
+TYPESET = str.maketrans("−–×·÷", "--**/")
+TYPESET_WORDS = str.maketrans({"≤": "<=", "≥": ">=", "π": "pi", "²": "^2", "³": "^3"})
 TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     r"|(?:(?:np|numpy|math)\.)?(?P<name>[^\W\d]\w*)(?P<called>(?=\s*\())?"
@@ -114,7 +92,8 @@ def read_formula(text: str, predictors: Sequence[str] = ()) -> tuple[Function, i
         raise StudyError(f"a formula has at most {LONGEST:,} characters; use file.py:function")
     if re.search(r"(?<![<>=!])=(?!=)", text):
         raise StudyError("write only the right-hand side of a formula, and == to compare")
-    tokens = [_token(match, predictors) for match in TOKEN.finditer(text.translate(TYPESET))]
+    text = text.translate(TYPESET).translate(TYPESET_WORDS)
+    tokens = [_token(match, predictors) for match in TOKEN.finditer(text)]
     steps = tuple(_steps(_parse(tokens)))[::-1]
     p = max((int(found[1]) for found in map(PREDICTOR.fullmatch, tokens) if found), default=0)
     content = "".join(f" {token} " if token in WORDS else token for token in tokens).strip()
@@ -213,7 +192,7 @@ def _operation(node: ast.expr) -> tuple[Callable[..., Any], list[ast.expr]]:
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
             function, count = FUNCTIONS[name]
             if len(arguments) != (count or max(len(arguments), 2)):
-                wanted = f"{count or 'two or more'} argument{'s' * (count != 1)}"
+                wanted = "1 argument" if count == 1 else f"{count or 'two or more'} arguments"
                 raise StudyError(f"{name} takes {wanted}, but was given {len(arguments)}")
             return function, arguments
         case ast.Tuple(elts=[_, *_]):

@@ -1,7 +1,6 @@
 """Study files: read, checked, and resolved into scenarios and models."""
 
-from biasvar.study.reading import read_study
-from biasvar.study.resolution import resolve
+from biasvar.study.reading import read_study, resolve
 from biasvar.study.resolved import Case, Model, Study, Tune
 from biasvar.study.schema import json_schema
 

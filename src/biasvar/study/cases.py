@@ -1,89 +1,183 @@
-"""Scenarios paired with the models that they support."""
+"""Scenarios as cases: labelled by what varies, and with the models that they support."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
-from biasvar.errors import some
+import numpy as np
+
+from biasvar.arrays import Floats
+from biasvar.errors import Fault, at, some
 from biasvar.methods import Shape
-from biasvar.study.drafts import Draft, label_drafts, shape_of
-from biasvar.study.faults import Fault, at
+from biasvar.scenarios import Dataset, Scenario
+from biasvar.scenarios.inputs import Ball, Inputs, Normal, Rows, Uniform
+from biasvar.study.forms import short_texts, text
+from biasvar.study.models import Template
 from biasvar.study.resolved import Case, Model
-from biasvar.study.template import Template
-from biasvar.validation.schemes import Scheme
+from biasvar.validation.schemes import LeaveOneOut, Scheme
 
-# Why each value was left out, by scenario label. The value is None where nothing varies.
-LeftOut = dict[str, dict[str | None, str]]
+LEADING = ("truth", "n", "p", "noise_sd")  # in every table, whether or not they vary
+DISPLAY_POINTS = 100
+
+Reasons = dict[str | None, str]  # why each setting was left out; None stands for the whole model
 
 
 def make_cases(
-    drafts: Sequence[Draft], templates: dict[str, Template], schemes: Sequence[Scheme]
+    given: Sequence[Case], templates: dict[str, Template], schemes: Sequence[Scheme]
 ) -> tuple[tuple[Case, ...], list[str]]:
-    """The cases, and notes on what was left out of them."""
+    """The finished cases, and notes on what was left out of them."""
 
     @cache
-    def model_for(
-        name: str, shape: Shape, classes: int
-    ) -> tuple[Model | None, dict[str | None, str]]:
+    def model_for(name: str, shape: Shape, classes: int) -> tuple[Model | None, Reasons]:
         with at("models", name):
             return templates[name].model(shape, classes)
 
     cases = []
-    left_out: dict[str, LeftOut] = defaultdict(dict)
-    for draft, (label, axes) in zip(drafts, label_drafts(drafts), strict=True):
-        with at(*draft.place):
-            original = shape_of(draft.scenario, schemes)
-        shape = (
-            replace(original, spread=1.0, narrowest=1.0) if draft.scenario.standardize else original
-        )
+    left_out: dict[str, dict[str, Reasons]] = defaultdict(dict)  # by model, then by scenario
+    for case in _labelled(_merge_repeats(given)):
+        with at(*case.place):
+            shape = original = shape_of(case.scenario, schemes)
+        if case.scenario.standardize:
+            shape = replace(original, spread=1.0, narrowest=1.0)
         models = []
-        for name in (name for name in templates if name in (draft.models or templates)):
-            seen = original if templates[name].method.original_units else shape
-            model, reasons = model_for(name, seen, draft.scenario.classes)
-            models += [model] if model else []
+        for name, template in templates.items():
+            if case.only and name not in case.only:
+                continue
+            seen = original if template.method.original_units else shape
+            model, reasons = model_for(name, seen, case.scenario.classes)
+            if model:
+                models.append(model)
             if reasons:
-                left_out[name][label] = reasons
-        case = Case(
-            label=label,
-            axes=axes,
-            scenario=draft.scenario,
-            shape=shape,
-            models=tuple(models),
-            description=draft.description,
-            place=draft.place,
-        )
-        cases.append(case)
+                left_out[name][case.label] = reasons
+        cases.append(replace(case, shape=shape, models=tuple(models)))
     used = {model.name for case in cases for model in case.models}
-    notes: list[str] = []
+    notes = []
     for name, template in templates.items():
         if name not in used:
-            raise Fault(_unused(template, left_out[name]), "models", name)
-        notes += _left_out_notes(template, left_out[name], len(cases))
+            raise Fault(_why_unused(template, left_out[name]), "models", name)
+        if left_out[name]:
+            notes.append(_left_out_note(template, left_out[name], len(cases)))
     if empty := [case.label for case in cases if not case.models]:
         notes.append(f"Scenarios that support none of their models are left out: {_labels(empty)}.")
     return tuple(case for case in cases if case.models), notes
 
 
-def _unused(template: Template, left_out: LeftOut) -> str:
-    if not left_out:
+def _merge_repeats(cases: Sequence[Case]) -> list[Case]:
+    """A scenario that is listed twice, as where two grids overlap, runs the models of both."""
+    merged: dict[tuple[Any, ...], Case] = {}
+    for case in cases:
+        same = case.scenario.content, case.scenario.references, *case.axes.items()
+        first = merged.setdefault(same, case)
+        if first is not case:
+            both = first.only + case.only if first.only and case.only else ()
+            merged[same] = replace(first, only=both)
+    return list(merged.values())
+
+
+def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
+    """Each with a label that names what varies, and with only the axes that the tables have."""
+    keys = dict.fromkeys([*LEADING, *(key for case in cases for key in case.axes)])
+    columns = {key: [case.axes.get(key) for case in cases] for key in keys}
+    if any(isinstance(sd, str) for sd in columns["noise_sd"]):
+        columns["noise_sd"] = [sd if sd is None else text(sd) for sd in columns["noise_sd"]]
+    words = {}  # for each value of each axis that varies
+    for key, column in columns.items():
+        if len(levels := list(dict.fromkeys(column))) > 1:
+            words[key] = dict(zip(levels, short_texts(levels), strict=True))
+    labels, contents = set(), set()
+    for i, case in enumerate(cases):
+        axes = {key: columns[key][i] for key in keys if key in LEADING or key in words}
+        named = [_named(key, words[key][axes[key]]) for key in words if axes[key] is not None]
+        label = ", ".join(named) or case.label
+        if (content := (case.scenario.content, case.scenario.references)) in contents:
+            raise Fault(f"the scenario {label!r} repeats an earlier one; list it once", *case.place)
+        if label in labels:
+            advice = "label their truths apart"
+            raise Fault(f"two scenarios are called {label!r}; {advice}", *case.place)
+        contents.add(content)
+        labels.add(label)
+        yield replace(case, label=label, axes=axes)
+
+
+def _named(key: str, value: str) -> str:
+    return value if key == "truth" else f"{key.removesuffix('_family')}={value}"
+
+
+def shape_of(scenario: Scenario, schemes: Sequence[Scheme]) -> Shape:
+    """With the spread of x in its original units."""
+    n = scenario.n
+    distinct: int | None
+    if isinstance(scenario, Dataset):
+        distinct, deviations = _distinct(scenario.train.x), _deviations(scenario.train.x)
+        points = sum(len(rows.x) for name, rows in scenario.sets.items() if name != "train")
+    else:
+        distinct, deviations = _survey(scenario.inputs, n if scenario.fixed else None)
+        test = n if isinstance(scenario.test, str) else scenario.test
+        points = test if isinstance(test, int) else len(test)
+    return Shape(
+        n=n,
+        p=scenario.p,
+        rows=n - max((scheme.largest(n) for scheme in schemes), default=0),
+        distinct=min(distinct or n, n),
+        **_spreads(deviations),
+        points=points + DISPLAY_POINTS,
+        splits=sum(s.count(n) for s in schemes if not isinstance(s, LeaveOneOut)),
+        leave_one_out=LeaveOneOut() in schemes,
+    )
+
+
+@lru_cache(maxsize=32)
+def _survey(inputs: Inputs, first: int | None) -> tuple[int | None, Floats]:
+    """The number of distinct rows, if it is bounded, and the predictors' standard deviations."""
+    match inputs:
+        case Rows():
+            return _distinct(inputs.rows[:first]), _deviations(inputs.rows[:first])
+        case Uniform():
+            return None, np.ptp(inputs.box, axis=0) / np.sqrt(12)
+        case Normal():
+            return None, np.ones(1)
+        case Ball():
+            return None, np.array([inputs.p + 2]) ** -0.5
+    return None, _deviations(inputs.typical)
+
+
+def _distinct(x: Floats) -> int:
+    rows = np.ascontiguousarray(x + 0.0)  # −0 and 0 are one value
+    return len(np.unique(rows.view(f"V{rows.strides[0]}")))
+
+
+def _deviations(x: Floats) -> Floats:
+    return np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 0)
+
+
+def _spreads(deviations: Floats) -> dict[str, Any]:
+    """To two digits, so that rounding on another machine does not move a default grid."""
+    varying = deviations[deviations > 0] if deviations.any() else np.ones(1)
+    spread = np.sqrt(np.mean(varying**2))
+    return {"spread": float(f"{spread:.2g}"), "narrowest": float(f"{varying.min() / spread:.2g}")}
+
+
+def _why_unused(template: Template, left_out: dict[str, Reasons]) -> str:
+    reasons = [pair for each in left_out.values() for pair in each.items()]
+    if not reasons:
         return "no scenario lists this model; add it to one, or remove it"
-    value, reason = next(iter(next(iter(left_out.values())).items()))
-    if value is None:
+    setting, reason = reasons[0]
+    if setting is None:
         return reason
-    return f"no scenario supports this model: at {template.parameter} = {value}, {reason}"
+    return f"no scenario supports this model: at {template.parameter} = {setting}, {reason}"
 
 
-def _left_out_notes(template: Template, left_out: LeftOut, scenarios: int) -> Iterator[str]:
+def _left_out_note(template: Template, left_out: dict[str, Reasons], scenarios: int) -> str:
     """One note for a model, with the first scenario in full."""
-    if not left_out:
-        return
-    (label, reasons), *others = left_out.items()
-    values = [value for value in reasons if value is not None]
-    what = f"{template.name}: {template.parameter} = {some(values)}" if values else template.name
-    where = f" for {label}" if scenarios > 1 else ""
-    more = f" Likewise for {_labels([label for label, _ in others])}." if others else ""
-    yield f"{what} left out{where}: {next(iter(reasons.values()))}.{more}"
+    first, *others = left_out
+    reason, *_ = left_out[first].values()
+    settings = [setting for setting in left_out[first] if setting is not None]
+    what = f": {template.parameter} = {some(settings)}" if settings else ""
+    where = f" for {first}" if scenarios > 1 else ""
+    more = f" Likewise for {_labels(others)}." if others else ""
+    return f"{template.name}{what} left out{where}: {reason}.{more}"
 
 
 def _labels(labels: list[str]) -> str:

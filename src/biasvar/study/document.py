@@ -1,14 +1,19 @@
-"""A study's document: its keys and values as plain JSON, of bounded size."""
+"""A study's document: its keys and values as plain JSON, from a YAML file or from Python."""
 
 from collections.abc import Mapping
 from itertools import count
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 
+from biasvar.errors import Fault, Place, StudyError, lowered
 from biasvar.study import limits
-from biasvar.study.faults import Fault, Place
+from biasvar.study.files import read_bytes
+
+TAG = "tag:yaml.org,2002:"
 
 
 def from_python(value: Any, place: Place) -> Any:
@@ -58,3 +63,96 @@ def _merged(own: dict[str, Any], place: Place) -> dict[str, Any]:
             raise Fault("only mappings can be merged", *place, "<<")
         own = base | own
     return own
+
+
+class StudyFile:
+    """A YAML file's values, and the line on which each stands."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.yaml = YAML(typ="safe", pure=True)
+        self.yaml.max_depth = 2 * limits.NESTING
+        # Text copied from a web page is indented with no-break spaces.
+        data = read_bytes(path, limits.FILE_BYTES).replace("\xa0".encode(), b" ")
+        try:
+            self.root = self.yaml.compose(data)
+        except MarkedYAMLError as error:
+            raise self._syntax_error(error, data) from None
+        except YAMLError:
+            raise StudyError(f"{path}: this is not plain UTF-8 text; save it as UTF-8") from None
+        except RecursionError:
+            raise StudyError(f"{path}: values nest at most {limits.NESTING} deep") from None
+
+    def values(self) -> Any:
+        return plain(self.root, self._open)
+
+    def locate(self, fault: Fault) -> StudyError:
+        """The fault, with the line of the deepest part of its place that the file has."""
+        node, line = self.root, self.root.start_mark.line if self.root else 0
+        for key in fault.place:
+            if isinstance(node, SequenceNode) and isinstance(key, int) and key < len(node.value):
+                node = node.value[key]
+                line = node.start_mark.line
+            elif isinstance(node, MappingNode):
+                pairs = [pair for pair in node.value if lowered(pair[0].value) == lowered(key)]
+                exact = [pair for pair in pairs if pair[0].value == key]
+                if pairs:
+                    name, node = (exact or pairs)[-1]
+                    line = name.start_mark.line
+        return StudyError(f"{self.path}, line {line + 1}: {fault}")
+
+    def _open(self, node: Node | None, place: Place) -> Any:
+        """One level of the tree. Keys are always text, and so are dates."""
+        kind = "null" if node is None else str(node.tag).removeprefix(TAG)
+        if isinstance(node, MappingNode | SequenceNode) and node.flow_style:
+            _refuse_split_value(node, place)
+        if isinstance(node, MappingNode) and kind == "map":
+            return self._mapping(node, place)
+        if isinstance(node, SequenceNode) and kind == "seq":
+            return node.value
+        if node is None or kind == "null":
+            return None
+        if isinstance(node, ScalarNode) and kind in ("str", "timestamp", "value", "merge"):
+            return None if node.value == "None" and not node.style else node.value
+        if isinstance(node, ScalarNode) and kind in ("int", "float", "bool"):
+            try:
+                return self.yaml.constructor.construct_object(node)
+            except (ValueError, LookupError):
+                return node.value
+        raise Fault(f"YAML tags such as {kind} are not supported", *place)
+
+    def _mapping(self, node: MappingNode, place: Place) -> dict[str, Node]:
+        own: dict[str, Node] = {}
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                raise Fault("a key must be a name, not a list or mapping", *place)
+            if key.value in own:
+                raise Fault(f"the key {key.value!r} is repeated", *place, key.value)
+            own[key.value] = value
+        return own
+
+    def _syntax_error(self, error: MarkedYAMLError, data: bytes) -> StudyError:
+        unclosed = error.context_mark and any(
+            word in str(error.context) for word in ("flow", "quoted", "simple key")
+        )
+        mark = error.context_mark if unclosed else error.problem_mark
+        cause = " ".join(filter(None, [error.context, error.problem]))
+        line = b"".join(data.splitlines()[mark.line : mark.line + 1])
+        if "'\\t'" in cause or b"\t" in line:
+            cause = "a tab is not allowed here; use spaces"
+        elif "max_depth" in cause:
+            cause = f"values nest at most {limits.NESTING} deep"
+        elif "mapping values" in cause:
+            cause = "a colon is not allowed here; check the indentation, or put the text in quotes"
+        return StudyError(f"{self.path}, line {mark.line + 1}: {cause}")
+
+
+def _refuse_split_value(node: MappingNode | SequenceNode, place: Place) -> None:
+    """Inside [ ] or { } a comma ends a value, so max(x, 0) and 1,000 would each be two."""
+    items = node.value if isinstance(node, SequenceNode) else [key for key, _ in node.value]
+    for item in items[1:]:
+        if isinstance(item, ScalarNode) and not item.style:
+            if item.value.count(")") > item.value.count("("):
+                raise Fault("inside [ ] or { }, put quotes round a formula with commas", *place)
+            if item.value == "000":
+                raise Fault("write thousands without a comma, as 1000", *place)

@@ -3,7 +3,20 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, Union, get_args, get_origin
+from dataclasses import fields
+from functools import cache
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    Self,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 from annotated_types import Ge, Interval, MinLen
@@ -17,18 +30,60 @@ from pydantic import (
     GetPydanticSchema,
     StringConstraints,
     Tag,
+    TypeAdapter,
+    ValidationError,
     model_validator,
 )
 
-from biasvar.errors import StudyError
+from biasvar.errors import Fault, StudyError, at, brief, choose, known_keys, lowered
 from biasvar.scenarios.formula import read_constant
 from biasvar.scenarios.responses import HUGE
 from biasvar.study import limits
-from biasvar.study.faults import Fault, brief, choose, known_keys, lowered
 
 T = TypeVar("T")
 # A value that has none of a union's forms is judged as the first of these that the union has.
 FORMS = ("value", "text", "mapping", "range", "list")
+# Pydantic's findings, in our words.
+RULES = {
+    "greater_than": "must be above {gt:,}",
+    "greater_than_equal": "must be at least {ge:,}",
+    "less_than": "must be below {lt:,}",
+    "less_than_equal": "must be at most {le:,}",
+    "too_short": "must have at least {min_length} value(s)",
+    "too_long": "must have at most {max_length} value(s)",
+    "finite_number": "must be a finite number",
+    "literal_error": "must be {expected}",
+}
+KINDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "string": "text",
+    "list": "a list",
+    "tuple": "a list",
+    "dict": "a mapping of keys to values",
+    "model": "a mapping of keys to values",
+}
+
+
+def first_fault(error: ValidationError) -> Fault:
+    found = error.errors()[0]
+    kind, context = found["type"], found.get("ctx", {})
+    # The branches of a union have names in angle brackets; they are no part of the study.
+    place = [key for key in found["loc"] if not str(key).startswith("<either ")]
+    if inner := context.get("error"):
+        if isinstance(inner, Fault):
+            return Fault(inner.cause, *place, *inner.place)
+        return Fault(str(inner), *place)
+    if kind == "missing":
+        return Fault("is required", *place)
+    if kind in RULES:
+        rule = RULES[kind].format(**context)
+    elif kind.partition("_")[0] in KINDS:
+        rule = f"must be {KINDS[kind.partition('_')[0]]}"
+    else:
+        rule = found["msg"].replace("Input should", "must")
+    return Fault(f"{rule}, but is {brief(found['input'])}", *place)
 
 
 class Section(BaseModel):
@@ -47,6 +102,13 @@ class Section(BaseModel):
     )
 
     @classmethod
+    def read(cls, given: Any) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise first_fault(error) from None
+
+    @classmethod
     def spellings(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
@@ -61,6 +123,14 @@ class Section(BaseModel):
             raise Fault(f"must be a mapping {wanted}, but is {brief(given)}")
         spelled = known_keys(given, cls.spellings(), advice=cls.advice)
         return {key: value for key, value in spelled.items() if value is not None}
+
+    def axis(self, key: str, hint: Any) -> list[Any]:
+        """A key's values as an axis of a grid, whether it has a range, a list or one value."""
+        given = getattr(self, key)
+        if not isinstance(given, Range):
+            return listed(given)
+        with at(key):
+            return [checked(v, hint) for v in given.values(takes_integers(hint), limits.SCENARIOS)]
 
     def given(self, *names: str) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]
@@ -139,6 +209,7 @@ Either = Annotated[T, GetPydanticSchema(_by_form)]
 Choice = Annotated[T, GetPydanticSchema(_any_case)]
 Many = Annotated[list[T], MinLen(1)]
 Named = Annotated[dict[str, T], MinLen(1), AfterValidator(_own_names)]
+RowCount = Annotated[int, Interval(ge=2, le=limits.ROWS), NUMERIC]
 
 
 def is_number(value: Any) -> bool:
@@ -206,10 +277,83 @@ def text(value: Any) -> str:
 def short_texts(values: Iterable[Any]) -> list[str]:
     """Computed numbers to as few digits, from four, as tell them apart."""
     values = list(values)
-    rounded = ([text(_round(value, digits)) for value in values] for digits in range(4, 18))
-    apart = (texts for texts in rounded if len(set(texts)) == len(set(values)))
-    return next(apart, None) or [repr(value) for value in values]
+    for digits in range(4, 18):
+        texts = [text(_round(value, digits)) for value in values]
+        if len(set(texts)) == len(set(values)):
+            return texts
+    return [repr(value) for value in values]
 
 
 def _round(value: Any, digits: int) -> Any:
     return float(f"{value:.{digits}g}") if isinstance(value, float) else value
+
+
+# The typed fields of a method or an illustration, as settings in a study file.
+
+
+@cache
+def settings_of(kind: type) -> dict[str, Any]:
+    """The type of each setting."""
+    hints = get_type_hints(kind, include_extras=True)
+    return {field.name: hints[field.name] for field in fields(kind) if field.init}
+
+
+@cache
+def adapter(hint: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(hint, config=ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True))
+
+
+def checked(value: Any, hint: Any) -> Any:
+    """The value as its type wants it. A choice may be in any letter case."""
+    try:
+        valid = adapter(hint).validate_python(value)
+    except ValidationError as error:
+        if lowered(value) != value and conforms(lowered(value), hint):
+            return checked(lowered(value), hint)
+        found = error.errors()[0]
+        if found["loc"] and isinstance(found["loc"][0], str):  # a branch of a union
+            raise StudyError(f"{brief(value)} is not valid: {found['msg']}") from None
+        raise first_fault(error) from None
+    if not isinstance(valid, bool):
+        not_boolean(value)
+    return valid
+
+
+def conforms(value: Any, hint: Any) -> bool:
+    try:
+        adapter(hint).validate_python(value)
+    except ValidationError:
+        return False
+    return True
+
+
+def takes_integers(hint: Any) -> bool:
+    """Whether the type is of whole numbers, or of a list of them."""
+    types = {form.get("items", form).get("type") for form in _json_forms(hint)}
+    return "integer" in types and "number" not in types
+
+
+def takes_list(hint: Any) -> bool:
+    return any(form.get("type") == "array" for form in _json_forms(hint))
+
+
+def _json_forms(hint: Any) -> list[dict[str, Any]]:
+    schema = adapter(hint).json_schema()
+    return schema.get("anyOf", [schema])
+
+
+def setting(value: Any, hint: Any) -> Any:
+    """One setting. Where it is a list, a range or a single value will do."""
+    if isinstance(value, list) or conforms(value, hint) or not takes_list(hint):
+        return checked(value, hint)
+    if isinstance(value, dict):
+        return checked(Range.read(value).values(takes_integers(hint)), hint)
+    return checked([value], hint)
+
+
+def construct(kind: Any, **settings: Any) -> Any:
+    """An instance, whose own checks may refuse the settings."""
+    try:
+        return kind(**settings)
+    except (TypeError, ValueError) as error:
+        raise Fault(str(error)) from error

@@ -1,18 +1,81 @@
-"""A study from a file or a dict, with every check that can be made before a job starts."""
+"""From a file or a dict to a study: its top level, and the order in which its parts are read."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from biasvar.errors import StudyError
+from annotated_types import Interval
+from pydantic import Field, field_validator, model_validator
+
+from biasvar.errors import Fault, StudyError, at, brief, choose, known_keys, lowered
+from biasvar.scenarios.sample import BLOCK
+from biasvar.study import limits, scoring
+from biasvar.study.cases import make_cases
 from biasvar.study.checks import check
-from biasvar.study.document import plain
-from biasvar.study.faults import Fault
-from biasvar.study.forms import Range
-from biasvar.study.resolution import resolve
-from biasvar.study.resolved import Model, Study
-from biasvar.study.study_file import StudyFile
+from biasvar.study.data import read_data
+from biasvar.study.data.section import DataSection
+from biasvar.study.document import StudyFile, plain
+from biasvar.study.forms import (
+    NUMERIC,
+    Choice,
+    Either,
+    Many,
+    Named,
+    Section,
+    Text,
+    construct,
+    listed,
+    setting,
+    settings_of,
+)
+from biasvar.study.kinds import read_scenarios
+from biasvar.study.models import ModelSection, Template, mark_real_ranges, read_template
+from biasvar.study.resolved import Case, Study
+from biasvar.study.scoring import CvSection, Loss, TuneSection
+
+if TYPE_CHECKING:
+    from biasvar.illustrations import Illustration
+
+
+class StudySection(Section):
+    """A biasvar study."""
+
+    title: str = ""
+    aims: str = ""
+    seed: Annotated[int, Interval(ge=0), NUMERIC] = 0
+    replicates: Annotated[int, Interval(ge=1, le=limits.REPLICATES), NUMERIC] | None = None
+    """By default 200; for your own data, 10 reshuffles of the folds."""
+    scenario: Either[dict[str, Any] | Many[Any]] | None = None
+    """Simulated data: a mapping, or a list of them."""
+    data: DataSection | None = None
+    models: Named[Either[ModelSection | Text]] | None = None
+    """Each model by a name of your own."""
+    cv: CvSection = CvSection(kfold=10)
+    losses: Either[Loss | Many[Loss]] | None = None
+    """By default squared; zero_one for classes."""
+    tune: TuneSection = TuneSection()
+    figures: Either[Text | list[Text]] = Field(default_factory=list)
+    """Kinds of figure to draw beside those that the study's shape implies."""
+    figure_size: Choice[Literal["paper", "slide"]] = "paper"
+    illustration: Text | None = None
+    """A figure that fits no models. Its settings stand at the top level."""
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _named_methods(cls, models: Any) -> Any:
+        if not isinstance(models, dict):
+            raise Fault("must give each model a name, as in {line: linear, near: {method: knn}}")
+        if empty := [name for name, model in models.items() if model is None]:
+            raise Fault("needs a method, as in {method: knn}", empty[0])
+        return models
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.illustration is None or self.given("scenario", "data", "models"):
+            self.one_of("scenario", "data")
+            if self.models is None:
+                raise Fault("is required", "models")
+        return self
 
 
 def read_study(source: str | Path | Mapping[str, Any]) -> Study:
@@ -23,40 +86,140 @@ def read_study(source: str | Path | Mapping[str, Any]) -> Study:
             study = resolve("study", plain(source), Path.cwd())
         else:
             study = resolve(file.path.stem, file.values(), file.path.parent)
-        study = _with_real_ranges(study)
+        if mark_real_ranges(study):
+            study = resolve(study.name, study.document, study.folder)
         check(study)
+        _check_loader(study)
     except Fault as fault:
         raise (file.locate(fault) if file else StudyError(str(fault))) from fault.__cause__
     return study
 
 
-def _with_real_ranges(study: Study) -> Study:
-    """Write a range's ends as floats where it looks whole but the plug-in's default is a float.
+def _check_loader(study: Study) -> None:
+    """Every job calls it again, and must get the same table."""
+    if "load" in study.document.get("data", {}):
+        again = resolve(study.name, study.document, study.folder)
+        if again.cases[0].scenario.content != study.cases[0].scenario.content:
+            advice = "seed it, or save the table and name it with file"
+            raise Fault(f"gives another table each time; {advice}", "data", "load")
 
-    The document then says so by itself, and jobs need not import the plug-in to learn it.
+
+def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
+    """The study that `document` describes, its paths being relative to `folder`.
+
+    Jobs repeat this, so it stays quick. The order of the document's keys matters: it is the order
+    of models and of named predictors.
     """
-    changed = False
-    for name, model in {m.name: m for c in study.cases for m in c.models if m.reference}.items():
-        vary = study.document["models"][name].get("vary")
-        given = vary.get(model.parameter) if isinstance(vary, dict) else None
-        span = Range.model_validate(given) if isinstance(given, dict) else None
-        if span and span.count and span.looks_whole and isinstance(_default(model), float):
-            span.start, span.to, changed = float(span.start), float(span.to), True
-            vary[model.parameter] = span.model_dump()
-    return resolve(study.name, study.document, study.folder) if changed else study
+    folder = Path(folder).resolve()
+    if not isinstance(document, dict):
+        raise Fault(
+            f"a study is a mapping with keys such as scenario and models, not {brief(document)}"
+        )
+    if any(lowered(key) == "cv" and value is None for key, value in document.items()):
+        raise Fault("is empty; write {} for no cross-validation", "cv")
+    document, illustration, settings = _split_illustration(document)
+    section = StudySection.read(document)
+    scenarios = _scenarios(section, folder)
+    classes = _classes(scenarios)
+    schemes = scoring.read_schemes(section.cv) if scenarios else ()
+    losses = section.losses = scoring.read_losses(section.losses, classes, schemes)
+    section.figures = list(dict.fromkeys(map(lowered, listed(section.figures))))
+    tune = scoring.read_tune(section.tune, schemes, losses)
+    replicates, notes = _replicates(section)
+    cases: tuple[Case, ...] = ()
+    if scenarios:
+        templates = _templates(section, folder, classes, len(scenarios))
+        cases, left_out = make_cases(scenarios, templates, schemes)
+        notes += [note for case in scenarios for note in case.notes]
+        notes += [*scoring.scheme_notes(schemes, cases), *scoring.untuned_notes(tune, cases)]
+        notes += left_out
+    return Study(
+        name=name,
+        document=section.model_dump(exclude_none=True) | plain(settings),
+        folder=folder,
+        title=section.title.strip() or name,
+        aims=section.aims.strip(),
+        seed=section.seed,
+        replicates=replicates,
+        cases=cases,
+        schemes=schemes,
+        losses=tuple(losses),
+        tune=tune,
+        figures=tuple(section.figures),
+        illustration=illustration,
+        notes=tuple(dict.fromkeys(notes)),
+        cautions=tuple(caution for case in cases for caution in case.cautions),
+    )
 
 
-def _default(model: Model) -> Any:
-    """A plug-in's own value of the parameter that varies, if it has one."""
-    from biasvar.methods.adapter.builder import Builder, contained
-    from biasvar.methods.plugin import Plugin
-    from biasvar.usercode import load
+def _scenarios(section: StudySection, folder: Path) -> list[Case]:
+    if section.data is not None:
+        with at("data"):
+            return [read_data(section.data, folder, section.seed)]
+    if section.scenario is None:
+        return []
+    models = list(section.models or ())
+    section.scenario, cases = read_scenarios(section.scenario, models, folder, section.seed)
+    return cases
 
-    if isinstance(model.method, Plugin):
-        with suppress(Exception, SystemExit), contained():  # `check` reports what is wrong
-            builder = Builder(load(model.method.reference), model.method.params)
-            if model.parameter in builder.named:
-                return builder.named[model.parameter]
-            with builder.estimator(0) as estimator:
-                return estimator.get_params()[model.parameter]
-    return None
+
+def _templates(
+    section: StudySection, folder: Path, classes: int, scenarios: int
+) -> dict[str, Template]:
+    """Also writes each model out in full, for the document."""
+    templates, total = {}, 0
+    models = section.models or {}
+    for name, given in models.items():
+        model = models[name] = ModelSection(method=given) if isinstance(given, str) else given
+        with at("models", name):
+            templates[name] = read_template(name, model, folder, classes)
+            total += scenarios * max(len(templates[name].path), 1)
+            if total > limits.COMPLEXITIES:
+                advice = f"the limit is {limits.COMPLEXITIES:,}; shorten a path or an axis"
+                raise Fault(f"scenarios times complexities come to {total:,}, and {advice}")
+        model.method = templates[name].method_name
+    return templates
+
+
+def _classes(cases: Sequence[Case]) -> int:
+    for case in cases:
+        if bool(case.scenario.classes) != bool(cases[0].scenario.classes):
+            raise Fault("a study cannot mix regression with classes; make two", *case.place)
+    return cases[0].scenario.classes if cases else 0
+
+
+def _replicates(section: StudySection) -> tuple[int, list[str]]:
+    asked = section.replicates = section.replicates or (10 if section.data else 200)
+    if section.data is not None:
+        used, why = max(asked, 2), "an error bar needs two reshuffles"
+    else:
+        used = max(-(-asked // BLOCK), 2) * BLOCK
+        why = f"error bars need at least two whole blocks of {BLOCK}"
+    if used == asked or section.models is None:
+        return used, []
+    return used, [f"Replicates were rounded up from {asked:,} to {used:,}: {why}."]
+
+
+def _split_illustration(
+    document: dict[str, Any],
+) -> tuple[dict[str, Any], "Illustration | None", dict[str, Any]]:
+    """The rest of the study, its illustration, and the settings that only the latter has."""
+    name = next((value for key, value in document.items() if lowered(key) == "illustration"), None)
+    if name is None:
+        return document, None, {}
+    from biasvar.illustrations import ILLUSTRATIONS, illustration
+
+    with at("illustration"):
+        name = choose(name, ILLUSTRATIONS, "illustration")
+    kind, common = illustration(name), StudySection.spellings()
+    hints = settings_of(kind)
+    given = known_keys(document, [*common, *hints]) | {"illustration": name}
+    settings = {}
+    for key, hint in hints.items():
+        if given.get(key) is not None:
+            with at(key):
+                settings[key] = setting(given[key], hint)
+    with at("illustration"):
+        made = construct(kind, **settings)
+    own = {key: getattr(made, key) for key in hints if key not in common}
+    return {key: value for key, value in given.items() if key in common}, made, own

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from biasvar.errors import Place
 from biasvar.methods import Method, Shape
 from biasvar.scenarios import Scenario
 from biasvar.validation.schemes import Scheme
@@ -31,8 +32,8 @@ class Model:
 class Case:
     """One scenario of the study, with the models that run on it.
 
-    Whatever reads a kind of scenario gives the first six fields, with every axis that it has;
-    `cases.py` keeps the axes that vary, and fills in the rest.
+    Whatever reads a kind of scenario gives every axis that it has, and a label for when none
+    varies. `cases.py` then keeps the axes that vary, and fills in the shape and the models.
     """
 
     label: str  # readable, and unique in the study
@@ -41,9 +42,10 @@ class Case:
     description: dict[str, str]  # the data-generating mechanism in words, by heading
     notes: tuple[str, ...] = ()  # what was left out, or is worth a second look
     cautions: tuple[str, ...] = ()  # what changes the meaning of its results
+    only: tuple[str, ...] = ()  # the models that it asks for, if not all
     shape: Shape = Shape(n=0, p=0, rows=0, distinct=0)  # noqa: RUF009
     models: tuple[Model, ...] = ()
-    place: tuple[str | int, ...] = ()  # where the document defines it, for messages
+    place: Place = ("data",)  # where the document defines it, for messages
 
 
 @dataclass(frozen=True)

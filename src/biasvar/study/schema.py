@@ -5,9 +5,10 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from biasvar.methods import METHODS, built_in
+from biasvar.study.forms import adapter, settings_of, takes_list
+from biasvar.study.kinds import KINDS as SCENARIOS
 from biasvar.study.models import parameters_of
-from biasvar.study.sections import StudySection
-from biasvar.study.settings import adapter, settings_of, takes_list
+from biasvar.study.reading import StudySection
 
 RANGE = {"$ref": "#/$defs/Range"}
 
@@ -28,6 +29,11 @@ def json_schema() -> dict[str, Any]:
 
     schema = StudySection.model_json_schema(schema_generator=Generator)
     keys, model = schema["properties"], schema["$defs"]["ModelSection"]
+    for section in SCENARIOS.values():
+        own = section.model_json_schema(schema_generator=Generator)
+        schema["$defs"] |= own.pop("$defs") | {section.__name__: own}
+    scenario = {"anyOf": [{"$ref": f"#/$defs/{each.__name__}"} for each in SCENARIOS.values()]}
+    keys["scenario"]["anyOf"] = [scenario, {"type": "array", "items": scenario, "minItems": 1}]
     kind = {"enum": list(KINDS)}
     keys["figures"]["anyOf"] = [kind, {"type": "array", "items": kind}]
     keys["illustration"]["anyOf"] = [{"enum": list(ILLUSTRATIONS)}]

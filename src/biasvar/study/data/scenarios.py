@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-from biasvar.errors import StudyError, some
+from biasvar.errors import StudyError, at, some
 from biasvar.scenarios.dataset import Dataset, Observations
 from biasvar.study import limits
 from biasvar.study.data.predictors import UNSEEN, Encoding, choose_features, duplicates
 from biasvar.study.data.reading import load_table, read_table
 from biasvar.study.data.section import DataSection
 from biasvar.study.data.table import Column, Table, read_column, read_numbers
-from biasvar.study.faults import at
 from biasvar.study.files import path_to, reference_to
 from biasvar.study.forms import listed
 from biasvar.study.memory import require_memory

@@ -12,9 +12,8 @@ from itertools import groupby
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.errors import StudyError
+from biasvar.errors import StudyError, choose
 from biasvar.scenarios.responses import HUGE
-from biasvar.study.faults import choose
 from biasvar.study.forms import text
 
 Cells = Sequence[str] | Floats  # as text, or as numbers with NaN for those missing

@@ -1,14 +1,49 @@
 """The `cv`, `losses` and `tune` sections: how fits are scored, and how one is chosen."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Annotated, Any, ClassVar, Literal
 
+from annotated_types import Interval
+from pydantic import BeforeValidator
+
+from biasvar.errors import Fault, lowered
 from biasvar.scenarios import Dataset
-from biasvar.study.faults import Fault
-from biasvar.study.forms import listed
+from biasvar.study import limits
+from biasvar.study.forms import NUMERIC, Choice, Either, Many, RowCount, Section, Text, listed
 from biasvar.study.resolved import Case, Tune
-from biasvar.study.sections import CvSection, MonteCarloSection, TuneSection
 from biasvar.validation.schemes import Gcv, KFold, LeaveOneOut, MonteCarlo, Scheme
+
+Loss = Choice[Literal["squared", "absolute", "zero_one"]]
+
+
+class MonteCarloSection(Section):
+    holdout: Annotated[float, Interval(gt=0, lt=1), NUMERIC] = 0.3
+    """The share of rows that each split holds out."""
+    splits: Annotated[int, Interval(ge=1, le=limits.SPLITS), NUMERIC] = 50
+
+
+class CvSection(Section):
+    """Cross-validation; {} for none."""
+
+    example: ClassVar[str] = "{kfold: 10, loo: true}, or {} for none"
+
+    kfold: Either[RowCount | Many[RowCount]] | None = None
+    """Numbers of folds."""
+    loo: bool = False
+    monte_carlo: Either[bool | MonteCarloSection] = False
+    gcv: bool = False
+
+
+class TuneSection(Section):
+    """What "tuned" means."""
+
+    example: ClassVar[str] = "{selector: kfold10, rule: one_se}"
+
+    selector: Annotated[Text, BeforeValidator(lowered)] | None = None
+    """kfold10, loo, monte_carlo or gcv. By default the first that the study runs."""
+    rule: Choice[Literal["min", "one_se"]] = "min"
+    loss: Loss | None = None
+    """By default the first of the losses."""
 
 
 def read_schemes(cv: CvSection) -> tuple[Scheme, ...]:
