@@ -99,6 +99,6 @@ def drawn(study):
     @cache
     def figure(name, figure_name):
         with style.theme():
-            return painted(study(name), plots(study(name))[figure_name])
+            return painted(*plots(study(name))[figure_name])
 
     return figure

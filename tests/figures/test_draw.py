@@ -22,7 +22,7 @@ EXPECTED = {
     " selection ranking interpretability",
     "single": "fitted_models shares refits coefficients",
     "dozen": "error_curves decomposition effective_df ranking",
-    "fifty": "overview trends trend_decomposition trends_2 error_curves decomposition"
+    "fifty": "overview trends trends_2 trend_decomposition error_curves decomposition"
     " best_complexity",
     "plane": "surfaces shares variance_maps coefficients",
     "mixture": "boundaries error_curves decomposition decomposition_2 effective_df ranking",
@@ -60,9 +60,9 @@ def flaws(figure):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_figures_follow_from_the_shape_and_can_be_read(study, drawn, name):
     assert figure_names(study(name)) == EXPECTED[name].split()
-    for plot in plots(study(name)).values():
-        figure, caption = drawn(name, plot.name)
-        assert flaws(figure) == [], plot.name
+    for figure_name, (_, plot) in plots(study(name)).items():
+        figure, caption = drawn(name, figure_name)
+        assert flaws(figure) == [], figure_name
         assert len(figure.axes) <= 12
         assert figure.get_figheight() < 9.5
         assert caption.endswith(".")
@@ -77,7 +77,8 @@ def test_the_name_of_a_study_does_not_choose_its_figures(study):
 
 def test_a_kind_is_drawn_on_request_only_where_it_can_be(study):
     results = study("own numbers")
-    asking = Results(results.manifest | {"figures": list(KINDS)}, results.tables)
+    written = results.manifest["study"] | {"figures": list(KINDS)}
+    asking = Results(results.manifest | {"study": written}, results.tables)
     added = set(figure_names(asking)) - set(figure_names(results))
     assert {"splits", "effective_df", "interpretability"} <= added
     assert not added & {"closed_form", "decomposition", "refits", "boundaries"}
@@ -144,7 +145,7 @@ def test_a_constant_predictor_spans_no_plane(tmp_path):
 
 def test_the_gallery_lists_every_kind():
     gallery = (Path(__file__).parents[2] / "docs" / "gallery.md").read_text(encoding="utf-8")
-    assert [kind for kind in KINDS if f"| `{kind}` |" not in gallery] == []
+    assert [kind for kind in KINDS if f"`{kind}`" not in gallery] == []
 
 
 def test_a_notebook_shows_a_figure_and_a_retouched_one_keeps_its_fonts(study, tmp_path):

@@ -5,8 +5,8 @@ import pytest
 
 import biasvar
 from biasvar.figures import style
-from biasvar.figures.closed_form import formula, risk, sweeps
 from biasvar.figures.draw import draw, painted, plots
+from biasvar.figures.kinds.closed_form import formula, risk, sweeps
 from biasvar.figures.view import View
 from biasvar.tables.results import Results
 
@@ -172,7 +172,7 @@ def test_the_closed_form_is_drawn_only_where_it_holds(change, holds):
 def altered(results, summary):
     results = Results(results.manifest, {**results.tables, "summary": summary})
     with style.theme():
-        return painted(results, plots(results)["decomposition"])
+        return painted(*plots(results)["decomposition"])
 
 
 def test_a_heavy_tail_gets_its_median_and_a_readable_axis(study):
@@ -245,7 +245,7 @@ def test_an_exact_fit_is_drawn_at_zero_on_the_scale_of_the_others():
     scenario = {"truth": "1 + x^2", "n": 30, "noise_sd": 0, "test": "training"}
     results = biasvar.run({"scenario": scenario, "models": {"m": "polynomial"}, "replicates": 20})
     with style.theme():
-        figure, caption = painted(results, plots(results)["decomposition"])
+        figure, caption = painted(*plots(results)["decomposition"])
     error = lines(figure.axes[0])["Test MSE"].get_ydata()
     assert not error[2:].any() and figure.axes[0].get_ylim()[1] > error[0] > 0.01
     assert "Test points: the training rows" in caption

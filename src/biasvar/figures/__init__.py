@@ -1,1 +1,4 @@
-"""Figures, drawn from a study's tables alone. `kinds` lists them and `draw` makes them."""
+"""Figures, drawn from a study's tables alone.
+
+`kinds/` holds the kinds of figure, `draw` makes them, and the other files are what kinds share.
+"""

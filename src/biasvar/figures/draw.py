@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 
 from biasvar.errors import StudyError, nearest
 from biasvar.figures import style
-from biasvar.figures.kinds import KINDS, ON_REQUEST, Plot
+from biasvar.figures.canvas import Canvas, Plot
+from biasvar.figures.kinds import KINDS, OF_ILLUSTRATIONS
 from biasvar.figures.view import View
 from biasvar.tables.results import Results
 
+DPI = {"paper": 200, "slide": 270}
 # Each format, without the date and version that it would be stamped with.
 FORMATS: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}},
@@ -46,7 +48,7 @@ def draw(results: Results, name: str) -> Figure:
     if name not in available:
         raise StudyError(f"this study has no figure {name!r}; {nearest(name, available)}")
     with style.theme():
-        return painted(results, available[name])[0]
+        return painted(*available[name])[0]
 
 
 def write_figures(results: Results, folder: str | Path) -> list[Path]:
@@ -55,8 +57,8 @@ def write_figures(results: Results, folder: str | Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     paths, captions = [], []
     with style.theme():
-        for name, plot in plots(results).items():
-            figure, caption = painted(results, plot)
+        for name, (view, plot) in plots(results).items():
+            figure, caption = painted(view, plot)
             for suffix, options in FORMATS.items():
                 paths.append(folder / f"{name}.{suffix}")
                 figure.savefig(paths[-1], **options)
@@ -68,28 +70,29 @@ def write_figures(results: Results, folder: str | Path) -> list[Path]:
     return paths
 
 
-def plots(results: Results) -> dict[str, Plot]:
-    manifest, view = results.manifest, View(results)
-    kinds = [kind for kind in KINDS if kind not in ON_REQUEST or kind in manifest["figures"]]
-    modules = [
-        *(kinds if len(results.summary) else []),
-        *(["illustrations"] if manifest["illustration"] else []),
-    ]
-    return {
-        plot.name: plot
-        for module in modules
-        for plot in import_module(f"biasvar.figures.{module}").plots(view)
-    }
+def plots(results: Results) -> dict[str, tuple[View, Plot]]:
+    """The study's figures by name. A second of one kind is numbered: `fits`, `fits_2`."""
+    unasked, asked, found = View(results), View(results, asked=True), {}
+    for kind, reference in KINDS.items():
+        view = asked if kind in asked.listed else unasked
+        module, function = reference.split(":")
+        if len(results.summary) or kind in OF_ILLUSTRATIONS:
+            made = getattr(import_module(f"biasvar.figures.kinds.{module}"), function)(view)
+            for number, plot in enumerate(made, start=1):
+                found[kind if number == 1 else f"{kind}_{number}"] = view, plot
+    return found
 
 
-def painted(results: Results, plot: Plot) -> tuple[Figure, str]:
+def painted(view: View, plot: Plot) -> tuple[Figure, str]:
     """The figure and its caption. The layout is solved once, not again for each format."""
-    size = results.manifest["study"].get("figure_size", "paper")
-    figure = ThemedFigure(dpi=style.DPI[size], layout="constrained")
+    size = view.manifest["study"].get("figure_size", "paper")
+    figure = ThemedFigure(dpi=DPI[size], layout="constrained")
     FigureCanvasAgg(figure)
-    caption = plot.paint(figure)
+    canvas = Canvas(figure)
+    caption = plot.paint(view, canvas)
+    canvas.add_legend()
     if size == "slide":
-        style.fill_slide(figure)
+        canvas.fill_slide()
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from biasvar.arrays import Floats
 from biasvar.figures import scales
-from biasvar.figures.paths import Curve, Path, joined
+from biasvar.figures.marks import Pen
+from biasvar.figures.paths import Curve, Path, floats, joined
 from biasvar.figures.view import View, distinguished
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
@@ -65,3 +66,30 @@ def along(view: View, axis: str) -> list[Family]:
         for name, group in zip(names, groups.values(), strict=True)
         if len(group) > 2
     ]
+
+
+def tuned(pen: Pen, paths: list[Path]) -> Curve:
+    """A model's error along the axis: as cross-validation tunes it, where it does."""
+    view, best = pen.view, at_best(paths, pen.view.target())
+    if all(len(path) == 1 for path in paths):
+        return best
+    rows = view.tuned
+    rows = rows[(rows["model"] == paths[0].model["name"]) & (rows["loss"] == view.loss)]
+    rows = rows.set_index("scenario").reindex([path.scenario["label"] for path in paths])
+    if rows["error"].isna().any():
+        pen.remark("Where no cross-validation tuned it, a model is at its best complexity.")
+        return best
+    pen.remark("A model with a grid is tuned by cross-validation in each replicate.")
+    return Curve(floats(rows["error"]), floats(rows["se"]), floats(rows["error"]))
+
+
+def error_axis(pen: Pen, ax: Axes, curves: list[Curve], floor: Curve | None = None) -> None:
+    """A logarithmic scale where a peak would flatten the rest."""
+    values = np.concatenate([curve.value for curve in curves])
+    curves = curves if floor is None else [*curves, floor]
+    if scales.wide(values, 8) and np.nanmax(values) > 6 * np.nanmedian(values):
+        values = np.concatenate([curve.value for curve in curves])
+        scales.logarithmic(ax, "y")
+        ax.set_ylim(values[values > 0].min() / 1.25, 1.4 * np.nanmax(values))
+    else:
+        pen.frame(ax, curves, [])

@@ -52,13 +52,7 @@ def short_label(metric: str) -> str:
 
 def dots(ax: Axes, x: Floats, y: np.ndarray, half: Floats, label: str = "", **look: Any) -> None:
     """Estimates in named rows, with capped bars."""
-    bars: style.Look = {
-        "linestyle": "none",
-        "marker": "o",
-        "elinewidth": 1,
-        "capsize": 2,
-        "zorder": 3,
-    }
+    bars: style.Look = {"ls": "none", "marker": "o", "elinewidth": 1, "capsize": 2, "zorder": 3}
     ax.errorbar(x, y, xerr=np.nan_to_num(half), label=label, **bars | look)
 
 
@@ -134,7 +128,8 @@ class Pen:
         for metric in set(BIASES) & set(metrics) if total.heavy.any() else ():
             wild = total.heavy & (total.mean > 10 * scales.ceiling(total.value))
             curves[metric] = Curve(*(np.where(wild, np.nan, part) for part in curves[metric]))
-            self.remark("Bias is left out where such a mean is far off the top." * bool(wild.any()))
+            if wild.any():
+                self.remark("Bias is left out where such a mean is far off the top.")
         self.metrics(ax, x, curves)
         if star:
             best = path.least(target)

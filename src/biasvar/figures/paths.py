@@ -92,7 +92,7 @@ class Path:
 
     def heading(self, index: int) -> tuple[str, str]:
         """The model's name, and this complexity, with a word if it is the best."""
-        best = " (best)" * (len(self) > 1 and index == self.best)
+        best = " (best)" if len(self) > 1 and index == self.best else ""
         return self.model["name"], self.setting(index) + best
 
     @property
@@ -132,7 +132,7 @@ class Path:
         """The places on the path at which a table holds predictions."""
         held = self.select(table).dropna(subset="prediction")["complexity"].unique()
         if len(self) == 1:
-            return [0] * min(len(held), 1)
+            return [0] if len(held) else []
         return np.flatnonzero(np.isin(self.complexity, held)).tolist()
 
     def landmarks(self, among: Collection[int]) -> dict[int, str]:

@@ -1,16 +1,15 @@
 """Axes: few ticks, in plain numbers, and limits that an outlier cannot ruin."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.axis import Axis, XAxis
+from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullLocator
 
 from biasvar.arrays import Floats
-from biasvar.figures import style
 from biasvar.figures.paths import Path
-from biasvar.figures.ticks import RoundLogTicks, RoundTicks
 from biasvar.figures.words import number, plain
 from biasvar.tables.thinning import evenly
 
@@ -19,6 +18,54 @@ PARAMETERS = {
     for name in ("bandwidth", "bins", "degree", "epochs", "penalty", "predictors", "size", "width")
 } | {"df": "Effective degrees of freedom"}
 COUNTED = ("degree", "predictors", "size", "p")  # read on a linear axis when evenly spaced
+DIGIT = 0.072  # inches, at the size of tick labels
+
+
+def round_ticks(whole: bool = False) -> Locator:
+    return MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole)
+
+
+class LogTicks(Locator):
+    """Round ticks, as many as fit. Where a setting takes only a few short `values`, those."""
+
+    def __init__(self, values: Iterable[float]) -> None:
+        self.values = np.unique(list(values))
+
+    def candidates(self, low: float, high: float) -> Iterator[Floats]:
+        """Sets of ticks, from the finest to the coarsest."""
+        if all(float(f"{value:.3g}") == value for value in self.values):
+            yield self.values
+        if high < 4 * low:
+            yield np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
+        powers = np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+        for steps in ((1, 2, 3, 5), (1, 2, 5), (1, 3)):
+            yield np.outer(10**powers, steps).ravel()
+        for stride in range(1, len(powers)):
+            yield 10 ** powers[powers % stride == 0]
+
+    def __call__(self) -> list[float]:
+        axis, chosen = self.axis, []
+        assert isinstance(axis, Axis)
+        low, high = sorted(axis.get_view_interval())
+        across = isinstance(axis, XAxis)
+        inches = axis.axes.bbox.size[0 if across else 1] / axis.axes.figure.dpi
+        for ticks in self.candidates(low, high):
+            ticks = ticks[(low <= ticks) & (ticks <= high * (1 + 1e-10))]
+            if len(ticks) > 1:
+                chosen = ticks.tolist()
+                gaps = inches * np.diff(np.log(ticks)) / np.log(high / low)
+                widths = DIGIT * np.array([len(number(tick)) for tick in ticks])
+                needed = (widths[1:] + widths[:-1]) / 2 + 0.08 if across else 0.2
+                if len(ticks) <= 6 and np.all(gaps >= needed):
+                    break
+        return chosen
+
+    def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
+        """Limits that a logarithm can take, whatever has been drawn."""
+        low, high = sorted((v0, v1))
+        if not 0 < high < np.inf:
+            return 1, 10
+        return (low if 0 < low < high else high / 10), high
 
 
 def columns(ax: Axes) -> int:
@@ -29,7 +76,7 @@ def columns(ax: Axes) -> int:
 def logarithmic(ax: Axes, which: str, values: Iterable[float] = ()) -> None:
     ax.set(**{f"{which}scale": "log"})
     axis: Axis = getattr(ax, f"{which}axis")
-    axis.set_major_locator(RoundLogTicks(values))
+    axis.set_major_locator(LogTicks(values))
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
     axis.set_minor_locator(NullLocator())
 
@@ -48,8 +95,7 @@ def number_axis(ax: Axes, values: Floats, name: str) -> None:
     if wide(values, 8 if uneven else 15) and not counted:
         logarithmic(ax, "x", values)
     else:
-        whole = bool(np.all(values == np.round(values)))
-        ax.xaxis.set_major_locator(RoundTicks(values, whole))
+        ax.xaxis.set_major_locator(round_ticks(whole=bool(np.all(values == np.round(values)))))
 
 
 def characters(ax: Axes) -> int:
@@ -64,7 +110,8 @@ def title(ax: Axes, *parts: str) -> None:
     kept = [part for part in parts if part]
     size = 8 if columns(ax) > 3 else 9
     width = characters(ax) * 9 // size
-    ax.set_title("\n".join(plain(part, width, 2 + (len(kept) < 2)) for part in kept), size=size)
+    lines = 2 if len(kept) > 1 else 3
+    ax.set_title("\n".join(plain(part, width, lines) for part in kept), size=size)
 
 
 def complexity_axis(ax: Axes, path: Path) -> Floats:
@@ -82,7 +129,7 @@ def complexity_axis(ax: Axes, path: Path) -> Floats:
         return x
     room = characters(ax)
     most = max(2, min(6, room // (min(max(map(len, path.settings)), 10) + 2)))
-    places = list(range(0, len(path), -(-len(path) // most)))
+    places = list(range(0, len(path), math.ceil(len(path) / most)))
     places = places if len(places) > 1 else evenly(range(len(path)), 2)
     ax.set_xticks(places, [plain(path.settings[i], max(room // len(places), 6)) for i in places])
     ax.set_xlim(-0.3, len(path) - 0.7)
@@ -132,10 +179,8 @@ def name_rows(ax: Axes, names: list[str], width: int = 30, guides: bool = True) 
 
 def name_columns(ax: Axes, names: list[str], room: int) -> None:
     """An x axis of named columns, slanted if they need more than `room` characters in all."""
-    slanted = (max(map(len, names)) + 1) * len(names) > room
-    slant: style.Look = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    )
-    ax.set_xticks(range(len(names)), names, **slant)
+    ax.set_xticks(range(len(names)), names)
+    if (max(map(len, names)) + 1) * len(names) > room:
+        ax.set_xticklabels(names, rotation=40, ha="right", rotation_mode="anchor")
     ax.tick_params(axis="x", length=0)
     ax.spines["bottom"].set_visible(False)

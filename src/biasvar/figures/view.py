@@ -18,6 +18,8 @@ from biasvar.tables.words import listed, metric_of
 
 T = TypeVar("T")
 MODELS = 12  # the most that one figure shows as panels or lines
+PANELS = 6  # the most families along one axis
+RANKINGS = 4  # the most scenarios whose models are ranked one under another
 
 
 def distinguished(settings: Sequence[Mapping[str, Any]], complete: bool = True) -> list[str]:
@@ -50,17 +52,21 @@ def arranged(groups: list[list[T]]) -> tuple[list[T], int]:
 
 
 class View(Results):
-    def __init__(self, results: Results) -> None:
+    """A study's results, under the options of one figure."""
+
+    def __init__(self, results: Results, asked: bool = False) -> None:
         manifest = results.manifest
         super().__init__(manifest, without_residue(results).tables)
-        self.simulated = manifest["simulated"]
-        self.source = "one training set" if self.simulated else "the data"  # of a single fit
+        self.asked = asked  # for by the user, so drawn wherever the tables allow it
+        self.listed = manifest["study"].get("figures") or []
         self.scenarios = manifest["scenarios"]
+        self.source = "one training set" if self.gives("fresh rows") else "the data"
         self.models = {model["name"]: model for model in manifest["models"]}
         self._paths: dict[str, list[Path]] = {}
 
-    def asked(self, kind: str) -> bool:
-        return kind in self.manifest["figures"]
+    def gives(self, what: str) -> bool:
+        """Whether every scenario can give this: a `truth`, `fresh rows` and so on."""
+        return self.manifest["simulated"]
 
     @property
     def loss(self) -> str:
@@ -76,7 +82,11 @@ class View(Results):
     def target(self, loss: str | None = None) -> str:
         """The metric by which a fit is best. A held-out file is kept for the final score."""
         selector = self.manifest["tune"]["selector"]
-        sources = ["test"] if self.simulated else [selector, *self.manifest["selectors"], "test"]
+        sources = (
+            ["test"]
+            if self.gives("fresh rows")
+            else [selector, *self.manifest["selectors"], "test"]
+        )
         found = (self.metric(source, loss) for source in sources)
         return next((m for m in found if m in self.metrics), self.metric("train", loss))
 
@@ -93,11 +103,11 @@ class View(Results):
     @property
     def reach(self) -> int:
         """How many standard errors a band or bar spans on each side."""
-        return 2 if self.simulated else 1
+        return 2 if self.gives("fresh rows") else 1
 
     @property
     def interval(self) -> str:
-        if self.simulated:
+        if self.gives("fresh rows"):
             return "± 2 Monte Carlo standard errors of the mean, not the spread between replicates"
         return "± 1 standard error over rows"
 
@@ -134,14 +144,15 @@ class View(Results):
     def grid(self, panels: int = 6) -> tuple[list[Path], int]:
         """Varied paths for about this many panels, and the columns that keep like under like."""
         width = max((len(self.varied(s)) for s in evenly(self.varying, panels)), default=1)
-        most = max(1 + (width <= 3), panels // max(width, 1))
-        most += (width, most, len(self.varying)) == (2, 3, 4)  # two rows of four, to leave out none
+        most = max(2 if width <= 3 else 1, panels // max(width, 1))
+        if width == 2 and most == 3 and len(self.varying) == 4:
+            most = 4  # two rows of four leave out nothing
         shown = [self.varied(scenario)[:MODELS] for scenario in evenly(self.varying, most)]
         return arranged(shown)
 
-    def examples(self, kind: str, p: int) -> list[ScenarioEntry]:
+    def examples(self, p: int) -> list[ScenarioEntry]:
         """Scenarios whose fits are worth drawing over x: one for each of up to three truths."""
-        if "p" in self.manifest["axes"] and not self.asked(kind):
+        if "p" in self.manifest["axes"] and not self.asked:
             return []
         candidates = [s for s in self.scenarios if len(s["predictors"]) == p]
         if not candidates or f"x{p}" not in self.surfaces:
@@ -171,7 +182,7 @@ class View(Results):
         place = distinguished([other.scenario["axes"] for other in (path, *among)], False)[0]
         named = not place or len({other.model["name"] for other in among}) > 1
         setting = "" if index is None else path.setting(index)
-        parts = path.model["name"] * named, setting, place
+        parts = path.model["name"] if named else "", setting, place
         return [part for part in parts if part]
 
     @cached_property
@@ -195,12 +206,13 @@ class View(Results):
         labels = list(dict.fromkeys(scenario["label"] for scenario in scenarios))
         parts = []
         if len(labels) < (count := len(self.scenarios)):
-            which = f": {'; '.join(plain(label, 120, 1) for label in labels)}" * (len(labels) < 4)
+            names = "; ".join(plain(label, 120, 1) for label in labels)
+            which = f": {names}" if len(labels) < 4 else ""
             parts.append(f"Shows {len(labels):,} of the {count:,} scenarios{which}.")
         tested = [s for s in scenarios if not self.sampled_test(s)]
-        if self.simulated and tested:
+        if self.gives("fresh rows") and tested:
             points = dict.fromkeys(scenario["description"]["Test points"] for scenario in tested)
-            partly = " in some scenarios" * (len(tested) < len(scenarios))
+            partly = " in some scenarios" if len(tested) < len(scenarios) else ""
             parts.append(f"Test points{partly}: {listed(points, 3)}.")
         if models:
             parts.append(f"Not shown: {listed(plain(name, 60, 1) for name in models)}.")

@@ -1,31 +1,27 @@
 """A skewed response and some classes, above what each guess about them would cost."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from biasvar.figures import style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import BEST
+from biasvar.figures.view import View
 from biasvar.figures.words import number
-from biasvar.tables.results import Results
 from biasvar.tables.words import LOSSES, capital
 
 SHADE = "#c6dbef"
 
 
-def plots(results: Results) -> Iterator[Plot]:
-    tables = ("expected_loss", "minimisers")
-    yield Plot("minimisers", "The best guess under each loss", tables, partial(paint, results))
+def plots(view: View) -> Plots:
+    if "minimisers" in view.tables:
+        yield Plot("The best guess under each loss", ("expected_loss", "minimisers"), paint)
 
 
-def paint(results: Results, figure: Figure) -> str:
-    axes = style.panels(figure, 6, height=1.65, heights=[1, 1.6])
-    for above, below, best in zip(axes, axes[3:], results.minimisers.itertuples(), strict=False):
-        rows = results.expected_loss[results.expected_loss.loss == best.loss]
+def paint(view: View, canvas: Canvas) -> str:
+    axes = canvas.panels(6, height=1.65, heights=[1, 1.6])
+    for above, below, best in zip(axes, axes[3:], view.minimisers.itertuples(), strict=False):
+        rows = view.expected_loss[view.expected_loss.loss == best.loss]
         above.sharex(below)
         (classes if best.loss == "zero_one" else response)(above, below, rows)
         answer = f"the {best.minimiser}, {number(best.formula)}"
@@ -36,7 +32,6 @@ def paint(results: Results, figure: Figure) -> str:
         below.set(ylabel="Expected loss", ylim=(0, 1.08 * min(rows.formula.max(), 4 * least) or 1))
         for ax in (above, below):
             ax.axvline(best.formula, **style.QUANTITIES["noise"])
-    style.legend(figure)
     return (
         "Above: the distribution of a skewed response, and of a class. Below: the expected loss of"
         " always making the same guess, by formula and by simulation. The dashed lines are at the"
@@ -61,13 +56,5 @@ def classes(above: Axes, below: Axes, rows: pd.DataFrame) -> None:
 
 
 def simulated(ax: Axes, rows: pd.DataFrame) -> None:
-    ax.plot(
-        rows.guess,
-        rows.simulated,
-        "o",
-        color=style.INK,
-        ms=3,
-        mfc="white",
-        mew=0.7,
-        label="Simulation",
-    )
+    rings: style.Look = {"color": style.INK, "ms": 3, "mfc": "white", "mew": 0.7}
+    ax.plot(rows.guess, rows.simulated, "o", label="Simulation", **rings)

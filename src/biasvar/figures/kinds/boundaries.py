@@ -1,18 +1,14 @@
 """Classes on two predictors: each classifier's regions and boundary, beside Bayes's."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 
 from biasvar.arrays import Floats
-from biasvar.figures import plane, samples, scales, style
-from biasvar.figures.kinds import Plot, numbered
+from biasvar.figures import samples, scales, style
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
 from biasvar.figures.words import metric_label, plain, sentences
@@ -21,19 +17,19 @@ from biasvar.tables.manifest import ScenarioEntry
 POINTS = 600
 
 
-def plots(view: View) -> Iterator[Plot]:
-    scenarios = [s for s in view.examples("boundaries", 2) if s["classes"]]
-    for i, scenario in enumerate(scenarios):
-        if exhibits := plane.exhibits(view, scenario, 6 - view.simulated):
+def plots(view: View) -> Plots:
+    scenarios = [s for s in view.examples(2) if s["classes"]]
+    for scenario in scenarios:
+        if exhibits := samples.exhibits(view, scenario, 5 if view.gives("truth") else 6):
             title = view.titled("Decision boundaries", scenario)
             tables = ("samples", "surfaces", "summary")
-            yield Plot(numbered("boundaries", i), title, tables, partial(paint, view, exhibits))
+            yield Plot(title, tables, paint, exhibits)
 
 
-def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
     first, scenario = exhibits[0][0], exhibits[0][0].scenario
     points, two = samples.first_sample(view, scenario, POINTS), len(scenario["classes"]) == 2
-    axes = style.panels(figure, len(exhibits) + view.simulated, 3, 2.35)
+    axes = canvas.panels(len(exhibits) + 1 if view.gives("truth") else len(exhibits), 3, 2.35)
     cells = False
     for ax, (path, i) in zip(axes, exhibits, strict=False):
         rows = path.select(view.surfaces, i)
@@ -42,23 +38,27 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
             cells |= voronoi_cells(ax, points, view.setting(scenario, "standardize"))
         name, setting = path.heading(i)
         scales.title(ax, ", ".join(filter(None, [name, setting])), score(path, path.target, i))
-    if view.simulated:
+    if view.gives("truth"):
         regions(axes[-1], rows, "true_class", "true_value" if two else None)
         scales.title(axes[-1], "Bayes classifier", score(first, "bayes_error", first.best))
     columns = scales.columns(axes[0])
     for place, ax in enumerate(axes):
         scatter(ax, points, scenario)
         lowest = place + columns >= len(axes)
-        ax.set_xlabel(samples.predictor(scenario, 0) * lowest)
+        if lowest:
+            ax.set_xlabel(samples.predictor(scenario, 0))
         ax.tick_params(labelbottom=lowest, labelleft=place % columns == 0)
     scales.label_rows(axes, samples.predictor(scenario, 1))
-    style.legend(figure)
     return sentences(
         f"Regions are tinted by the class predicted from {view.source}.",
-        "The legend names the first twelve classes." * (len(scenario["classes"]) > 12),
-        "The error rates in the titles are means over replicates." * view.simulated,
-        "Thin lines are the Voronoi cells, in each of which one point is the nearest." * cells,
-        f"{POINTS} of the points are drawn." * (len(points) == POINTS < scenario["axes"]["n"]),
+        "The legend names the first twelve classes." if len(scenario["classes"]) > 12 else "",
+        "The error rates in the titles are means over replicates." if view.gives("truth") else "",
+        "Thin lines are the Voronoi cells, in each of which one point is the nearest."
+        if cells
+        else "",
+        f"{POINTS} of the points are drawn."
+        if len(points) == POINTS < scenario["axes"]["n"]
+        else "",
         view.omissions([path for path, _ in exhibits]),
     )
 
@@ -84,9 +84,9 @@ def regions(ax: Axes, rows: pd.DataFrame, column: str, probability: str | None) 
     """Tint and outline each class. A probability places the line between the grid's points."""
     from scipy.ndimage import gaussian_filter
 
-    a, b, predicted = plane.gridded(rows, column)
+    a, b, predicted = samples.gridded(rows, column)
     if probability:
-        second = plane.gridded(rows, probability)[2]
+        second = samples.gridded(rows, probability)[2]
         shares = {0: 1 - second, 1: second}
     else:  # the blur, of less than a grid step, takes the stairs out of the line
         present = np.unique(predicted[predicted >= 0])
@@ -119,11 +119,7 @@ def voronoi_cells(ax: Axes, points: pd.DataFrame, standardized: bool) -> bool:
 def scatter(ax: Axes, points: pd.DataFrame, scenario: ScenarioEntry) -> None:
     numbers = samples.class_numbers(points, scenario)
     for k, name in enumerate(scenario["classes"]):
-        look: style.Look = style.series(k) | {
-            "linestyle": "none",
-            "markersize": 2.8,
-            "markeredgewidth": 0.6,
-        }
+        look: style.Look = style.series(k) | {"linestyle": "none", "ms": 2.8, "mew": 0.6}
         look["markerfacecolor"] = "none" if k % 2 else look["color"]
         label = plain(name if isinstance(name, str) else f"Class {name}", 24) if k < 12 else ""
         ax.plot(*points.loc[numbers == k, ["x1", "x2"]].to_numpy().T, label=label, **look)

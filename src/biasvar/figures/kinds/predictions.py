@@ -1,14 +1,10 @@
 """Own data with a numeric target: what each tuned model predicts, against what was observed."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from biasvar.figures import scales, style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
 from biasvar.tables.thinning import evenly
@@ -17,29 +13,24 @@ MODELS = 6
 POINTS = 2000
 
 
-def plots(view: View) -> Iterator[Plot]:
-    if view.simulated or view.scenarios[0]["classes"]:
+def plots(view: View) -> Plots:
+    if view.gives("fresh rows") or view.scenarios[0]["classes"]:
         return
     rows = view.predictions.dropna(subset=["prediction", "observed"])
     rows = rows[rows["set"] == ("test" if (rows["set"] == "test").any() else "train")]
     if len(rows):
         title = "Observed against predicted"
-        yield Plot("predictions", title, ("predictions",), partial(paint, view, rows))
+        yield Plot(title, ("predictions",), paint, rows)
 
 
-def paint(view: View, rows: pd.DataFrame, figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, rows: pd.DataFrame) -> str:
     models, target = list(rows["model"].unique()), plain(view.scenarios[0]["target"], 18, 1)
-    axes = style.panels(figure, len(models[:MODELS]))
+    axes = canvas.panels(len(models[:MODELS]))
     for ax, model in zip(axes, models, strict=False):
         own = rows[rows["model"] == model]
         shown = own.iloc[evenly(range(len(own)), POINTS)]
         x, y = (shown[column].to_numpy(dtype=float) for column in ("prediction", "observed"))
-        dots: style.Look = {
-            "markersize": 2.5,
-            "markeredgewidth": 0,
-            "alpha": 0.5,
-            "rasterized": len(x) > 500,
-        }
+        dots: style.Look = {"ms": 2.5, "mew": 0, "alpha": 0.5, "rasterized": len(x) > 500}
         ax.plot(x, y, "o", color=view.look(model)["color"], **dots)
         ends = [np.min(y), np.max(y)]
         ax.plot(ends, ends, **style.QUANTITIES["noise"])
@@ -51,6 +42,6 @@ def paint(view: View, rows: pd.DataFrame, figure: Figure) -> str:
         if rows["set"].iloc[0] == "test"
         else "Each tuned model's predictions for the rows it was fitted on, which flatter it.",
         "On the dashed line they are exact.",
-        f"{POINTS:,} of the {len(own):,} rows are drawn." * (len(own) > POINTS),
+        f"{POINTS:,} of the {len(own):,} rows are drawn." if len(own) > POINTS else "",
         view.scope(view.scenarios, models[MODELS:]),
     )

@@ -1,17 +1,15 @@
 """Least squares through the double-descent peak, beside the formula for its risk."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from biasvar.arrays import Floats
 from biasvar.errors import StudyError
-from biasvar.figures import scales, style, trends
-from biasvar.figures.families import Family, along, at_best
-from biasvar.figures.kinds import Plot
+from biasvar.figures import scales, style
+from biasvar.figures.canvas import Canvas, Plot, Plots
+from biasvar.figures.families import Family, along, at_best, error_axis, tuned
 from biasvar.figures.marks import Pen
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
@@ -118,15 +116,15 @@ def sweeps(view: View) -> list[Sweep]:
     return [Sweep([path], None) for path in paths if path.model["parameter"] == "predictors"][:3]
 
 
-def plots(view: View) -> Iterator[Plot]:
-    if view.simulated and view.loss == "squared" and (found := sweeps(view)):
+def plots(view: View) -> Plots:
+    if view.asked and view.gives("truth") and view.loss == "squared" and (found := sweeps(view)):
         title = "Least squares beside its closed form"
-        yield Plot("closed_form", title, ("summary", "tuned"), partial(paint, view, found))
+        yield Plot(title, ("summary", "tuned"), paint, found)
 
 
-def paint(view: View, found: list[Sweep], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, found: list[Sweep]) -> str:
     pen, shown = Pen(view), []
-    axes = style.panels(figure, len(found), 3, 2.6)
+    axes = canvas.panels(len(found), 3, 2.6)
     for ax, (paths, family) in zip(axes, found, strict=True):
         first, name = paths[0], paths[0].model["name"]
         if family:
@@ -138,7 +136,7 @@ def paint(view: View, found: list[Sweep], figure: Figure) -> str:
         pen.line(ax, x, curves[0], plain(name), **dots)
         for other, rivals in list(family.paths(view).items())[:6] if family else []:
             if family and other != name:
-                curves.append(trends.tuned(pen, rivals))
+                curves.append(tuned(pen, rivals))
                 pen.line(ax, family.x(rivals), curves[-1], plain(other), **view.look(other))
                 shown += rivals
         along_n = family is not None and family.axis == "n"
@@ -153,11 +151,11 @@ def paint(view: View, found: list[Sweep], figure: Figure) -> str:
                 "The formula is left out where it does not hold: it needs a linear formula for the"
                 " truth, independent normal x redrawn and not standardized, and constant noise."
             )
-        trends.error_axis(pen, ax, curves)
-        scales.title(ax, (family.name if family else first.scenario["label"]) * (len(found) > 1))
+        error_axis(pen, ax, curves)
+        if len(found) > 1:
+            scales.title(ax, family.name if family else first.scenario["label"])
         shown += paths
     scales.label_rows(axes, "Test MSE")
-    style.legend(figure)
     return sentences(
         "Minimum-norm least squares starts to interpolate at p + 1 = n.",
         str(pen),

@@ -1,14 +1,10 @@
 """How the best complexity moves along an axis of the study."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
-from matplotlib.figure import Figure
 
 from biasvar.figures import scales, style
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import Family, families
-from biasvar.figures.kinds import Plot
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
@@ -17,8 +13,8 @@ from biasvar.tables.thinning import evenly
 Lines = list[tuple[Family, list[Path]]]
 
 
-def plots(view: View) -> Iterator[Plot]:
-    wanted = [g for g in families(view) if g[0].axis == "n" or view.asked("best_complexity")]
+def plots(view: View) -> Plots:
+    wanted = [g for g in families(view) if g[0].axis == "n" or view.asked]
     models: dict[str, Lines] = {}
     for family in evenly(wanted[0], 4) if wanted else []:
         for name, paths in family.paths(view).items():
@@ -26,11 +22,10 @@ def plots(view: View) -> Iterator[Plot]:
                 models.setdefault(name, []).append((family, paths))
     if models:
         title = f"The best complexity against {wanted[0][0].axis}"
-        painter = partial(paint, view, list(models.values())[:3])
-        yield Plot("best_complexity", title, ("summary",), painter)
+        yield Plot(title, ("summary",), paint, list(models.values())[:3])
 
 
-def paint(view: View, models: list[Lines], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, models: list[Lines]) -> str:
     # kNN is consistent if k grows while k/n shrinks, so along n it gets a second panel.
     cells = [
         (lines, share)
@@ -39,7 +34,7 @@ def paint(view: View, models: list[Lines], figure: Figure) -> str:
         if not share or (lines[0][0].axis == "n" and lines[0][1][0].neighbours)
     ]
     edge = False
-    for ax, (lines, share) in zip(style.panels(figure, len(cells)), cells, strict=True):
+    for ax, (lines, share) in zip(canvas.panels(len(cells)), cells, strict=True):
         values = []
         for i, (family, paths) in enumerate(lines):
             x, best = family.x(paths), np.array([path.complexity[path.best] for path in paths])
@@ -53,9 +48,8 @@ def paint(view: View, models: list[Lines], figure: Figure) -> str:
         parameter = "k/n" if share else plain(paths[0].model["parameter"], 22, 1)
         ax.set_ylabel(f"Best {parameter}")
         scales.title(ax, paths[0].model["name"])
-    style.legend(figure)
     return sentences(
         "The complexity on each model's grid with the least mean test error.",
-        "Some lie at an end of the grid, so the true best may be beyond it." * edge,
+        "Some lie at an end of the grid, so the true best may be beyond it." if edge else "",
         view.omissions([path for lines in models for _, paths in lines for path in paths]),
     )

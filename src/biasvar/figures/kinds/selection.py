@@ -1,15 +1,11 @@
-"""What each scheme and rule picks, what that costs, and how far the winning score flatters."""
-
-from collections.abc import Iterator
-from functools import partial
+"""What each selector and rule picks, what that costs, and how far the winning score flatters."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from biasvar.figures import marks, scales, style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
 from biasvar.figures.words import measure, selector_label, sentences
@@ -21,18 +17,18 @@ RULES = {
 }
 
 
-def plots(view: View) -> Iterator[Plot]:
+def plots(view: View) -> Plots:
     several = len(view.manifest["selectors"]) > 1
-    if view.simulated and (several or view.asked("selection")) and len(view.selection_summary):
+    if view.gives("fresh rows") and (several or view.asked) and len(view.selection_summary):
         paths = [p for p in view.grid(2)[0] if len(p.select(view.selection_summary))][:3]
         if paths:
             tables = ("selection", "selection_summary")
-            yield Plot("selection", "Choosing the complexity", tables, partial(paint, view, paths))
+            yield Plot("Choosing the complexity", tables, paint, paths)
 
 
-def paint(view: View, paths: list[Path], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     selectors = view.manifest["selectors"][:8]
-    axes = style.panels(figure, 3 * len(paths), 3, 0.9 + 0.24 * len(selectors))
+    axes = canvas.panels(3 * len(paths), 3, 0.9 + 0.24 * len(selectors))
     for row, path in enumerate(paths):
         picked, regret, optimism = axes[3 * row : 3 * row + 3]
         choices(picked, path, path.select(view.selection).query("loss == @view.loss"), selectors)
@@ -48,7 +44,6 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
             scales.name_rows(ax, [""] * len(selectors))
         scales.name_rows(picked, [selector_label(selector) for selector in selectors])
         scales.title(regret, ", ".join(view.heading(path, paths)))
-    style.legend(figure)
     return sentences(
         "Left: the median choice, in a pale bar that holds the middle 80% of replicates' choices."
         " Middle: regret, the chosen fit's test error minus the least on its path. Right: optimism,"

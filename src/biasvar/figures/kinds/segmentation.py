@@ -1,29 +1,28 @@
 """An image beside its segmentation, and the within-cluster error against K."""
 
-from collections.abc import Iterator
-from functools import partial
-
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from biasvar.figures import style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
+from biasvar.figures.view import View
 from biasvar.illustrations.segmentation import CHANNELS
-from biasvar.tables.results import Results
 
 
-def plots(results: Results) -> Iterator[Plot]:
-    title = "An image segmented by K-means"
-    yield Plot("segmentation", title, ("pixels",), partial(images, results))
-    title = "Within-cluster error against K"
-    yield Plot("within_cluster", title, ("within_cluster",), partial(errors, results))
+def plots(view: View) -> Plots:
+    if "pixels" in view.tables:
+        yield Plot("An image segmented by K-means", ("pixels",), images)
 
 
-def images(results: Results, figure: Figure) -> str:
-    pixels = results.pixels.sort_values(["row", "column"])
+def error_plots(view: View) -> Plots:
+    if "within_cluster" in view.tables:
+        yield Plot("Within-cluster error against K", ("within_cluster",), errors)
+
+
+def images(view: View, canvas: Canvas) -> str:
+    pixels = view.pixels.sort_values(["row", "column"])
     k = pixels.cluster.nunique()
     shown = {"The image": "", f"K = {k}": "centre_"}
-    for ax, (title, prefix) in zip(style.panels(figure, 2), shown.items(), strict=True):
+    for ax, (title, prefix) in zip(canvas.panels(2), shown.items(), strict=True):
         colours = pixels[[prefix + channel for channel in CHANNELS]].to_numpy()
         ax.imshow(colours.reshape(pixels.row.max() + 1, -1, 3), interpolation="none")
         ax.set_title(title)
@@ -35,9 +34,9 @@ def images(results: Results, figure: Figure) -> str:
     )
 
 
-def errors(results: Results, figure: Figure) -> str:
-    path, k = results.within_cluster, results.pixels.cluster.nunique()
-    (ax,) = style.panels(figure, 1)
+def errors(view: View, canvas: Canvas) -> str:
+    path, k = view.within_cluster, view.pixels.cluster.nunique()
+    (ax,) = canvas.panels(1)
     ax.plot(path.clusters, path.error, "o-", color=style.BLUE)
     point = k, path.error[path.clusters == k].item()
     ax.plot(*point, "o", markersize=9, markerfacecolor="none", markeredgewidth=1, color=style.RED)

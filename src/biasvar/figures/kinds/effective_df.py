@@ -1,38 +1,35 @@
 """Unlike methods on one axis: effective degrees of freedom, the trace of the smoother matrix."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
-from matplotlib.figure import Figure
 
 from biasvar.figures import scales, style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import Pen, look, short_label
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
 from biasvar.figures.words import metric_label, plain, sentences
 
 
-def plots(view: View) -> Iterator[Plot]:
-    asked = view.asked("effective_df")
-    if not view.varying or not (asked or (view.simulated and len(view.scenarios) <= 3)):
+def plots(view: View) -> Plots:
+    if not view.varying or not (
+        view.asked or (view.gives("fresh rows") and len(view.scenarios) <= 3)
+    ):
         return
     paths = [path for path in view.paths(view.varying[0]) if np.any(path.df > 0)][:8]
     varied = [path.model["parameter"] for path in paths if len(path) > 1]
     most = 2 * len(varied) > len(view.varied(view.varying[0])) and len(varied) > 1
     neighbours = varied == ["k"] and paths[0].scenario["classes"]  # usually drawn against n/k
-    if varied and (asked or most or neighbours):
+    if varied and (view.asked or most or neighbours):
         title = "Error against effective degrees of freedom"
-        yield Plot("effective_df", title, ("summary",), partial(paint, view, paths))
+        yield Plot(title, ("summary",), paint, paths)
 
 
-def paint(view: View, paths: list[Path], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     pen = Pen(view)
     metrics = [view.metric("train"), view.target()]
     if view.loss == "squared" and "bias2" in view.metrics:
         metrics += ["bias2", "variance"]
-    axes = style.panels(figure, len(metrics), 2, 2.1)
+    axes = canvas.panels(len(metrics), 2, 2.1)
     knn = any(path.model["method"] == "knn" for path in paths)
     for ax, metric in zip(axes, metrics, strict=True):
         for path in paths:
@@ -42,17 +39,18 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
             )
             pen.line(ax, df, path.curve(metric), plain(name), **view.look(name) | alone)
         floor = paths[0].curve(view.floor())
-        if beside_floor := floor.exists and metric in metrics[:2]:
+        curves = [path.curve(metric) for path in paths]
+        if floor.exists and metric in metrics[:2]:
+            curves.append(floor)
             label = short_label(view.floor())
             ax.axhline(float(np.nanmean(floor.value)), label=label, **look(view.floor()))
         if scales.wide(np.concatenate([path.df[path.df > 0] for path in paths]), 4):
             scales.logarithmic(ax, "x")
         ax.set_ylabel(metric_label(metric))
         totals = [path.curve(view.target()) for path in paths]
-        pen.frame(ax, [path.curve(metric) for path in paths] + [floor] * beside_floor, totals)
+        pen.frame(ax, curves, totals)
     for ax in axes[-2:]:
-        ax.set_xlabel("Effective degrees of freedom" + " (n/k for kNN)" * knn)
-    style.legend(figure)
+        ax.set_xlabel("Effective degrees of freedom" + (" (n/k for kNN)" if knn else ""))
     return sentences(
         "Effective degrees of freedom, the sum of the weights that responses have in their own"
         " fitted values, put unlike methods on one axis of flexibility. At n, a fit passes through"

@@ -1,14 +1,10 @@
 """Each cross-validation estimate against the test error that it estimates."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
-from matplotlib.figure import Figure
 
 from biasvar.arrays import Floats
 from biasvar.figures import scales, style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import BEST, CROSS_VALIDATED, Pen
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
@@ -17,11 +13,11 @@ from biasvar.figures.words import measure, metric_label, selector_label, sentenc
 COLOURS = (style.SKY, style.GREEN, style.BROWN, "#595959", style.BLUE)
 
 
-def plots(view: View) -> Iterator[Plot]:
+def plots(view: View) -> Plots:
     paths = view.grid(3)[0][:6]
-    if paths and len(view.manifest["selectors"]) > (0 if view.asked("cross_validation") else 1):
+    if paths and len(view.manifest["selectors"]) > (0 if view.asked else 1):
         title = "Cross-validation estimates of test error"
-        yield Plot("cross_validation", title, ("summary",), partial(paint, view, paths))
+        yield Plot(title, ("summary",), paint, paths)
 
 
 def selector_look(view: View, selector: str) -> style.Look:
@@ -33,22 +29,16 @@ def selector_look(view: View, selector: str) -> style.Look:
     return style.series(i + 2) | {"color": COLOURS[i % len(COLOURS)]}
 
 
-def paint(view: View, paths: list[Path], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     pen, test = Pen(view), view.metric("test")
-    axes = style.panels(figure, len(paths), 3, 2.6)
+    axes = canvas.panels(len(paths), 3, 2.6)
     for ax, path in zip(axes, paths, strict=True):
         x, curves = scales.complexity_axis(ax, path), []
         for selector in view.manifest["selectors"][:8]:
             curves.append(path.curve(view.metric(selector)))
             look = selector_look(view, selector) | {"linewidth": 1.1, "markersize": 3}
-            pen.line(
-                ax,
-                x,
-                curves[-1],
-                selector_label(selector),
-                band=selector == view.manifest["tune"]["selector"],
-                **look,
-            )
+            tunes = selector == view.manifest["tune"]["selector"]
+            pen.line(ax, x, curves[-1], selector_label(selector), band=tunes, **look)
         truth = path.curve(test)
         beneath: style.Look = style.QUANTITIES["test"] | {"zorder": 1.5, "linewidth": 3.2}
         pen.line(ax, x, truth, metric_label(test), **beneath)
@@ -57,9 +47,8 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
         pen.frame(ax, [truth, *curves], [path.curve(path.target)], ceiling=near_the_dip)
         scales.title(ax, *view.heading(path, paths))
     scales.label_rows(axes, measure(view.loss))
-    style.legend(figure)
     return sentences(
-        "Each scheme's mean estimate of test error, as flexibility grows to the right. A scheme"
+        "Each error estimator's mean estimate of test error, as flexibility grows to the right. One"
         " that fits on fewer rows estimates the error of a smaller training set.",
         str(pen),
         "Of the estimates, only the one used for tuning has its band drawn.",

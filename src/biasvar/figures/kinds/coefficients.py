@@ -1,19 +1,17 @@
 """Inference: each coefficient's bias, standard error and coverage; on own data, its estimate."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from biasvar.figures import marks, scales, style
-from biasvar.figures.kinds import Plot, numbered
+from biasvar.figures.canvas import Canvas, Plot, Plots
+from biasvar.figures.families import Family, families
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
 from biasvar.figures.words import number, plain, sentences
 
-TERMS = 20
+TERMS = 20  # the most that are drawn as rows
+PANELS = 6  # and as panels, along n
 
 
 def terms(view: View, path: Path) -> pd.DataFrame:
@@ -25,24 +23,25 @@ def terms(view: View, path: Path) -> pd.DataFrame:
     return rows.set_index(labels)
 
 
-def plots(view: View) -> Iterator[Plot]:
+def plots(view: View) -> Plots:
     # Beside a path, a simulated line is a yardstick, and its slopes are not at issue.
-    yardstick = view.simulated and (view.varying or len(view.scenarios) > 3)
-    if yardstick and not view.asked("coefficients"):
+    yardstick = view.gives("fresh rows") and (view.varying or len(view.scenarios) > 3)
+    if yardstick and not view.asked:
         return
     paths = [path for path in view.paths(view.scenarios[0]) if len(terms(view, path))]
-    if not view.asked("coefficients"):
+    if not view.asked:
         paths = [path for path in paths if len(path.scenario["classes"]) <= 2][:1]
-    for i, path in enumerate(paths[:4]):
+    for path in paths[:4]:
         title = f"Coefficients: {plain(path.model['name'], 60, 1)}"
-        painter = partial(paint if view.simulated else paint_estimates, view, path)
-        yield Plot(numbered("coefficients", i), title, ("coefficients",), painter)
+        yield Plot(
+            title, ("coefficients",), paint if view.gives("fresh rows") else paint_estimates, path
+        )
 
 
-def paint(view: View, path: Path, figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, path: Path) -> str:
     every = terms(view, path)
     rows = every.head(TERMS)
-    bias, error, cover = style.rows(figure, len(rows), columns=3, pitch=0.36)
+    bias, error, cover = canvas.rows(len(rows), columns=3, pitch=0.36)
     y, spread = np.arange(len(rows)), floats(rows["empirical_se"])
     spread = np.where(spread > 0, spread, np.nan)
     half = {c: view.reach * floats(rows[f"{c}_mcse"]) for c in ("bias", "empirical_se", "coverage")}
@@ -55,7 +54,7 @@ def paint(view: View, path: Path, figure: Figure) -> str:
         (error, 1, 0.15, "Standard error", "Reported ÷ real"),
         (cover, 95, 4, "Coverage", "% of 95% intervals"),
     ):
-        ax.axvline(ideal, label="Ideal", zorder=0, **style.QUANTITIES["noise"])
+        ax.axvline(ideal, zorder=0, **style.QUANTITIES["noise"])
         ax.update_datalim([(ideal - room, 0), (ideal + room, 0)])
         ax.autoscale(axis="x")
         ax.set(title=heading, xlabel=label)
@@ -70,17 +69,17 @@ def paint(view: View, path: Path, figure: Figure) -> str:
         f"The coefficients of {described(path)}, each labelled with its target and its real"
         " standard error, the spread of its estimates between replicates. Dashed lines are the"
         f" ideal, and bars are {view.interval}.",
-        f"Shows the first {TERMS} of {len(every):,} terms." * (len(every) > TERMS),
+        f"Shows the first {TERMS} of {len(every):,} terms." if len(every) > TERMS else "",
         view.scope([path.scenario]),
     )
 
 
-def paint_estimates(view: View, path: Path, figure: Figure) -> str:
+def paint_estimates(view: View, canvas: Canvas, path: Path) -> str:
     every = terms(view, path)
     t = floats(every["estimate"]) / np.where(every["se"] > 0, floats(every["se"]), np.nan)
     kept = np.sort(np.argsort(-np.abs(t), kind="stable")[:TERMS])
     rows, y = every.iloc[kept], np.arange(len(kept))
-    [ax] = style.rows(figure, len(rows))
+    [ax] = canvas.rows(len(rows))
     marks.dots(ax, t[kept], y, np.full(len(rows), 2.0), color=style.INK)
     ax.axvline(0, zorder=0, **style.QUANTITIES["noise"])
     ax.set_xlabel("Estimate, in standard errors")
@@ -93,9 +92,45 @@ def paint_estimates(view: View, path: Path, figure: Figure) -> str:
         f"The coefficients of {described(path)}, each divided by its standard error so that unlike"
         " units share an axis. Bars are ± 2 standard errors; one that crosses the dashed line is"
         " not told apart from 0.",
-        f"Shows the {TERMS} of {len(every):,} terms furthest from 0." * (len(every) > TERMS),
+        f"Shows the {TERMS} of {len(every):,} terms furthest from 0." if len(every) > TERMS else "",
     )
 
 
 def described(path: Path) -> str:
     return plain(", ".join(filter(None, [path.model["name"], path.setting(path.best)])), 80, 1)
+
+
+def convergence_plots(view: View) -> Plots:
+    for family in [group[0] for group in families(view) if group[0].axis == "n"]:
+        for paths in family.paths(view).values():
+            if len(paths[-1]) == 1 and 0 < len(terms(view, paths[-1])) <= (
+                100 if view.asked else 3
+            ):
+                title = "Coefficients as n grows"
+                yield Plot(title, ("coefficients",), paint_convergence, family, paths)
+                return
+
+
+def paint_convergence(view: View, canvas: Canvas, family: Family, paths: list[Path]) -> str:
+    table = pd.concat([terms(view, path) for path in paths])
+    names = table.index.unique()
+    axes = canvas.panels(len(names[:PANELS]))
+    for ax, name in zip(axes, names, strict=False):
+        rows = table.loc[[name]]
+        n, mean, sd = (floats(rows[column]) for column in ("n", "estimate", "empirical_se"))
+        bars = {"color": style.GREEN, "alpha": 0.3, "linewidth": 4.5}
+        ax.vlines(n, mean - 2 * sd, mean + 2 * sd, label="Spread between replicates", **bars)
+        ax.plot(n, mean, marker="o", label="Mean estimate", **style.QUANTITIES["fit"])
+        ax.plot(n, rows["target"], label="Population value", **style.QUANTITIES["noise"])
+        family.set_axis(ax)
+        scales.title(ax, name)
+    scales.label_rows(axes, "Coefficient")
+    model = paths[0].model
+    formula = ", E[XXᵀ]⁻¹E[XY]" if model["method"] == "linear" else ""
+    return sentences(
+        f"The coefficients of {plain(model['name'], 60, 1)} beside those of its fit to the whole"
+        f" population{formula}. Pale bars are ± 2"
+        " standard deviations between replicates, not a Monte Carlo interval.",
+        f"Shows the first {PANELS} of {len(names)} terms." if len(names) > PANELS else "",
+        view.scope([path.scenario for path in paths]),
+    )

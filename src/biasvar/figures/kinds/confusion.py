@@ -1,17 +1,13 @@
 """Own data with classes: which are taken for which."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
-from matplotlib.figure import Figure
 
 from biasvar.figures import scales, style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import WIDTH, Canvas, Plot, Plots
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
 
@@ -19,12 +15,12 @@ CLASSES = 20
 MODELS = 4
 
 
-def plots(view: View) -> Iterator[Plot]:
+def plots(view: View) -> Plots:
     if len(view.confusion):
-        yield Plot("confusion", "Confusion matrices", ("confusion",), partial(paint, view))
+        yield Plot("Confusion matrices", ("confusion",), paint)
 
 
-def paint(view: View, figure: Figure) -> str:
+def paint(view: View, canvas: Canvas) -> str:
     table = view.confusion.astype({"observed": str, "predicted": str, "count": int})
     right = table[table["observed"] == table["predicted"]].groupby("model")["count"].sum()
     models = sorted(table["model"].unique(), key=lambda model: -right.get(model, 0))
@@ -32,9 +28,9 @@ def paint(view: View, figure: Figure) -> str:
     commonest = table.groupby("observed")["count"].sum().nlargest(CLASSES).index
     labels = every if len(every) <= CLASSES else [label for label in every if label in commonest]
     most = MODELS if len(labels) <= 12 else 1
-    axes = style.panels(figure, len(models[:most]), 2, max(2.2, 0.28 * len(labels)))
+    axes = canvas.panels(len(models[:most]), 2, max(2.2, 0.28 * len(labels)))
     if most == 1:
-        figure.set_figwidth(style.WIDTH)
+        canvas.figure.set_figwidth(WIDTH)
     for ax, model in zip(axes, models, strict=False):
         rows = table[table["model"] == model]
         counts = rows.pivot_table("count", "observed", "predicted", aggfunc="sum")
@@ -45,7 +41,7 @@ def paint(view: View, figure: Figure) -> str:
     where = "the test file" if view.metric("test") in view.metrics else "held-out rows"
     return sentences(
         f"Each tuned model's predictions on {where}. Shading is the share of the observed class.",
-        f"Shows the {CLASSES} commonest of {len(every):,} classes." * (len(every) > CLASSES),
+        f"Shows the {CLASSES} commonest of {len(every):,} classes." if len(every) > CLASSES else "",
         view.scope(view.scenarios, models[most:]),
     )
 
@@ -57,18 +53,11 @@ def matrix(ax: Axes, counts: pd.DataFrame) -> None:
     shades = sns.blend_palette(["#f7f9fb", style.BLUE], as_cmap=True)
     norm = PowerNorm(0.5 if len(values) > 3 else 1, 0, 1)  # so that rare mistakes still show
     ax.pcolormesh(edges, edges, share, cmap=shades, norm=norm, edgecolor="white", linewidth=0.5)
-    size = min(
-        9, 100 / len(values) / max(1, len(str(values.max())) / 2.2) * (1 + (len(values) > 12))
-    )
+    points = 200 if len(values) > 12 else 100  # a large matrix has the figure to itself
+    size = min(9, points / len(values) / max(1, len(str(values.max())) / 2.2))
     for i, j in zip(*np.nonzero(values), strict=True):
         colour = "white" if norm(share[i, j]) > 0.7 else style.INK
-        look: style.Look = {
-            "ha": "center",
-            "va": "center_baseline",
-            "size": size,
-            "in_layout": False,
-        }
-        ax.text(j, i, str(values[i, j]), color=colour, **look)
+        ax.text(j, i, str(values[i, j]), color=colour, size=size, **style.CELL)
     names = [plain(label, 14, 1) for label in counts.index]
     scales.name_rows(ax, names, guides=False)
     scales.name_columns(ax, names, scales.characters(ax) - 12)

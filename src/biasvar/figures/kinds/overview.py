@@ -1,22 +1,18 @@
 """Many scenarios at a glance: each model's error in each, as a shaded table."""
 
-from collections.abc import Iterator
-from functools import partial
+import math
 
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 
 from biasvar.arrays import Floats
 from biasvar.figures import scales, style
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
-from biasvar.figures.kinds import Plot
-from biasvar.figures.ranking import RANKINGS
-from biasvar.figures.trends import PANELS
-from biasvar.figures.view import MODELS, View
+from biasvar.figures.view import MODELS, PANELS, RANKINGS, View
 from biasvar.figures.words import measure, number, plain, sentences
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
@@ -26,27 +22,27 @@ ROWS = 50
 RATIOS = (1, 1.5, 2, 3)
 
 
-def plots(view: View) -> Iterator[Plot]:
+def plots(view: View) -> Plots:
     lines = families(view)
     in_trends = sum(len(family.scenarios) for family in lines[0][:PANELS]) if lines else 0
     # Over several axes, only this table shows at one glance which model wins where.
     full = len(view.rows) == len(view.scenarios) * len(view.models)
     if len(view.manifest["axes"]) > 1 and len(view.models) > 1 and full:
         in_trends = 0
-    if len(view.scenarios) > max(RANKINGS, in_trends) or view.asked("overview"):
+    if len(view.scenarios) > max(RANKINGS, in_trends) or view.asked:
         tables = ("summary", "tuned", "comparison")
-        yield Plot("overview", "Error in each scenario", tables, partial(paint, view))
+        yield Plot("Error in each scenario", tables, paint)
 
 
-def paint(view: View, figure: Figure) -> str:
+def paint(view: View, canvas: Canvas) -> str:
     scenarios, models = evenly(view.scenarios, ROWS), list(view.models)[:MODELS]
     errors, untuned = tuned_errors(view, scenarios, models)
     bold = leaders(view, scenarios, models)
     least = np.fmin.reduce(errors, axis=1 if len(models) > 1 else None, keepdims=True)
-    ratio = np.fmin((errors + 1e-200) / (least + 1e-200), 2 * RATIOS[-1]) + 0 * errors
+    ratio = np.minimum((errors + 1e-200) / (least + 1e-200), 2 * RATIOS[-1])  # 0 ÷ 0 counts as 1
     halves = 2 if len(scenarios) > 25 and len(models) <= 3 else 1
-    rows, axes = -(-len(scenarios) // halves), style.panels(figure, halves)
-    figure.set_size_inches(style.WIDTH, 1.2 + 0.155 * rows + 0.5 * (len(models) > 3))
+    rows, axes = math.ceil(len(scenarios) / halves), canvas.panels(halves)
+    canvas.resize(0.155 * rows + (1.7 if len(models) > 3 else 1.2))  # slanted names need room
     for half, ax in enumerate(axes):
         part = slice(half * rows, (half + 1) * rows)
         mesh = cells(ax, errors[part], ratio[part], bold[part])
@@ -55,15 +51,16 @@ def paint(view: View, figure: Figure) -> str:
         scales.name_columns(ax, [plain(name, 22, 1) for name in models], 55 if halves == 1 else 18)
         ax.set_ylim(rows - 0.5, -0.5)
         ax.tick_params(labelsize=7)
-    bar = figure.colorbar(mesh, ax=axes, extend="max", shrink=min(1, 12 / rows), pad=0.02)
+    bar = canvas.figure.colorbar(mesh, ax=axes, extend="max", shrink=min(1, 12 / rows), pad=0.02)
     bar.set_ticks(RATIOS, labels=[f"{value}×" for value in RATIOS])
     bar.minorticks_off()
     bar.set_label("÷ the row's least" if len(models) > 1 else "÷ the least")
     return sentences(
         f"Each tuned model's test {measure(view.loss, lower=True)}.",
         "Bold marks the least in a row, and any that a paired 95% interval does not tell from it."
-        * bool(bold.any()),
-        "Where no cross-validation tuned it, a model is at its best complexity." * untuned,
+        if bool(bold.any())
+        else "",
+        "Where no cross-validation tuned it, a model is at its best complexity." if untuned else "",
         view.scope(scenarios, list(view.models)[MODELS:]),
     )
 
@@ -100,10 +97,10 @@ def leaders(view: View, scenarios: list[ScenarioEntry], models: list[str]) -> np
 
 
 def cells(ax: Axes, errors: Floats, ratio: Floats, bold: np.ndarray) -> QuadMesh:
-    look: style.Look = {"ha": "center", "va": "center_baseline", "size": 6.5, "in_layout": False}
     for (i, j), error in np.ndenumerate(errors):
         if np.isfinite(error):
-            ax.text(j, i, number(error), weight="bold" if bold[i, j] else "normal", **look)
+            weight = "bold" if bold[i, j] else "normal"
+            ax.text(j, i, number(error), weight=weight, size=6.5, **style.CELL)
     edges = (np.arange(count + 1) - 0.5 for count in errors.shape[::-1])
     shades = sns.blend_palette(["#fbf7f2", "#ee9147"], as_cmap=True)
     norm = LogNorm(RATIOS[0], RATIOS[-1])

@@ -1,42 +1,38 @@
 """A regression on two predictors: the true surface and each fit, in three dimensions."""
 
-from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from biasvar.arrays import Floats
-from biasvar.figures import plane, samples, scales, style
-from biasvar.figures.kinds import Plot, numbered
+from biasvar.figures import samples, scales, style
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
 from biasvar.figures.words import sentences
 from biasvar.tables.manifest import ScenarioEntry
 
 
-def plots(view: View) -> Iterator[Plot]:
-    scenarios = [s for s in view.examples("surfaces", 2) if not s["classes"]]
-    for i, scenario in enumerate(scenarios):
-        if exhibits := plane.exhibits(view, scenario, 6 - view.simulated):
+def plots(view: View) -> Plots:
+    scenarios = [s for s in view.examples(2) if not s["classes"]]
+    for scenario in scenarios:
+        if exhibits := samples.exhibits(view, scenario, 5 if view.gives("truth") else 6):
             title = view.titled("Fitted surfaces", scenario)
-            painter = partial(paint, view, exhibits)
-            yield Plot(numbered("surfaces", i), title, ("samples", "surfaces"), painter)
+            yield Plot(title, ("samples", "surfaces"), paint, exhibits)
 
 
-def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
     scenario = exhibits[0][0].scenario
     points = samples.first_sample(view, scenario, 300)
     sheets = [
-        (path.heading(i), plane.gridded(path.select(view.surfaces, i), "prediction"))
+        (path.heading(i), samples.gridded(path.select(view.surfaces, i), "prediction"))
         for path, i in exhibits
     ]
     heights = points["y"].to_numpy(dtype=float)
-    if view.simulated:
-        truth = plane.gridded(exhibits[0][0].select(view.surfaces, exhibits[0][1]), "true_value")
+    if view.gives("truth"):
+        truth = samples.gridded(exhibits[0][0].select(view.surfaces, exhibits[0][1]), "true_value")
         sheets.insert(0, (("Truth", ""), truth))
         heights = np.append(heights, truth[2])
     low, high = np.nanmin(heights), np.nanmax(heights)
@@ -45,21 +41,21 @@ def paint(view: View, exhibits: list[plane.Exhibit], figure: Figure) -> str:
         np.clip(np.nanmin(fitted), low - room, low - room / 20),
         np.clip(np.nanmax(fitted), high + room / 20, high + room),
     )
-    axes = style.panels(figure, len(sheets), 3, 2.35, projection="3d", computed_zorder=False)
+    axes = canvas.panels(len(sheets), 3, 2.35, projection="3d", computed_zorder=False)
     for ax, (heading, grid) in zip(axes, sheets, strict=True):
         sheet(ax, grid, points, limits)
         dress(ax, scenario)
         scales.title(ax, *heading)
-    figure.set_layout_engine(None)  # it cannot see the labels of three-dimensional axes
-    margin = 0.4 / figure.get_figheight()
-    figure.subplots_adjust(0.01, margin / 2, 0.95, 1 - margin, wspace=0.16, hspace=0.24)
+    canvas.figure.set_layout_engine(None)  # it cannot see the labels of three-dimensional axes
+    margin = 0.4 / canvas.figure.get_figheight()
+    canvas.figure.subplots_adjust(0.01, margin / 2, 0.95, 1 - margin, wspace=0.16, hspace=0.24)
     cut = np.nanmin(fitted) < limits[0] or np.nanmax(fitted) > limits[1]
     return sentences(
         "The true surface, and each fit to one training set."
-        if view.simulated
+        if view.gives("truth")
         else "Each model's fit to the data.",
         "Stems join the training points to the surface.",
-        "A surface is flattened where it would leave the box." * bool(cut),
+        "A surface is flattened where it would leave the box." if bool(cut) else "",
         view.omissions([path for path, _ in exhibits]),
     )
 
@@ -90,11 +86,7 @@ def dress(ax: Any, scenario: ScenarioEntry) -> None:
     ax.tick_params(labelsize=7, pad=-3)
     ax.tick_params(axis="z", pad=-1)
     ax.patch.set_visible(False)
-    names = (
-        samples.predictor(scenario, 0),
-        samples.predictor(scenario, 1),
-        samples.response(scenario),
-    )
+    names = *(samples.predictor(scenario, j) for j in (0, 1)), samples.response(scenario)
     for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), names, strict=True):
         axis.set_major_locator(MaxNLocator(3 if axis is ax.yaxis else 4, steps=[1, 2, 5, 10]))
         axis.set_label_text(name, fontsize=8)

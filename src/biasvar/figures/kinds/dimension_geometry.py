@@ -1,47 +1,50 @@
 """Three faces of the curse of dimensionality, and a cube that empties as dimensions are added."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+import math
+from collections.abc import Callable
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from biasvar.arrays import Floats
 from biasvar.figures import scales, style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
+from biasvar.figures.view import View
 from biasvar.figures.words import number
-from biasvar.tables.results import Results
 
 # From a point of the unit cube to the page, with the third axis receding obliquely.
 PROJECTION = np.array([[1, 0], [0, 1], [0.42, 0.3]])
 
 
-def plots(results: Results) -> Iterator[Plot]:
-    tables = ("cube_edge", "nearest_distance", "points_needed")
-    yield Plot("curse", "Three faces of the curse", tables, partial(faces, results))
-    title = "The share of the data inside a cube"
-    yield Plot("share_inside", title, ("share_inside", "cube_points"), partial(cubes, results))
+def curse_plots(view: View) -> Plots:
+    if "cube_edge" in view.tables:
+        tables = ("cube_edge", "nearest_distance", "points_needed")
+        yield Plot("Three faces of the curse", tables, faces)
 
 
-def faces(results: Results, figure: Figure) -> str:
-    edge, nearest, needed = style.panels(figure, 3, height=2.2)
-    curves(edge, results.cube_edge, "share", lambda f: f"f = {number(100 * f)}%")
+def cube_plots(view: View) -> Plots:
+    if "share_inside" in view.tables:
+        yield Plot("The share of the data inside a cube", ("share_inside", "cube_points"), cubes)
+
+
+def faces(view: View, canvas: Canvas) -> str:
+    edge, nearest, needed = canvas.panels(3, height=2.2)
+    curves(edge, view.cube_edge, "share", lambda f: f"f = {number(100 * f)}%")
     edge.set(title="Neighbourhoods are wide", ylabel="Edge of a cube holding a share f")
-    curves(nearest, results.nearest_distance, "points", lambda size: f"N = {size:,}")
+    curves(nearest, view.nearest_distance, "points", lambda size: f"N = {size:,}")
     nearest.set(title="Points lie near the boundary", ylabel="Median distance to the nearest of N")
     for ax in (edge, nearest):
         ax.set(ylim=(-0.02, 1), yticks=np.linspace(0, 1, 6))
     needed.set(title="No sample is dense", ylabel="Points needed for m along each axis")
-    curves(needed, results.points_needed, "density", lambda m: f"m = {m:,}", "upper left")
+    curves(needed, view.points_needed, "density", lambda m: f"m = {m:,}", "upper left")
     scales.logarithmic(needed, "y")
     powers = MaxNLocator(5, steps=[1, 2, 5, 10], integer=True)
-    top = np.log10(results.points_needed.formula.max())
+    top = np.log10(view.points_needed.formula.max())
     needed.set_yticks([10.0**power for power in powers.tick_values(0, top) if power <= top])
     return (
         "Lines are formulas. Markers are simulations, with Monte Carlo errors in the tables."
@@ -63,19 +66,19 @@ def curves(
         line.set_marker("")
         if "simulated" in rows:
             (dots,) = ax.plot(rows.dimension, rows.simulated, **look)
-            dots.set(linestyle="none", markevery=-(-len(rows) // 20))
+            dots.set(linestyle="none", markevery=math.ceil(len(rows) / 20))
         else:
             look["marker"] = ""
         handles.append(Line2D([], [], label=label(value), **look))
     ax.legend(handles=handles, loc=place, borderaxespad=0.2, handlelength=2.2)
     ax.set_xlabel("Dimension, d")
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(scales.round_ticks(whole=True))
 
 
-def cubes(results: Results, figure: Figure) -> str:
-    shares, points = results.share_inside, results.cube_points.to_numpy()
+def cubes(view: View, canvas: Canvas) -> str:
+    shares, points = view.share_inside, view.cube_points.to_numpy()
     side = shares.side.iloc[0]
-    *pictures, bars = style.panels(figure, 4, columns=4, height=1.6, widths=[1, 1, 1.4, 1.15])
+    *pictures, bars = canvas.panels(4, columns=4, height=1.6, widths=[1, 1, 1.4, 1.15])
     for d, ax in enumerate(pictures, start=1):
         cube(ax, points[: 40 if d == 1 else None, :d], side)
         ax.set_title(f"d = {d}")
@@ -86,7 +89,6 @@ def cubes(results: Results, figure: Figure) -> str:
     bars.set(title="Share inside", xlabel="Dimension, d", xticks=shares.dimension, yticks=[])
     bars.margins(y=0.2)
     bars.spines["left"].set_visible(False)
-    style.legend(figure)
     return (
         f"A cube of side s = {number(side)} inside the unit cube holds a share s^d of uniform data."
         f" The pictures show a few of the simulated points. The Monte Carlo error of the simulated"
@@ -99,20 +101,12 @@ def cube(ax: Axes, x: Floats, side: float) -> None:
     inside = (np.abs(x - 0.5) <= side / 2).all(axis=1)
     origin = np.array([0, (0.65, 0.15, 0)[d - 1]])  # so that all are centred at the same height
     page = origin + x @ PROJECTION[:d]
-    ax.plot(
-        *page[~inside].T,
-        "o",
-        markersize=2.3,
-        color=style.GREY,
-        mfc="none",
-        mew=0.5,
-        label="Outside",
-    )
+    ax.plot(*page[~inside].T, "o", ms=2.3, color=style.GREY, mfc="none", mew=0.5, label="Outside")
     ax.plot(*page[inside].T, "o", markersize=2.8, color=style.RED, label="Inside", zorder=4)
     corners = np.array(list(product((-0.5, 0.5), repeat=d)))
     edges = np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1])
     for size, colour, width in ((1, style.INK, 0.6), (side, style.RED, 1.1)):
         ends = origin + (0.5 + size * edges) @ PROJECTION[:d]
         ax.plot(*ends.T, "|-" if d == 1 else "-", color=colour, linewidth=width, ms=14, mew=width)
-    ax.set(xlim=(-0.03, 1.03 + (d == 3) * PROJECTION[2, 0]), ylim=(-0.03, 1.33), aspect="equal")
+    ax.set(xlim=(-0.03, PROJECTION[:d, 0].sum() + 0.03), ylim=(-0.03, 1.33), aspect="equal")
     ax.set_axis_off()

@@ -1,16 +1,12 @@
 """One predictor: the fits to many training sets, with bias² and variance at each x beneath."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 
-from biasvar.figures import fits, samples, scales, style
-from biasvar.figures.kinds import Plot, numbered
+from biasvar.figures import samples, scales, style
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
@@ -19,27 +15,27 @@ REFITS = 20
 Column = tuple[Path, int]
 
 
-def plots(view: View) -> Iterator[Plot]:
-    scenarios = fits.examples(view, "refits") if view.simulated else []
+def plots(view: View) -> Plots:
+    scenarios = samples.curve_examples(view) if view.gives("truth") else []
     if not scenarios:
         return
-    varied = view.varied(scenarios[0])[: 6 if view.asked("refits") else 2]
+    varied = view.varied(scenarios[0])[: 6 if view.asked else 2]
     groups = [[(path, i) for i in path.landmarks(path.stored(view.fits))] for path in varied]
     fixed = [(p, 0) for p in view.paths(scenarios[0]) if len(p) == 1 and p.stored(view.fits)]
     if len(fixed) != 1 or not groups:
         groups.insert(0, fixed[:4])
     elif not any(np.isclose(path.df[i], fixed[0][0].df[0]) for path, i in groups[0]):
         groups[0] = fixed + groups[0]
-    for i, columns in enumerate(filter(None, groups)):
+    for columns in filter(None, groups):
         name = plain(columns[-1][0].model["name"], 60, 1)
-        title = "Bias and variance at each x" + f": {name}" * (len(columns[-1][0]) > 1)
+        title = "Bias and variance at each x" + (f": {name}" if len(columns[-1][0]) > 1 else "")
         tables = ("fits", "pointwise")
-        yield Plot(numbered("refits", i), title, tables, partial(paint, view, columns))
+        yield Plot(title, tables, paint, columns)
 
 
-def paint(view: View, columns: list[Column], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, columns: list[Column]) -> str:
     count, scenario = len(columns), columns[0][0].scenario
-    axes = style.panels(figure, 2 * count, count, 1.7, heights=(3, 2))
+    axes = canvas.panels(2 * count, count, 1.7, heights=(3, 2))
     tops, bottoms = axes[:count], axes[count:]
     grids = [path.select(view.pointwise, i).query("on_grid") for path, i in columns]
     for top, bottom, grid, (path, i) in zip(tops, bottoms, grids, columns, strict=True):
@@ -58,13 +54,12 @@ def paint(view: View, columns: list[Column], figure: Figure) -> str:
     cut = share_limits(tops, bottoms, grids, samples.response_range(view, scenario))
     tops[0].set_ylabel(samples.response(scenario))
     bottoms[0].set_ylabel("Squared error")
-    style.legend(figure)
     return sentences(
         f"Top: each faint line is the fit to one of {drawn} training sets, so together they show"
         " the spread between replicates, not a Monte Carlo interval. Bottom, from all replicates:"
         " bias² is the squared gap between the mean fit and the truth, and variance is that"
         " spread.",
-        "Curves that would dwarf the rest run off the top." * cut,
+        "Curves that would dwarf the rest run off the top." if cut else "",
         view.omissions([path for path, _ in columns]),
     )
 

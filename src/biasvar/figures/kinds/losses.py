@@ -1,13 +1,9 @@
 """The same models under each loss."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
-from matplotlib.figure import Figure
 
 from biasvar.figures import scales, style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import BEST, Pen
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
@@ -15,7 +11,7 @@ from biasvar.figures.words import metric_label, plain, sentences
 from biasvar.tables.words import LOSSES, capital
 
 
-def plots(view: View) -> Iterator[Plot]:
+def plots(view: View) -> Plots:
     varied = view.varied(view.varying[0]) if view.varying else []
     if varied and len(view.manifest["losses"]) > 1:
         first = varied[0]
@@ -25,12 +21,12 @@ def plots(view: View) -> Iterator[Plot]:
             if path.model["parameter"] == first.model["parameter"]
             and np.array_equal(path.complexity, first.complexity)
         ]
-        yield Plot("losses", "Error under each loss", ("summary",), partial(paint, view, alike[:6]))
+        yield Plot("Error under each loss", ("summary",), paint, alike[:6])
 
 
-def paint(view: View, paths: list[Path], figure: Figure) -> str:
+def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     pen, losses = Pen(view), view.manifest["losses"]
-    for ax, loss in zip(style.panels(figure, len(losses)), losses, strict=True):
+    for ax, loss in zip(canvas.panels(len(losses)), losses, strict=True):
         x, metric = scales.complexity_axis(ax, paths[0]), view.target(loss)
         curves = [path.curve(metric) for path in paths]
         for path, curve in zip(paths, curves, strict=True):
@@ -39,7 +35,6 @@ def paint(view: View, paths: list[Path], figure: Figure) -> str:
             ax.plot(x[best], curve.value[best], label=style.STAR, **BEST)
         pen.frame(ax, curves, curves)
         ax.set(title=f"{capital(LOSSES[loss].name)} loss", ylabel=metric_label(metric))
-    style.legend(figure)
     return sentences(
         "The same fits, scored under each loss. Flexibility grows to the right, and stars mark"
         " each model's least error.",

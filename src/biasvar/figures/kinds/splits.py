@@ -1,25 +1,21 @@
 """A diagram of how each scheme holds rows out."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
 from matplotlib.colors import ListedColormap
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from biasvar.figures import scales, style
-from biasvar.figures.kinds import Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
 from biasvar.figures.words import selector_label, sentences
 
 ROWS = 20
 
 
-def plots(view: View) -> Iterator[Plot]:
+def plots(view: View) -> Plots:
     schemes = [name for name in view.manifest["selectors"] if name != "gcv"][:6]
-    if len(schemes) > (0 if view.asked("splits") else 2):
-        yield Plot("splits", "How the rows are split", (), partial(paint, view, schemes))
+    if len(schemes) > (0 if view.asked else 2):
+        yield Plot("How the rows are split", (), paint, schemes)
 
 
 def held_out(view: View, scheme: str) -> np.ndarray:
@@ -34,8 +30,8 @@ def held_out(view: View, scheme: str) -> np.ndarray:
     return rows * folds // ROWS == np.arange(folds)[:, None]
 
 
-def paint(view: View, schemes: list[str], figure: Figure) -> str:
-    axes = style.panels(figure, len(schemes), 4, 1.5)
+def paint(view: View, canvas: Canvas, schemes: list[str]) -> str:
+    axes = canvas.panels(len(schemes), 4, 1.5)
     colours = ListedColormap([style.FAINT, style.VIOLET])
     for ax, scheme in zip(axes, schemes, strict=True):
         held = held_out(view, scheme)
@@ -47,12 +43,11 @@ def paint(view: View, schemes: list[str], figure: Figure) -> str:
         ax.spines[:].set_visible(False)
         scales.title(ax, selector_label(scheme))
     scales.label_rows(axes, "Split")
-    style.legend(
-        figure, {"Fitted on": Patch(color=style.FAINT), "Held out": Patch(color=style.VIOLET)}
-    )
+    canvas.key = {"Fitted on": Patch(color=style.FAINT), "Held out": Patch(color=style.VIOLET)}
     return sentences(
         f"A diagram for {ROWS} shuffled rows. Each split fits on the grey rows and is scored on"
         " the dark ones.",
         "GCV holds nothing out: it inflates training error by the degrees of freedom."
-        * ("gcv" in view.manifest["selectors"]),
+        if "gcv" in view.manifest["selectors"]
+        else "",
     )
