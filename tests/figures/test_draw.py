@@ -15,7 +15,7 @@ import biasvar
 from biasvar.figures import style
 from biasvar.figures.draw import draw, figure_names, plots, write_figures
 from biasvar.figures.kinds import KINDS
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 
 EXPECTED = {
     "curve": "fits decomposition refits refits_2 effective_df losses splits cross_validation"
@@ -71,14 +71,14 @@ def test_figures_follow_from_the_shape_and_can_be_read(study, drawn, name):
 
 def test_the_name_of_a_study_does_not_choose_its_figures(study):
     results = study("single")
-    renamed = Results(results.manifest | {"name": "double_descent"}, results.tables)
+    renamed = ResultTables(results.manifest | {"name": "double_descent"}, results.tables)
     assert figure_names(renamed) == figure_names(results)
 
 
 def test_a_kind_is_drawn_on_request_only_where_it_can_be(study):
     results = study("own numbers")
     written = results.manifest["study"] | {"figures": list(KINDS)}
-    asking = Results(results.manifest | {"study": written}, results.tables)
+    asking = ResultTables(results.manifest | {"study": written}, results.tables)
     added = set(figure_names(asking)) - set(figure_names(results))
     assert {"splits", "effective_df", "interpretability"} <= added
     assert not added & {"closed_form", "decomposition", "refits", "boundaries"}

@@ -8,7 +8,7 @@ from biasvar.figures import style
 from biasvar.figures.draw import draw, painted, plots
 from biasvar.figures.kinds.closed_form import formula, risk, sweeps
 from biasvar.figures.view import View
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 
 
 def lines(ax):
@@ -170,7 +170,7 @@ def test_the_closed_form_is_drawn_only_where_it_holds(change, holds):
 
 
 def altered(results, summary):
-    results = Results(results.manifest, {**results.tables, "summary": summary})
+    results = ResultTables(results.manifest, {**results.tables, "summary": summary})
     with style.theme():
         return painted(*plots(results)["decomposition"])
 

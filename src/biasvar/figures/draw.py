@@ -14,7 +14,7 @@ from biasvar.figures import style
 from biasvar.figures.canvas import Canvas, Plot
 from biasvar.figures.kinds import KINDS, OF_ILLUSTRATIONS
 from biasvar.figures.view import View
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 
 DPI = {"paper": 200, "slide": 270}
 # Each format, without the date and version that it would be stamped with.
@@ -38,11 +38,11 @@ class ThemedFigure(Figure):
         return image.getvalue(), {"width": round(100 * self.get_figwidth())}
 
 
-def figure_names(results: Results) -> list[str]:
+def figure_names(results: ResultTables) -> list[str]:
     return list(plots(results))
 
 
-def draw(results: Results, name: str) -> Figure:
+def draw(results: ResultTables, name: str) -> Figure:
     """One figure, unknown to pyplot, to show, retouch or save."""
     available = plots(results)
     if name not in available:
@@ -51,7 +51,7 @@ def draw(results: Results, name: str) -> Figure:
         return painted(*available[name])[0]
 
 
-def write_figures(results: Results, folder: str | Path) -> list[Path]:
+def write_figures(results: ResultTables, folder: str | Path) -> list[Path]:
     """Write every figure in every format, then `captions.json`. Returns all of these files."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -70,7 +70,7 @@ def write_figures(results: Results, folder: str | Path) -> list[Path]:
     return paths
 
 
-def plots(results: Results) -> dict[str, tuple[View, Plot]]:
+def plots(results: ResultTables) -> dict[str, tuple[View, Plot]]:
     """The study's figures by name. A second of one kind is numbered: `fits`, `fits_2`."""
     unasked, asked, found = View(results), View(results, asked=True), {}
     for kind, reference in KINDS.items():

@@ -25,6 +25,11 @@ def round_ticks(whole: bool = False) -> Locator:
     return MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole)
 
 
+def short(values: Floats) -> bool:
+    """Whether three digits write them all."""
+    return all(float(f"{value:.3g}") == value for value in values)
+
+
 class LogTicks(Locator):
     """Round ticks, as many as fit. Where a setting takes only a few short `values`, those."""
 
@@ -33,7 +38,7 @@ class LogTicks(Locator):
 
     def candidates(self, low: float, high: float) -> Iterator[Floats]:
         """Sets of ticks, from the finest to the coarsest."""
-        if all(float(f"{value:.3g}") == value for value in self.values):
+        if short(self.values):
             yield self.values
         if high < 4 * low:
             yield np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
@@ -94,6 +99,8 @@ def number_axis(ax: Axes, values: Floats, name: str) -> None:
     counted = name in COUNTED and steps.max() <= 0.4 * np.ptp(values)
     if wide(values, 8 if uneven else 15) and not counted:
         logarithmic(ax, "x", values)
+    elif short(values) and steps.min() >= np.ptp(values) / 5.5:  # few, and well apart
+        ax.set_xticks(values)
     else:
         ax.xaxis.set_major_locator(round_ticks(whole=bool(np.all(values == np.round(values)))))
 

@@ -9,11 +9,10 @@ import numpy as np
 from biasvar.figures import style
 from biasvar.figures.paths import Path
 from biasvar.figures.words import plain, sentences
-from biasvar.tables.exact import without_residue
 from biasvar.tables.manifest import ScenarioEntry
-from biasvar.tables.results import Results
+from biasvar.tables.results import ResultTables
 from biasvar.tables.thinning import evenly
-from biasvar.tables.verdicts import error_column
+from biasvar.tables.verdicts import error_column, without_residue
 from biasvar.tables.words import listed, metric_of
 
 T = TypeVar("T")
@@ -51,10 +50,10 @@ def arranged(groups: list[list[T]]) -> tuple[list[T], int]:
     return cells, 4 if len(cells) > 9 else 3
 
 
-class View(Results):
+class View(ResultTables):
     """A study's results, under the options of one figure."""
 
-    def __init__(self, results: Results, asked: bool = False) -> None:
+    def __init__(self, results: ResultTables, asked: bool = False) -> None:
         manifest = results.manifest
         super().__init__(manifest, without_residue(results).tables)
         self.asked = asked  # for by the user, so drawn wherever the tables allow it
