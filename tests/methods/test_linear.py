@@ -7,8 +7,7 @@ from smoother_checks import assert_close, assert_consistent, assert_folds_match,
 from smoothers import UNITS, along, fit, linear_sample, loo_mse, predict, splits
 
 from biasvar.methods import Shape
-from biasvar.methods.basis.least_squares import LeastSquares
-from biasvar.methods.linear import Linear
+from biasvar.methods.linear import LeastSquares, Linear
 
 LINE = Linear()
 first = along(Linear, "predictors")

@@ -5,8 +5,7 @@ from scipy.special import expit, log_softmax
 from sklearn.neural_network import MLPRegressor
 
 from biasvar.methods import Shape
-from biasvar.methods.iterative import neural_net_kernels
-from biasvar.methods.iterative.neural_net_solver import ACTIVATIONS, chunked, decayed
+from biasvar.methods.iterative.neural_net_solver import ACTIVATIONS, chunked, decayed, train
 from biasvar.methods.neural_net import NeuralNet
 
 
@@ -55,7 +54,7 @@ def test_gradients_match_finite_differences(activation, classes, n, p):
     decays = (decay * decayed(width, p, q)).astype(np.float32)
     settings = ACTIVATIONS[activation][0], classes, width, decays, np.array([1])
     gradient, snapshots = np.empty_like(weights), np.empty_like(weights)[None]
-    neural_net_kernels.train(*data, *settings, weights, gradient, snapshots)
+    train(*data, *settings, weights, gradient, snapshots)
     assert_allclose(gradient, expected, atol=1e-4)  # training is in single precision
 
 

@@ -10,8 +10,7 @@ from smoother_checks import assert_close, assert_consistent, assert_folds_match,
 from smoothers import UNITS, along, fit, loo_mse, predict
 
 from biasvar.methods import Shape
-from biasvar.methods.basis.polynomials import PolynomialBasis, terms
-from biasvar.methods.polynomial import Polynomial
+from biasvar.methods.polynomial import Polynomial, PolynomialBasis, terms
 
 degrees = along(Polynomial, "degree")
 

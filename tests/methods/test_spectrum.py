@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from biasvar.methods.basis.spectrum import penalties_for, shrinkage
+from biasvar.methods.basis.penalised import penalties_for, shrinkage
 
 
 def test_equal_eigenvalues_have_a_closed_form():

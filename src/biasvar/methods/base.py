@@ -14,6 +14,7 @@ from annotated_types import Ge, Gt
 from numpy.typing import NDArray
 
 from biasvar.arrays import Bools, Floats, Ints
+from biasvar.methods.costs import CALL, PASS
 
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
@@ -43,6 +44,16 @@ class Shape:
     points: int = 1000  # query points per replicate
     splits: int = 10  # K-fold and Monte Carlo splits per replicate
     leave_one_out: bool = False
+
+    @property
+    def fits(self) -> int:
+        """The fits of one replicate: one on all rows, and one in each split."""
+        return 1 + self.splits + (self.n if self.leave_one_out else 0)
+
+    @property
+    def held(self) -> int:
+        """About how many rows all of a replicate's splits hold out together."""
+        return self.splits * (self.n - self.rows) + (self.n if self.leave_one_out else 0)
 
 
 @dataclass(frozen=True)
@@ -102,6 +113,21 @@ class Solver(ABC):
     Whatever the method derives from x alone (a basis, cut points, the penalty that gives a df) is
     fixed here, on all rows. Whatever touches y is redone by every call. Only `refit` is required;
     overriding `fit` or `held_out` is a shortcut, and must give what the plain route gives.
+
+    A solver works on R replicates at once, and gives all C complexities of the path at once. This
+    one shrinks the mean response by each of some factors::
+
+        class ShrunkMeanSolver(Solver):
+            def __init__(self, x, factors):
+                super().__init__(x)
+                self.factors = np.array(factors)
+
+            def refit(self, y, rows, at):
+                mean = take_responses(y, rows).mean(axis=-1)  # (R, q)
+                path = mean[..., None] * self.factors  # (R, q, C)
+                return np.repeat(path[..., None], at.shape[1], axis=-1)
+
+    A fit that fails raises nothing: it predicts NaN, and puts its reason in `failures`.
     """
 
     def __init__(self, x: Floats) -> None:
@@ -140,6 +166,18 @@ class Method(ABC):
 
     A complexity parameter that is also a field (a net's `epochs`) can be fixed while another
     varies; those that are not fields exclude each other (ridge's `penalty` and `df`).
+
+    Only `solver` is required. With the solver in the example of `Solver`, a study may name this
+    class as its `method`, and list values of `factor` under `vary`::
+
+        @dataclass(frozen=True, kw_only=True)
+        class ShrunkMean(Method):
+            parameters: ClassVar = {"factor": Parameter(NonNegative, direction=1)}
+
+            def solver(self, x, seeds):
+                return ShrunkMeanSolver(x, self.values)
+
+    The engine sets `parameter` to the name of what varies, `values` to its values, and `classes`.
     """
 
     parameters: ClassVar[dict[str, Parameter]] = {}
@@ -211,12 +249,17 @@ class Method(ABC):
 
     def seconds(self, shape: Shape) -> float:
         """Rough CPU time for one replicate, cross-validation included. Sizes the jobs."""
-        fits = 1 + shape.splits + shape.leave_one_out * shape.n
-        return len(self.values) * fits * (1e-4 + 1e-8 * shape.n * shape.p)
+        return len(self.values) * shape.fits * (100 * CALL + 10 * PASS * shape.n * shape.p)
 
     def memory(self, shape: Shape) -> float:
         """Rough working bytes for one replicate, beside the arrays returned. Sizes the batches."""
         return 32.0 * (shape.n + shape.points) * shape.p
+
+
+def site_memory(method: Method, shape: Shape) -> float:
+    """Bytes for a method that sums its responses by distinct row, and copies answers to ties."""
+    answers = len(method.values) * max(2, method.classes) if shape.distinct < shape.n else 0
+    return shape.n * (1200.0 + 40 * answers)
 
 
 def take_rows(x: Floats, rows: Ints) -> Floats:

@@ -12,8 +12,8 @@ import numpy as np
 # Sums may be reordered, which lets loops vectorise; NaN and infinity keep their meaning.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
 
-# For functions that only kernels call, and that allocate nothing. Without the runtime that counts
-# references to arrays, a call costs nanoseconds.
+# For functions that only kernels call, and that allocate nothing: they count no references to their
+# arrays. Numba has no public switch for that, and inlining instead leaves `logistic` 20% slower.
 nested = numba.njit(**OPTIONS, _nrt=False)  # type: ignore[call-overload]
 
 

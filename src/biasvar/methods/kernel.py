@@ -7,7 +7,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.methods.base import Method, Parameter, Positive, Shape, Solver
+from biasvar.methods.base import Method, Parameter, Positive, Shape, Solver, site_memory
+from biasvar.methods.costs import (
+    CALL,
+    LANE,
+)
 
 MOST_SITES = 200_000
 
@@ -19,6 +23,7 @@ class Kernel(Method):
     parameters: ClassVar = {"bandwidth": Parameter(Positive, -1)}
     default_parameter = "bandwidth"
     parametric = False
+    linear = True
 
     kernel: Literal["gaussian", "box"] = "gaussian"
 
@@ -26,10 +31,6 @@ class Kernel(Method):
         from biasvar.methods.local.smoothing import KernelAverage
 
         return KernelAverage(x, self.values, self.kernel == "box")
-
-    @property
-    def linear(self) -> bool:
-        return True
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         """From about the distance to the nearest row, to a bandwidth that takes in all of them."""
@@ -49,11 +50,10 @@ class Kernel(Method):
         return None
 
     def seconds(self, shape: Shape) -> float:
-        G = min(shape.n, shape.distinct)
-        queries = G + shape.points + shape.n * (shape.splits / 5 + shape.leave_one_out)
-        each = 0.3 * (self.kernel == "gaussian") + 0.1 * max(2, self.classes)
-        return 2e-4 + 1e-9 * queries * (len(self.values) * (20 + G * each) + 0.05 * G * shape.p)
+        sites = min(shape.n, shape.distinct)
+        weights = len(self.values) * sites * (sites + shape.points + shape.held)
+        steps = max(2, self.classes) + (3 if self.kernel == "gaussian" else 0)
+        return 200 * CALL + weights * steps * LANE
 
     def memory(self, shape: Shape) -> float:
-        ties = 40 * shape.n * len(self.values) * max(2, self.classes) * (shape.distinct < shape.n)
-        return 2 * super().memory(shape) + 1e6 + 1200 * shape.n + ties
+        return 2 * super().memory(shape) + 1e6 + site_memory(self, shape)

@@ -7,8 +7,16 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.methods.base import Count, Method, Parameter, Shape, Solver
-from biasvar.methods.local.costs import LISTED, list_width, search_seconds
+from biasvar.methods.base import Count, Method, Parameter, Shape, Solver, site_memory
+from biasvar.methods.costs import (
+    CALL,
+    LANE,
+    LISTED,
+    PASS,
+    list_width,
+    sorting_seconds,
+    tree_seconds,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +31,7 @@ class Knn(Method):
     average: Literal["mean", "median"] = "mean"
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
-        from biasvar.methods.local.knn_mean import KnnMean
-        from biasvar.methods.local.knn_median import KnnMedian
+        from biasvar.methods.local.knn_solver import KnnMean, KnnMedian
 
         return (KnnMean if self.linear else KnnMedian)(x, self.values, self.metric)
 
@@ -50,18 +57,18 @@ class Knn(Method):
         return f"k can be at most the {shape.rows} training rows" if value > shape.rows else None
 
     def seconds(self, shape: Shape) -> float:
-        G, width = min(shape.n, shape.distinct), self._width(shape)
-        search = search_seconds(G, shape.p, width)
-        held = shape.n * (shape.splits / 5 + shape.leave_one_out)
-        each = 1.2e-9 * (width + len(self.values)) * max(2, self.classes)
-        if not self.linear:
-            each = 1.5e-8 * width + 6e-11 * width**2
-        return 2e-4 + (G + shape.points) * (search + each) + 2 * held * each
+        sites, p, width = min(shape.n, shape.distinct), shape.p, self._width(shape)
+        search = min(sorting_seconds(sites, p, width), tree_seconds(sites, p, width))
+        if p == 1:  # a walk along the sorted line
+            search = 3 * PASS * width
+        average = PASS * (width + len(self.values)) * max(2, self.classes)
+        if not self.linear:  # a median merges each neighbour into a sorted list
+            average = width * (15 * PASS + width * LANE)
+        return 200 * CALL + (sites + shape.points) * (search + average) + 2 * shape.held * average
 
     def memory(self, shape: Shape) -> float:
         listed = min((shape.n + shape.points) * self._width(shape), LISTED)
-        ties = 40 * shape.n * len(self.values) * max(2, self.classes) * (shape.distinct < shape.n)
-        return 2 * super().memory(shape) + 2e6 + 1200 * shape.n + 48 * listed + ties
+        return 2 * super().memory(shape) + 2e6 + 48 * listed + site_memory(self, shape)
 
     def _width(self, shape: Shape) -> int:
         return min(list_width(max(k or 1 for k in self.values), 0.2), shape.n, shape.distinct)

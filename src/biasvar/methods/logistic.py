@@ -9,6 +9,11 @@ import numpy as np
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Method, NonNegative, Parameter, Shape, Solver
+from biasvar.methods.costs import (
+    CALL,
+    PASS,
+    PRODUCT,
+)
 
 MOST_COEFFICIENTS = 3000
 MOST_PENALISED_DEGREE = 15  # raw powers of x beyond this are dependent to within rounding
@@ -81,11 +86,13 @@ class Logistic(Method):
         return replace(self, parameter=None, values=(None,), degree=1, penalty=0.0)
 
     def seconds(self, shape: Shape) -> float:
-        fits = 2 + shape.splits + shape.leave_one_out * shape.n
-        sizes = np.array([self.size(value, shape) for value in self.values], dtype=float)
-        hessians = np.array([1 if self.setting(value)[1] else 12 for value in self.values])
-        each = 3e-6 + shape.n * (5e-9 * self.classes + sizes * (1e-9 + 2e-11 * hessians * sizes))
-        return float(3e-4 + fits * each.sum())
+        seconds = 300 * CALL
+        for value in self.values:
+            size, penalty = self.size(value, shape), self.setting(value)[1]
+            hessians = 1 if penalty else 12  # without a penalty, every step needs a new one
+            row = (5 * self.classes + size) * PASS + hessians * size * size * PRODUCT / 2
+            seconds += (1 + shape.fits) * (3 * CALL + shape.n * row)
+        return seconds
 
     def memory(self, shape: Shape) -> float:
         sizes = [self.size(value, shape) for value in self.values]

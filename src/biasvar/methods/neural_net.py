@@ -6,6 +6,9 @@ from typing import Any, ClassVar, Literal
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Method, NonNegative, Parameter, Shape, Solver
+from biasvar.methods.costs import (
+    LANE,
+)
 from biasvar.scenarios.sample import column_count
 
 MOST_WEIGHTS = 1_000_000
@@ -67,9 +70,8 @@ class NeuralNet(Method):
 
     def seconds(self, shape: Shape) -> float:
         runs = [max(self.values)] if self.parameter == "epochs" else self.values
-        fits = 1 + shape.splits + shape.leave_one_out * shape.n
         work = sum(self.setting(value)[1] * (self.size(value, shape) + 25) for value in runs)
-        return fits * work * (shape.n + 32) * 6e-11
+        return shape.fits * work * (shape.n + 32) * LANE / 2  # single precision
 
     def memory(self, shape: Shape) -> float:
         width = max(self.setting(value)[0] for value in self.values)

@@ -8,11 +8,16 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Shape, Solver
+from biasvar.methods.basis.orthonormal import TRUSTED_GROWTH, uncentred
 from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
-from biasvar.methods.basis.shifted import solve_shifted
-from biasvar.methods.basis.slopes import coefficients, uncentred
 from biasvar.methods.basis.smoother import combine, held_responses, split_memory
+from biasvar.methods.costs import (
+    CALL,
+    PASS,
+    PRODUCT,
+    eigen_seconds,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,16 +53,15 @@ class Ridge(PenalisedMethod):
 
     def seconds(self, shape: Shape) -> float:
         n, p, C = shape.n, shape.p, len(self.values)
-        k = min(n, p + 1)
-        v, rows = n - shape.rows, shape.points + n * (1 + shape.leave_one_out)
-        axes = 2e-5 + n * p * (3e-9 + 5e-11 * k) + k * k * (6e-8 + 5e-11 * k)
+        k, v = min(n, p + 1), n - shape.rows
         split = min(small_split_seconds(v, k, C), _downdate_seconds(v, k, C))
-        return axes + shape.splits * split + rows * (p + 3 * C) * (5e-10 + 4e-11 * k)
+        products = (shape.points + 2 * n) * (p + 3 * C) * (PASS / 2 + k * PRODUCT)
+        return eigen_seconds(k) + shape.splits * split + products
 
     def memory(self, shape: Shape) -> float:
         n, p, C = shape.n, shape.p, len(self.values)
         k, v = min(n, p + 1), n - shape.rows
-        systems = v * v * C * (small_split_seconds(v, k, C) < _downdate_seconds(v, k, C))
+        systems = v * v * C if small_split_seconds(v, k, C) < _downdate_seconds(v, k, C) else 0
         whole = 8.0 * (8 * n + 4 * shape.points + 4 * C) * (p + 1 + C)
         return whole + split_memory(shape, n * (p + 1 + C) + systems)
 
@@ -107,9 +111,36 @@ class RidgeSolver(PenalisedSmoother):
         estimate = combine(self.coordinates(y), self.shrinkage, mix)
         spread = self.shrinkage**2 @ mix**2
         spread[(self.penalties == 0)[..., None] & ~self.axes.identified[:, None]] = np.nan
-        found = coefficients(estimate, spread, y[:, :, None] - fit.fitted, self.shrinkage)
+        found = self.coefficients(estimate, spread, y[:, :, None] - fit.fitted)
         return replace(fit, coefficients=found)
 
 
 def _downdate_seconds(v: int, k: int, C: int) -> float:
-    return 4e-5 + k * k * (2.5e-8 + 3e-11 * (k + v)) + C * (1.5e-8 * k + 2e-9 * v)
+    """For one split: a Gram matrix is made tridiagonal, and then solved at each penalty."""
+    reduction = k * k * (25 * PASS + 0.75 * (k + v) * PRODUCT)
+    return 40 * CALL + reduction + C * (15 * k + 2 * v) * PASS
+
+
+def solve_shifted(G: Floats, right: Floats, shifts: Floats, scale: float) -> Floats:
+    """(G + λI)⁻¹b for G (k, k) with k > 1, each row b of `right` (q, k), and each shift λ (C,).
+
+    G = QTQᵀ with T tridiagonal, which takes a fraction of the time of finding eigenvectors, and
+    then each shift costs O(k). Gives (q, C, k). G's rounding errors are relative to `scale`; a
+    shift that would magnify them too much gets NaN.
+    """
+    from scipy.linalg.lapack import dormqr, dptsv, dsterf, dsytrd
+
+    (q, k), C = right.shape, len(shifts)
+    reflectors, diagonal, beside, tau, _ = dsytrd(G.T, lower=True, lwork=k if k < 128 else 32 * k)
+    Q = np.asfortranarray(reflectors[1:, :-1])  # it leaves the first coordinate alone
+    trusted = dsterf(diagonal, beside)[0][0] + shifts > scale / TRUSTED_GROWTH
+    b = right.T.copy()
+    b[1:] = dormqr("L", "T", Q, tau, b[1:], q)[0]
+    # The C systems are laid end to end, as one with zeros at the joints.
+    diagonals = diagonal + np.where(trusted, shifts, 1 + scale)[:, None]
+    besides = np.zeros((C, k))
+    besides[:, 1:] = beside
+    chained = dptsv(diagonals.ravel(), besides.ravel()[1:], np.tile(b, (C, 1)))[2]
+    solution = chained.T.reshape(q * C, k)
+    solution[:, 1:] = dormqr("R", "T", Q, tau, solution[:, 1:], q * C)[0]
+    return np.where(trusted[:, None], solution.reshape(q, C, k), np.nan)

@@ -8,8 +8,13 @@ import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.base import Coefficients, Fit, Method, Shape, Solver, take_responses, take_rows
+from biasvar.methods.basis.orthonormal import uncentred
 from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
-from biasvar.methods.basis.slopes import uncentred
+from biasvar.methods.costs import (
+    CALL,
+    LANE,
+    PASS,
+)
 
 MOST_PREDICTORS = 200
 
@@ -36,8 +41,8 @@ class Sigmoid(Method):
         return shape.p + 2
 
     def seconds(self, shape: Shape) -> float:
-        fits = 1 + shape.splits + shape.leave_one_out * shape.n
-        return fits * (3e-5 + shape.n * (1e-7 + 2e-9 * (shape.p + 3) ** 2))
+        """A fit tries about 100 curves, and finds about 20 Hessians."""
+        return shape.fits * (30 * CALL + shape.n * (100 * PASS + 20 * (shape.p + 3) ** 2 * LANE))
 
     def memory(self, shape: Shape) -> float:
         return 80.0 * (shape.n + shape.points) * (shape.p + 2)
@@ -101,7 +106,7 @@ class SigmoidSolver(Solver):
         unique = curves.converged & (df > (axes.spectrum > 0).sum(axis=1))
         c, dof = np.where(unique, curves.c, np.nan), np.where(df < n, n - df, np.nan)
         mix = uncentred(axes.mix, axes.centre)
-        root = turn * (kept / np.where(kept, spread, 1.0))[:, None]
+        root = turn * (1 / np.where(kept, spread, np.inf))[:, None]
         root = np.concatenate([mix.mT @ root[:, :-1] / c[:, None, None], root[:, -1:]], axis=1)
         se = np.sqrt((root**2).sum(axis=2) * ((residuals**2).sum(axis=1) / dof)[:, None])
         se[:, :-1] = np.where(axes.identified, se[:, :-1], np.nan)

@@ -10,6 +10,9 @@ from annotated_types import Ge
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Method, NonNegative, Parameter, Shape, Solver
+from biasvar.methods.costs import (
+    LANE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,15 +25,12 @@ class SmoothingSpline(Method):
     }
     default_parameter = "df"
     parametric = False
+    linear = True
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         from biasvar.methods.spline.solver import SplineSolver
 
         return SplineSolver(x, self.parameter, np.array(self.values, dtype=float))
-
-    @property
-    def linear(self) -> bool:
-        return True
 
     def grid(self, shape: Shape) -> tuple[float, ...]:
         most = max(2, min(0.8 * shape.distinct, max(50, shape.n**0.5)))
@@ -53,11 +53,11 @@ class SmoothingSpline(Method):
         return None
 
     def seconds(self, shape: Shape) -> float:
-        passes = 3 + 8 * (self.parameter == "df") + shape.splits + 2 * shape.leave_one_out
-        columns = 1 + self.classes / 4
-        return (
-            ceil(len(self.values) / 32) * columns * 1.3e-7 * (passes * shape.n + 3 * shape.points)
-        )
+        sweeps = 3 + shape.splits + (2 if shape.leave_one_out else 0)
+        if self.parameter == "df":
+            sweeps += 8  # to find the penalties
+        lanes = 32 * ceil(len(self.values) / 32)
+        return lanes * (sweeps * shape.n + 3 * shape.points) * (40 + 10 * self.classes) * LANE
 
     def memory(self, shape: Shape) -> float:
         # A node keeps 6 + 2q vectors of 32 penalties, and a fit may have two columns per response.

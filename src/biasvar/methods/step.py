@@ -8,7 +8,11 @@ import numpy as np
 from annotated_types import Le
 
 from biasvar.arrays import Floats
-from biasvar.methods.base import Count, Method, Parameter, Shape, Solver
+from biasvar.methods.base import Count, Method, Parameter, Shape, Solver, site_memory
+from biasvar.methods.costs import (
+    CALL,
+    PASS,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,16 +28,13 @@ class Step(Method):
     }
     default_parameter = "bins"
     parametric = True
+    linear = True
     original_units = True
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         from biasvar.methods.local.cells import CellMeans
 
         return CellMeans(x, [self._grid_of(value) for value in self.values])
-
-    @property
-    def linear(self) -> bool:
-        return True
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         """Up to about two rows a cell. Cuts have no natural place: they are spread about 0."""
@@ -49,18 +50,14 @@ class Step(Method):
         return cells if cells < 2**53 else None
 
     def seconds(self, shape: Shape) -> float:
-        queries = shape.points + shape.n * (2 + shape.splits / 5 + shape.leave_one_out)
-        seconds = 2e-4
-        for value in self.values:
-            cells = self.size(value, shape) or 2**53
-            empty = np.exp(-shape.rows / cells)
-            search = empty * min(cells, shape.n) * (1 + 0.2 * shape.p)
-            seconds += 2e-5 + 1e-9 * queries * (8 + 3 * shape.p + search)
-        return float(seconds)
+        """Each query finds its cell, and if that is empty it searches the occupied ones."""
+        cells = np.array([self.size(value, shape) or 2**53 for value in self.values])
+        searched = np.exp(-shape.rows / cells) * np.minimum(cells, shape.n)
+        query = PASS * (8 + 3 * shape.p + searched * (1 + shape.p / 5))
+        return float(np.sum(30 * CALL + query * (shape.points + 2 * shape.n + shape.held)))
 
     def memory(self, shape: Shape) -> float:
-        ties = 40 * shape.n * len(self.values) * max(2, self.classes) * (shape.distinct < shape.n)
-        return 4 * super().memory(shape) + 1200 * shape.n + ties
+        return 4 * super().memory(shape) + site_memory(self, shape)
 
     def _grid_of(self, value: Any) -> int | Floats:
         return np.unique(np.array(value, dtype=float)) if self.parameter == "cuts" else int(value)

@@ -83,7 +83,7 @@ class Joined(Solver):
             np.concatenate([fit.predicted for fit in fits], axis=2),
             _join([fit.df for fit in fits]),
             _join_coefficients([fit.coefficients for fit in fits]),
-            **{name: _join([getattr(fit, name) for fit in fits]) for name in extras},
+            *(_join([getattr(fit, name) for fit in fits]) for name in extras),  # type: ignore[arg-type]
         )
 
     def _each(self, call: str, *arguments: Any) -> list[Any]:

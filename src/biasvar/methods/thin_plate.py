@@ -18,7 +18,11 @@ from biasvar.methods.basis.orthonormal import EPSILON, lengths, with_constant
 from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.basis.principal_axes import principal_axes
 from biasvar.methods.basis.smoother import split_memory
-from biasvar.methods.basis.spectrum import df_grid
+from biasvar.methods.costs import (
+    PASS,
+    PRODUCT,
+    eigen_seconds,
+)
 
 MOST_ROWS = 10_000
 
@@ -36,7 +40,9 @@ class ThinPlate(PenalisedMethod):
 
     def grid(self, shape: Shape) -> tuple[float, ...]:
         if self.parameter == "df":
-            return df_grid(min(shape.p + 1, shape.distinct), shape.distinct)
+            ends = float(min(shape.p + 1, shape.distinct)), float(shape.distinct)
+            rounded = (float(f"{df:.3g}") for df in np.geomspace(*ends, 30)[1:-1])
+            return tuple(sorted({*ends, *(df for df in rounded if ends[0] < df < ends[1])}))
         # The eigenvalues run from about n down to about the power 4 − p of the rows' spacing.
         unit = (shape.spread or 1.0) ** (4 - shape.p)
         least = 0.1 * shape.n ** (1 - 4 / shape.p)
@@ -58,16 +64,15 @@ class ThinPlate(PenalisedMethod):
 
     def seconds(self, shape: Shape) -> float:
         n, C = shape.n, len(self.values)
-        split = min(small_split_seconds(n - shape.rows, n, C), _seconds(shape.rows))
-        rows = shape.points + n * (1 + shape.leave_one_out)
-        return _seconds(n) + shape.splits * split + rows * n * (5e-9 + 4e-11 * (n + 3 * C))
+        split = min(small_split_seconds(n - shape.rows, n, C), eigen_seconds(shape.rows))
+        products = (shape.points + 2 * n) * n * (5 * PASS + (n + 3 * C) * PRODUCT)
+        return eigen_seconds(n) + shape.splits * split + products
 
     def memory(self, shape: Shape) -> float:
         n, C, v = shape.n, len(self.values), shape.n - shape.rows
-        systems = v * v * C * (small_split_seconds(v, n, C) < _seconds(shape.rows))
-        return 8.0 * n * (11 * n + 4 * shape.points + 8 * C) + split_memory(
-            shape, n * (n + C) + systems
-        )
+        systems = v * v * C if small_split_seconds(v, n, C) < eigen_seconds(shape.rows) else 0
+        whole = 8.0 * n * (11 * n + 4 * shape.points + 8 * C)
+        return whole + split_memory(shape, n * (n + C) + systems)
 
 
 class PlateBasis:
@@ -119,9 +124,8 @@ class PlateSolver(PenalisedSmoother):
         # interpolating they count as tied.
         d, flat = plates.spectrum[:, None], plates.planes.basis.shape[1]
         total = d + penalties[..., None]
-        self.gain = 1 / np.where(
-            (d > 0) | (total > 1e3 * plates.resolution[..., None]), total, np.inf
-        )
+        resolved = (d > 0) | (total > 1e3 * plates.resolution[..., None])
+        self.gain = 1 / np.where(resolved, total, np.inf)
         self.gain[..., :flat] = 1
 
     def basis_at(self, at: Floats) -> Floats:
@@ -131,7 +135,7 @@ class PlateSolver(PenalisedSmoother):
         return PlateSolver(x, PlateBasis(x), self.penalties[designs][:, path])
 
     def large_split_seconds(self, v: int) -> float:
-        return _seconds(self.x.shape[1] - v)
+        return eigen_seconds(self.x.shape[1] - v)
 
 
 def _kernel(knots: Floats, points: Floats, out: Floats) -> Floats:
@@ -153,8 +157,3 @@ def _kernel(knots: Floats, points: Floats, out: Floats) -> Floats:
             r2 *= np.log(r2, out=squares[0])
             r2 *= 0.5
     return out
-
-
-def _seconds(n: int) -> float:
-    """Rough time to find the basis."""
-    return 4e-5 + n * n * (8e-8 + 1e-10 * n)

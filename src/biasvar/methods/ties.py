@@ -1,15 +1,12 @@
 """Distances to the nearest row of each class, which settle tied votes whatever the labels."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from biasvar.methods.local.neighbours import Neighbours
-    from biasvar.methods.local.space import Sites, Space
+from biasvar.methods.local.neighbours import Neighbours, Search
+from biasvar.methods.local.space import RELATIVE, Sites, Space
 
 
 def class_distances(x: Floats, labels: Ints, classes: int, at: Floats, metric: str) -> Floats:
@@ -17,9 +14,6 @@ def class_distances(x: Floats, labels: Ints, classes: int, at: Floats, metric: s
 
     Distances that are equal to within rounding come back exactly equal.
     """
-    from biasvar.methods.local.neighbours import Search
-    from biasvar.methods.local.space import Sites, Space
-
     space = Space(x, metric)
     points = space.place(at)
     distances = np.full((classes, len(at)), np.inf)
@@ -32,8 +26,6 @@ def held_out_class_distances(
     x: Floats, labels: Ints, classes: int, rows: Ints, bounds: Ints, metric: str
 ) -> Floats:
     """The same from each held-out row, to the training rows of its split. Gives (K, T)."""
-    from biasvar.methods.local.space import Sites, Space
-
     space = Space(x, metric)
     needed, point = np.unique(rows, return_inverse=True)
     points = space.place(x[needed])
@@ -50,15 +42,11 @@ def held_out_class_distances(
     return _levelled(distances, space, points[point])
 
 
-def _nearest_kept(
-    sites: "Sites", points: Floats, point: Ints, split: Ints, emptied: Ints
-) -> Floats:
+def _nearest_kept(sites: Sites, points: Floats, point: Ints, split: Ints, emptied: Ints) -> Floats:
     """The distance to the nearest site, leaving out the pairs split·G + site in `emptied`."""
-    from biasvar.methods.local.neighbours import Search
-
     distances = np.empty(len(point))
 
-    def answer(near: "Neighbours", lists: Ints, queries: Ints) -> Bools:
+    def answer(near: Neighbours, lists: Ints, queries: Ints) -> Bools:
         gone = np.isin(split[queries, None] * len(sites) + near.site[lists], emptied)
         distances[queries] = np.where(gone, np.inf, near.distance[lists]).min(axis=1)
         return distances[queries] <= near.reach[lists]
@@ -67,10 +55,8 @@ def _nearest_kept(
     return distances
 
 
-def _levelled(distances: Floats, space: "Space", points: Floats) -> Floats:
+def _levelled(distances: Floats, space: Space, points: Floats) -> Floats:
     """Give tied distances (K, m) the least of their values, in the units of x."""
-    from biasvar.methods.local.space import RELATIVE
-
     order, slack = distances.argsort(axis=0), space.slack(points)
     ranked = np.take_along_axis(distances, order, axis=0)
     for nearer, further in pairwise(ranked):

@@ -9,6 +9,8 @@ from biasvar.arrays import Bools, Floats
 EPSILON = float(np.finfo(float).eps)
 # Working from a Gram matrix G costs ε·tr(G⁻¹) in accuracy; up to this trace, that is negligible.
 HARMLESS_GROWTH = 1e4
+# A shortcut that would magnify rounding errors by more than this gives way to refitting.
+TRUSTED_GROWTH = 1e6
 
 
 class Orthonormal(NamedTuple):
@@ -38,6 +40,11 @@ def with_constant(x: Floats, centre: Floats) -> Floats:
     return vectors
 
 
+def uncentred(mix: Floats, centre: Floats) -> Floats:
+    """Coefficients (…, k, 1 + p) on predictors less `centre` (…, p), on the predictors as given."""
+    return np.concatenate([mix[..., :1] - mix[..., 1:] @ centre[..., None], mix[..., 1:]], axis=-1)
+
+
 def rounding(centred: Floats, centre: Floats) -> Floats:
     """The length of the error that each centred predictor (B, p, n) may carry. Gives (B, p).
 
@@ -62,7 +69,8 @@ def inverse_cholesky(gram: Floats) -> tuple[Floats, Floats]:
         for G, out in zip(gram.reshape(-1, k, k), inverse.reshape(-1, k, k), strict=True):
             j = k
             upper, failed = dpotrf(G.T)
-            while failed and (j := failed - 1):
+            while failed:  # LAPACK gives the size of the first block that is not definite
+                j = failed - 1
                 upper, failed = dpotrf(G[:j, :j])
             if j:
                 out[:j, :j] = dtrtri(upper, overwrite_c=True)[0].T
@@ -134,6 +142,7 @@ def _one_by_one(vectors: Floats, noise: Floats) -> Orthonormal:
         recipe[j] = 1
         if (length := lengths(rest)) > lengths(recipe * noise[: j + 1]):
             basis[rank], mix[rank, : j + 1], independent[j] = rest / length, recipe / length, True
-            if (rank := rank + 1) == r:
+            rank += 1
+            if rank == r:
                 break
     return Orthonormal(basis, mix, independent)

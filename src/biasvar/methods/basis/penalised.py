@@ -1,7 +1,8 @@
 """Least squares under a quadratic penalty, in the basis that makes the penalty diagonal.
 
-The fit minimises ‖y − Uᵀθ‖² + λ Σ θₖ²/dₖ. Leaving rows V out is the same as replacing their
-responses by their own predictions, so their held-out residuals are (I − S_VV)⁻¹ r_V.
+The fit minimises ‖y − Uᵀθ‖² + λ Σ θₖ²/dₖ. The spectrum d (B, k) is infinite for directions that go
+unpenalised, and zero for absent ones. Leaving rows V out is the same as replacing their responses
+by their own predictions, so their held-out residuals are (I − S_VV)⁻¹ r_V.
 """
 
 from abc import abstractmethod
@@ -13,8 +14,12 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Method, NonNegative, Parameter, Positive
-from biasvar.methods.basis.smoother import TRUSTED_GROWTH, BasisSmoother, held_responses
-from biasvar.methods.basis.spectrum import penalties_for, shrinkage
+from biasvar.methods.basis.orthonormal import TRUSTED_GROWTH
+from biasvar.methods.basis.smoother import BasisSmoother, held_responses
+from biasvar.methods.costs import (
+    LANE,
+    PRODUCT,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,10 +27,7 @@ class PenalisedMethod(Method):
     """A method whose path is given as penalties, or as the degrees of freedom that they leave."""
 
     parameters: ClassVar = {"penalty": Parameter(NonNegative, -1), "df": Parameter(Positive, 1)}
-
-    @property
-    def linear(self) -> bool:
-        return True
+    linear = True
 
     def penalties(self, spectrum: Floats) -> Floats:
         """The path's penalties (B, C) for designs with this spectrum (B, k)."""
@@ -67,10 +69,11 @@ class PenalisedSmoother(BasisSmoother):
         penalised = (d > 0) & np.isfinite(d)
         complete = (d > 0).sum(axis=1) == self.x.shape[1]
         least = d.min(axis=1, keepdims=True, where=penalised, initial=np.finfo(float).max)
-        w = penalised / (1 + np.where(penalised, d - least, 0) / (least + self.penalties[:, None]))
+        excess = np.where(penalised, d - least, 0) / (least + self.penalties[:, None])
+        w = np.where(penalised, 1 / (1 + excess), 0)
         scale = np.where(complete, w.min(axis=1, where=penalised, initial=1), 1)
         w = np.where(complete[..., None], w, -self.shrinkage.mT)
-        return 1.0 - complete[:, 0], w, scale / TRUSTED_GROWTH
+        return np.where(complete[:, 0], 0.0, 1.0), w, scale / TRUSTED_GROWTH
 
     def shortcut(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
         (R, S, v), q, C = held.shape, y.shape[1], self.shrinkage.shape[1]
@@ -94,7 +97,7 @@ class PenalisedSmoother(BasisSmoother):
 
 def small_split_seconds(v: int, k: int, C: int) -> float:
     """Rough time for the residuals of one split of v rows, from k basis functions."""
-    return v * v * (k * (4e-10 + 2e-11 * C) + 1e-10 * v * C)
+    return v * v * (k * (4 * LANE + C * PRODUCT / 2) + v * C * LANE)
 
 
 def _solve_together(M: Floats, floor: Floats) -> Floats:
@@ -116,3 +119,34 @@ def _solve_together(M: Floats, floor: Floats) -> Floats:
             solution[:, j] -= np.einsum("rkqs,rks->rqs", solution[:, j + 1 :], M[:, j, j + 1 : v])
         solution[:, j] /= M[:, j, j, None]
     return solution.swapaxes(1, 2)
+
+
+def shrinkage(spectrum: Floats, penalties: Floats) -> Floats:
+    """d / (d + λ) for penalties (B, C) from 0 to infinity. Gives (B, C, k)."""
+    d = spectrum[:, None]
+    with np.errstate(invalid="ignore"):
+        return np.where(np.isinf(d), 1.0, np.where(d > 0, d / (d + penalties[..., None]), 0.0))
+
+
+def penalties_for(spectrum: Floats, df: Floats) -> Floats:
+    """The penalties (B, C) that give these df (C,); 0 or infinity for a df out of reach.
+
+    The reciprocal of f(λ) = Σ d / (d + λ) is concave, so Newton's method on it climbs steadily to
+    the root from below. It starts from the eigenvalue whose rank is the target.
+    """
+    free = np.isinf(spectrum)
+    d = np.sort(np.where(free, 0, spectrum))[:, ::-1]
+    target, rank = df - free.sum(axis=1, keepdims=True), (d > 0).sum(axis=1, keepdims=True)
+    penalties = np.where(target <= 0, np.inf, 0.0)
+    b, c = np.nonzero((target > 0) & (target < rank))
+    penalty = d[b, target[b, c].astype(int)]
+    while len(b):
+        s = d[b]
+        s /= s + penalty[:, None]
+        f, goal = s.sum(axis=1), target[b, c]
+        slope = np.maximum(f - np.vecdot(s, s), 1e-300)  # −λ f′(λ)
+        done = np.abs(f - goal) <= 1e-12 * goal
+        penalties[b[done], c[done]] = penalty[done]
+        penalty = penalty * np.clip(1 + f * (f / goal - 1) / slope, 0.1, 1e3)
+        b, c, penalty = b[~done], c[~done], penalty[~done]
+    return penalties

@@ -8,8 +8,25 @@ With few rows and complexities it is quicker to find the held-out residuals, (I 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.basis.orthonormal import inverse_cholesky, lengths, solve_definite
-from biasvar.methods.basis.smoother import TRUSTED_GROWTH, BasisSmoother, combine, held_responses
+from biasvar.methods.base import Shape
+from biasvar.methods.basis.orthonormal import (
+    TRUSTED_GROWTH,
+    inverse_cholesky,
+    lengths,
+    solve_definite,
+)
+from biasvar.methods.basis.smoother import BasisSmoother, combine, held_responses
+from biasvar.methods.costs import (
+    CALL,
+    PASS,
+    PRODUCT,
+)
+
+
+def projection_seconds(shape: Shape, k: int, C: int) -> float:
+    """For a path of C fits on up to k basis functions."""
+    rows = shape.n + shape.points + 2 * shape.held
+    return 40 * CALL + 2 * rows * (k + C) * PASS + k * k * (rows + 8 * k) * PRODUCT
 
 
 class Projection(BasisSmoother):
@@ -47,10 +64,8 @@ class Projection(BasisSmoother):
             slack[slack < 1 / TRUSTED_GROWTH] = np.nan
             return residuals / slack[:, None, :, :, None]
         S = (U[:, None] * self.shrinkage[:, :, None, None]) @ U[:, None].mT
-        solved = solve_definite(
-            np.eye(U.shape[2]) - S, np.moveaxis(residuals, 1, -1), TRUSTED_GROWTH
-        )
-        return np.moveaxis(solved, -1, 1)
+        right = np.moveaxis(residuals, 1, -1)
+        return np.moveaxis(solve_definite(np.eye(U.shape[2]) - S, right, TRUSTED_GROWTH), -1, 1)
 
     def _downdated(self, U: Floats, coordinates: Floats, observed: Floats) -> Floats:
         """The whole path from L, for as many functions as U (R, S, v, k) has."""

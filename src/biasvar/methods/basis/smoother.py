@@ -13,10 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Fit, Shape, Solver, Splits, take_responses, take_rows
+from biasvar.methods.base import Coefficients, Fit, Shape, Solver, Splits, take_responses, take_rows
 
-# A shortcut that would magnify rounding errors by more than this gives way to refitting.
-TRUSTED_GROWTH = 1e6
 # Splits are handled together until their working arrays hold this many numbers.
 CHUNK = 2**20
 
@@ -51,10 +49,9 @@ class BasisSmoother(Solver):
         Gives (R, q, C, S, v), with NaN wherever the split has to be refitted.
         """
 
+    @abstractmethod
     def split_size(self, v: int) -> int:
         """About how many numbers the shortcut holds for one split of v rows."""
-        _, C, k = self.shrinkage.shape
-        return (v + min(k, v * v)) * k + v * C
 
     @cached_property
     def leverage(self) -> Floats:
@@ -125,6 +122,18 @@ class BasisSmoother(Solver):
             fitted_variance=fitted_variance,
             predicted_variance=found.variance,
         )
+
+    def coefficients(self, estimate: Floats, spread: Floats, residuals: Floats) -> Coefficients:
+        """Estimates (R, q, C, 1 + p) whose variance is σ² times `spread` (B, C, 1 + p).
+
+        σ² is estimated by RSS over tr((I − S)²), which for least squares is n − rank.
+        """
+        _, k, n = self.basis.shape
+        dof = n - k + ((1 - self.shrinkage) ** 2).sum(axis=-1)
+        dof = np.where(dof > 1e-8, dof, np.nan)
+        noise = np.vecdot(residuals, residuals) / dof[:, None]
+        terms = ("intercept", *range(estimate.shape[-1] - 1))
+        return Coefficients(terms, estimate, np.sqrt(noise[..., None] * spread[:, None]), dof)
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
         return self._refit(y, rows, at, np.arange(len(y)), np.arange(self.shrinkage.shape[1]))
@@ -198,7 +207,7 @@ def mean_spread(covariance: Floats, factors: Floats, functions: Floats) -> Float
 
 def split_memory(shape: Shape, split: float) -> float:
     """Bytes for one replicate's cross-validation, if one split holds so many numbers."""
-    refits = shape.leave_one_out * min(shape.n * split, CHUNK / 8)
+    refits = min(shape.n * split, CHUNK / 8) if shape.leave_one_out else 0
     return 32.0 * max(refits, min(shape.splits * split, max(CHUNK, split)))
 
 

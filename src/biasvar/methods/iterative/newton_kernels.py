@@ -19,7 +19,8 @@ def combine(weights: Floats, rows: Floats, out: Floats) -> None:
         out[i] = 0.0
     for a in range(0, len(rows), 4):
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        s, t, u, v = weights[a], weights[b] * (b > a), weights[c] * (c > b), weights[d] * (d > c)
+        s, t = weights[a], weights[b] if b > a else 0.0  # a row past the last has no weight
+        u, v = weights[c] if c > b else 0.0, weights[d] if d > c else 0.0
         for i in range(len(out)):
             out[i] += s * rows[a, i] + t * rows[b, i] + u * rows[c, i] + v * rows[d, i]
 

@@ -13,17 +13,8 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled, decay, nested
-from biasvar.methods.iterative.newton_kernels import (
-    add,
-    assign,
-    combine,
-    factorise,
-    gram,
-    inner,
-    largest,
-    project,
-    substitute,
-)
+from biasvar.methods.iterative import newton_kernels as dense
+from biasvar.methods.iterative.newton_kernels import add, assign, inner, largest
 
 CONVERGED, NOT_UNIQUE, EXPONENTIAL, STEP = 0, 1, 2, 3
 ITERATIONS = 300
@@ -39,7 +30,7 @@ MIDPOINTS = (-1.6, -1.2, -0.8, -0.4, 0.0, 0.4, 0.8, 1.2, 1.6)
 def evaluate(z: Floats, y: Floats, beta: Floats, rows: Floats) -> tuple[float, float]:
     """The RSS and c at β. Leaves β·z, s and 1 − s in the first three of `rows`."""
     n = len(y)
-    combine(beta, z, rows[0])
+    dense.combine(beta, z, rows[0])
     cross = square = rss = 0.0
     for i in range(n):
         small = decay(abs(rows[0, i]))
@@ -68,9 +59,9 @@ def differentiate(
         rows[4, i] = (c * s - r) * slope
         rows[5, i] = c * slope * (c * slope - r * (rest - s))
         square += s * s
-    project(z, rows[3], descent)
-    project(z, rows[4], u)
-    gram(z, rows[5], rows[3], hessian)
+    dense.project(z, rows[3], descent)
+    dense.project(z, rows[4], u)
+    dense.gram(z, rows[5], rows[3], hessian)
     for a in range(d):
         add(hessian[a], -u[a] / square, u)
 
@@ -94,8 +85,8 @@ def descend(z: Floats, y: Floats, beta: Floats, rows: Floats) -> tuple[float, fl
                     factor[a, b] = hessian[a, b]
                 factor[a, a] += damping if attempt else 0.0
             assign(step, 1.0, descent)
-            definite = factorise(factor)
-            substitute(factor, step)
+            definite = dense.factorise(factor)
+            dense.substitute(factor, step)
             size = largest(step) / reach
             if not definite or size > 0.5:
                 continue

@@ -62,12 +62,12 @@ class LocalAverage(Solver):
         if noisy:
             noise = np.broadcast_to(np.asarray(variance), (B, n))
             columns = np.concatenate([columns, noise[:, None]], axis=1)
-        fitted, predicted = (np.empty((B, Q + noisy, C, size)) for size in (n, m))
+        V = columns.shape[1]
+        fitted, predicted = np.empty((B, V, C, n)), np.empty((B, V, C, m))
         leverage = np.empty((B, C, n))
         for b, sites in enumerate(self.sites):
-            G = len(sites)
-            out = np.empty((Q + noisy, C, G)) if sites.repeats else fitted[b]
-            own = np.empty((C, G)) if sites.repeats else leverage[b]
+            out = np.empty((V, C, len(sites))) if sites.repeats else fitted[b]
+            own = np.empty((C, len(sites))) if sites.repeats else leverage[b]
             task = _task(sites, columns[b], sites.x, out)._replace(q=Q, leverage=own)
             self.average(b, sites, task)
             if sites.repeats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.compiled import compiled
-from biasvar.methods.local.costs import LISTED, sorting_seconds, tree_seconds
+from biasvar.methods.costs import LISTED, sorting_seconds, tree_seconds
 from biasvar.methods.local.space import Sites
 
 FEW_SITES = 2**11  # their index leaves a 32-bit key enough digits for the distance
@@ -93,7 +93,8 @@ class Search:
         points, near = self._known.pop((own, width), (at, None))
         if near is None or not (own or np.array_equal(points, at)):
             near = self.find(at, width)
-        self._known = dict([*self._known.items(), ((own, width), (at, near))][-3:])
+        self._known[own, width] = at, near
+        self._known = dict(list(self._known.items())[-3:])  # only the latest are kept
         return near
 
     def _sort(self, gaps: Floats, site: Any, distance: Floats, reach: Floats) -> None:
@@ -160,8 +161,8 @@ def _walk(at: Floats, above: Ints, line: Floats, order: Ints, site: Any, distanc
                 down, up = at[i] - line[np.uint64(left)], line[np.uint64(right)] - at[i]
                 rises = up < down
                 distance[i, j] = up if rises else down
-                site[i, j] = order[np.uint64(left + rises * (j + 1) - 1)]
-                above[i] = right + rises
+                site[i, j] = order[np.uint64((right if rises else left) - 1)]
+                above[i] = right + 1 if rises else right
 
 
 @compiled

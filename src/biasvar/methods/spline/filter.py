@@ -67,7 +67,7 @@ def smooth(
     # Fresh copies are writable and contiguous, so Numba compiles one version.
     gaps, tau, y, variance = (a.astype(float, "C") for a in (gaps, tau, y.swapaxes(1, 2), variance))
     nodes, rows, bounds = (a.astype(np.int64, "C") for a in (nodes, wanted.rows, wanted.bounds))
-    _smooth(gaps, tau, y, variance, nodes, rows, bounds, informed_by, sides, g, *out)
+    _smooth(gaps, tau, y, variance, nodes, rows, bounds, informed_by, sides, g, out)
     return out
 
 
@@ -89,10 +89,9 @@ def _smooth(
     informed_by: int,
     sides: Floats,
     g: Floats,
-    path: Floats,
-    leverage: Floats,
-    path_variance: Floats,
+    out: Smooth,
 ) -> None:
+    path, leverage, path_variance = out
     slots = np.empty(nodes.shape[1], np.int64)
     for r in range(len(y)):
         b, spread = r % len(nodes), r < len(leverage)
