@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from biasvar.fitting.prediction import decide
 from biasvar.metrics import decomposition, votes
-from biasvar.metrics.decisions import decide
 from biasvar.metrics.losses import zero_one
 from biasvar.metrics.monte_carlo import Groups, Tally, median
 from biasvar.metrics.pointwise import pointwise_decomposition, pointwise_sums
@@ -18,7 +18,7 @@ def test_bias2_is_not_inflated_by_variance():
     valid = np.array([[True]] * 4 + [[False]])
     bias2, variance = decomposition.block_decomposition(path(1, 2, 3, 4, np.nan), 0.0, valid)
     assert (bias2[0], variance[0]) == pytest.approx((35 / 6, 5 / 3))
-    sums = pointwise_sums(path(1, 2, 3, 4, np.nan), None, valid, conditional=False)
+    sums = pointwise_sums(path(1, 2, 3, 4, np.nan), np.zeros((5, 1, 1)), valid, conditional=False)
     found = pointwise_decomposition(sums)
     parts = [found[name].item() for name in ("error", "bias2", "variance")]
     assert parts == pytest.approx([2.5, 35 / 6, 5 / 3])

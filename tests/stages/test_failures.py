@@ -61,7 +61,7 @@ def test_own_data_outlive_a_failure_in_replicate_0(mean, tmp_path):
     assert results.confusion["count"].sum() == 12
 
 
-def test_a_failed_fold_costs_only_its_scheme(mean):
+def test_a_failed_fold_costs_only_its_estimator(mean):
     scenario, cv = {"truth": "0", "n": 12, "test": 5}, {"kfold": [2, 3]}
     results = simulate(scenario, mean(fit_if="len(y) == 6 and y[0] > 1"), cv=cv)
     whole = simulate(scenario, mean(), cv=cv).replicates

@@ -13,8 +13,10 @@ from studies import simulate
 
 import biasvar
 from biasvar.errors import StudyError
-from biasvar.stages.fit import batches, fit
+from biasvar.fitting import batch
+from biasvar.stages.fit import fit
 from biasvar.stages.replay import replay
+from biasvar.stages.scores import Piece
 from biasvar.stages.summarise import summarise
 from biasvar.study import read_study
 
@@ -37,11 +39,11 @@ def study(request, tmp_path):
 
 
 def tables(study, cuts):
-    def pieces(case, model):
+    def pieces(case, task):
         for start, stop in pairwise(cuts):
             stored = io.BytesIO()
-            np.savez(stored, **fit(study, case, [model], range(start, stop))[0])
-            yield dict(np.load(io.BytesIO(stored.getvalue())))
+            np.savez(stored, **fit(study, case, [task], range(start, stop))[0].arrays())
+            yield Piece.from_arrays(np.load(io.BytesIO(stored.getvalue())))
 
     chunks = defaultdict(list)
     for name, table in summarise(study, pieces):
@@ -57,7 +59,7 @@ def test_tables_do_not_depend_on_how_replicates_are_cut(study):
 
 def test_small_batches_give_what_whole_blocks_give(study, monkeypatch):
     whole = tables(study, [0, 70])
-    monkeypatch.setattr(batches, "WORKING_BYTES", 1)
+    monkeypatch.setattr(batch, "WORKING_BYTES", 1)
     for name, table in tables(study, [0, 70]).items():
         pd.testing.assert_frame_equal(table.to_pandas(), whole[name].to_pandas(), atol=1e-9)
 

@@ -127,7 +127,7 @@ def test_mixture_centres_stay_put_along_an_axis(study):
 def test_each_scenario_gives_its_own_classes_to_the_method(study):
     made = study(MIXTURE | {"mixture": [{"classes": 2}, {"classes": 4}]})
     assert [case.models[0].method.classes for case in made.cases] == [2, 4]
-    assert made.losses == ("zero_one",)
+    assert made.document["losses"] == ["zero_one"]
 
 
 def test_mixture_from_a_file(study, write):

@@ -7,7 +7,7 @@ def test_settings_stand_at_the_top_level():
     shares = {"from": 0.01, "to": 0.1, "count": 2}
     study = read_study({"Illustration": "Dimension_Geometry", "Sizes": 50, "shares": shares})
     assert (study.illustration.sizes, study.illustration.shares) == ((50,), (0.01, 0.1))
-    assert (study.cases, study.schemes) == ((), ())
+    assert (study.cases, study.estimators) == ((), ())
 
 
 def test_it_may_stand_beside_models(study):

@@ -30,7 +30,7 @@ def essence(study):
     cases = [
         (c.label, c.scenario.content, [(m.name, m.content) for m in c.models]) for c in study.cases
     ]
-    return study.title, study.replicates, cases, study.schemes, study.tune, study.illustration
+    return study.title, study.replicates, cases, study.estimators, study.tune, study.illustration
 
 
 def test_numbers_keep_their_kind(write):
@@ -130,7 +130,7 @@ def test_a_seed_may_have_any_size(study):
 
 def test_defaults(study):
     made = study()
-    assert (made.seed, made.replicates, made.losses, made.notes) == (0, 200, ("squared",), ())
+    assert (made.seed, made.replicates, made.tune.loss, made.notes) == (0, 200, "squared", ())
     assert made.document["figure_size"] == "paper"
     assert made.document["scenario"]["noise_sd"] == 1
 

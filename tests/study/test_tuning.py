@@ -32,7 +32,7 @@ def test_kfold_alone_means_the_most_folds(study):
 
 def test_gcv_brings_the_squared_loss(study):
     made = study({"noise": "bernoulli", "truth": "x"}, cv={"gcv": True, "kfold": 5})
-    assert (made.losses, made.tune.loss) == (("zero_one", "squared"), "zero_one")
+    assert (made.document["losses"], made.tune.loss) == (["zero_one", "squared"], "zero_one")
     assert study(cv={"gcv": True}, losses="absolute").tune == Tune("gcv", "min", "squared")
 
 
@@ -43,7 +43,7 @@ def test_fewer_rows_than_folds_is_noted(study):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"tune": {"selector": "loo"}}, "'loo' is not a scheme under cv"),
+        ({"tune": {"selector": "loo"}}, "'loo' is not an estimator under cv"),
         ({"tune": {"loss": "absolute"}}, "not among the study's losses"),
         ({"cv": {"gcv": True}, "tune": {"rule": "one_se"}}, "gcv tunes only by rule min"),
         ({"cv": 5}, "such as {kfold: 10"),

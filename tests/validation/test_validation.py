@@ -1,27 +1,28 @@
 import numpy as np
 import pytest
 
-from biasvar.scenarios.dataset import Dataset, Observations
-from biasvar.validation.schemes import KFold, MonteCarlo
+from biasvar.fitting.block import Block
+from biasvar.scenarios.own_data import Observations, OwnData
+from biasvar.validation.cross_validation import KFold, MonteCarlo
 from biasvar.validation.selection import flexibility_order, select
 
 SORTED = np.repeat([0.0, 1, 2], [50, 30, 23])
 
 
-def splits(scheme, y, labels):
+def splits(estimator, y, labels):
     rows = Observations(np.zeros((len(y), 1)), y, np.arange(len(y)))
-    data = Dataset(seed=0, train=rows, names=("x",), target="y", labels=labels)
-    return scheme.splits(data, data.sample(range(10)))
+    data = OwnData(seed=0, train=rows, names=("x",), target="y", labels=labels)
+    return estimator.split(Block(data, data.sample(range(10))).training)
 
 
-@pytest.mark.parametrize("scheme", [KFold(10), MonteCarlo(0.3, 5)])
-def test_splits_are_stratified_whatever_the_classes_are_called(scheme):
-    made = splits(scheme, SORTED, (0, 1, 2))
-    np.testing.assert_array_equal(made.rows, splits(scheme, 2 - SORTED, (0, 1, 2)).rows)
+@pytest.mark.parametrize("estimator", [KFold(10), MonteCarlo(0.3, 5)])
+def test_splits_are_stratified_whatever_the_classes_are_called(estimator):
+    made = splits(estimator, SORTED, (0, 1, 2))
+    np.testing.assert_array_equal(made.rows, splits(estimator, 2 - SORTED, (0, 1, 2)).rows)
     for _, held in made:
         for rows in held:
             assert len(set(rows)) == len(rows)
-            share = 0.1 if isinstance(scheme, KFold) else 31 / 103
+            share = 0.1 if isinstance(estimator, KFold) else 31 / 103
             counts = np.bincount(SORTED[rows].astype(int))
             assert np.abs(counts - share * np.array([50, 30, 23])).max() < 1
 

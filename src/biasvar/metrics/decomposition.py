@@ -30,10 +30,11 @@ def block_decomposition(d: Floats, v: Floats | float, valid: Bools) -> tuple[Flo
     return mean_square(mean)[0] - s2 / b, s2 + np.where(valid, v, 0).sum(axis=0) / b
 
 
-def expected_training_mse(smoothed_truth: Floats, fit: Fit, truth: Truth) -> Floats:
+def expected_training_mse(fit: Fit, truth: Truth) -> Floats:
     """E(yᵢ − ŷᵢ)² = (f − Sf)ᵢ² + σᵢ²(1 − 2Sᵢᵢ) + Σⱼ Sᵢⱼ²σⱼ², averaged over rows: (R, C)."""
     assert fit.leverage is not None and fit.fitted_variance is not None
     noise = truth.variance[:, None] * (1 - 2 * fit.leverage) + fit.fitted_variance
+    smoothed_truth = fit.fitted[:, truth.mean.shape[1] :]
     misfit = mean_square(smoothed_truth - truth.mean[:, :, None])
     return misfit + np.maximum(noise.mean(axis=-1), 0)
 

@@ -1,30 +1,21 @@
 """How coefficient estimates and their intervals behave around the population's coefficients."""
 
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from biasvar.arrays import Floats
+from biasvar.fitting.batch import in_original_units
 from biasvar.methods import Coefficients, Method
 from biasvar.metrics.monte_carlo import Groups, t_quantile
-from biasvar.scenarios import Simulation
+from biasvar.scenarios import Simulated
 from biasvar.scenarios.sample import predictor_scale
 
 POPULATIONS = 8
 MOST_PREDICTORS = 500  # a population has several rows for each, and its fit costs their cube
 
 
-def in_original_units(coefficients: Coefficients, scale: Floats) -> Coefficients:
-    """Undo the division of x by `scale` (B, 1, p)."""
-    columns = [-1 if isinstance(term, str) else term for term in coefficients.terms]
-    divisor = np.append(scale, np.ones_like(scale[..., :1]), axis=-1)[:, None, :, columns]
-    return replace(
-        coefficients, estimate=coefficients.estimate / divisor, se=coefficients.se / divisor
-    )
-
-
-def population_coefficients(method: Method, scenario: Simulation) -> tuple[Floats, Floats]:
+def population_coefficients(method: Method, scenario: Simulated) -> tuple[Floats, Floats] | None:
     """The estimand's fit to the truth itself, (q, C, terms), and that fit's standard error.
 
     A small population is enough for a model that contains the truth, which a large one must
@@ -32,25 +23,28 @@ def population_coefficients(method: Method, scenario: Simulation) -> tuple[Float
     spread goes into the error of the bias.
     """
     estimand, small = method.estimand(), 8 * (scenario.p + 1)
-    assert estimand is not None
+    if estimand is None or scenario.p > MOST_PREDICTORS:
+        return None
     large = max(small, min(8192, 2 ** int(np.log2(2**23 / scenario.p**2 + 1))))
     first = scenario.population(large, 0)
-    x = first if scenario.fixed else first[:small]
-    target, predicted = _fit_truth(estimand, scenario, x, first)
-    f = scenario.response.truth(first).mean
+    x, f = first.x, first.target(scenario.classes)
+    rows = slice(None if scenario.fixed else small)
+    target, predicted = _fit_truth(estimand, scenario, x[rows], f[:, rows], x)
     if scenario.fixed or np.abs(predicted - f[:, None]).max() <= 1e-9 * np.ptp(f):
         return target, np.zeros_like(target)
-    populations = chain([first], (scenario.population(large, i) for i in range(1, POPULATIONS)))
-    fits = [_fit_truth(estimand, scenario, x, x[:0])[0] for x in populations]
+    fits = [
+        _fit_truth(estimand, scenario, rows.x, rows.target(scenario.classes), x[:0])[0]
+        for rows in chain([first], (scenario.population(large, i) for i in range(1, POPULATIONS)))
+    ]
     return Groups.of(np.array(fits), 1).estimate()
 
 
 def _fit_truth(
-    method: Method, scenario: Simulation, x: Floats, at: Floats
+    method: Method, scenario: Simulated, x: Floats, f: Floats, at: Floats
 ) -> tuple[Floats, Floats]:
-    """The coefficients of a fit to the truth at x, and its predictions (q, C, m) at `at`."""
+    """The coefficients of a fit to the truth f at x, and its predictions (q, C, m) at `at`."""
     scale = predictor_scale(x[None], scenario.standardize and not method.original_units)
-    fit = method.solver(x / scale, [0]).fit(scenario.response.truth(x[None]).mean, at / scale)
+    fit = method.solver(x / scale, [0]).fit(f[None], at / scale)
     assert fit.coefficients is not None
     return in_original_units(fit.coefficients, scale).estimate[0], fit.predicted[0]
 

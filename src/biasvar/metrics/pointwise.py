@@ -17,13 +17,13 @@ from biasvar.metrics.pooling import Sums
 ROUNDING = 1e-13  # a sum of squares about the mean is 0 if it is this small a part of the whole
 
 
-def pointwise_sums(d: Floats, v: Floats | None, valid: Bools, conditional: bool) -> Sums:
+def pointwise_sums(d: Floats, v: Floats, valid: Bools, conditional: bool) -> Sums:
     """One block's sums, from errors d (R, q, C, m) and the noise's variance v (R, C, m)."""
     d = without_failures(d, valid)
     b = valid.sum(axis=0, dtype=float)[:, None]
     total, squares = d.sum(axis=0), np.einsum("rqcm,rqcm->qcm", d, d)
     between = total * total / np.maximum(b, 1)
-    noise = np.zeros_like(total[0]) if v is None else without_failures(v[:, None], valid).sum(0)[0]
+    noise = without_failures(v[:, None], valid).sum(0)[0]
     variance = ((squares - between).sum(axis=0) / np.maximum(b - 1, 1)) + noise / np.maximum(b, 1)
     weight = b * (b > 1)
     sums = {"d": total, "d2": squares, "v": noise, "counts": np.array([b, b > 0, weight, b > 1])}

@@ -13,8 +13,9 @@ of all replicates are pooled, at fixed points.
 
 import numpy as np
 
-from biasvar.arrays import Floats
-from biasvar.metrics.decisions import decide
+from biasvar.arrays import Bools, Floats
+from biasvar.fitting.prediction import decide
+from biasvar.metrics.decomposition import without_failures
 from biasvar.metrics.losses import zero_one
 from biasvar.metrics.monte_carlo import Groups
 from biasvar.scenarios.sample import class_probabilities
@@ -25,6 +26,15 @@ PANELS = 10  # blocks vote in turn on these, and leaving each out gives the jack
 def bayes_loss(pi: Floats) -> Floats:
     """The least possible 0-1 loss at each point, from probabilities (q, m)."""
     return 1 - class_probabilities(pi, axis=0).max(axis=0)
+
+
+def cast(decision: Floats, valid: Bools, block: int) -> dict[str, Floats]:
+    """Some replicates' decisions (R, q, C, m), summed on their block's panel."""
+    panel = np.arange(PANELS) == block % PANELS
+    return {
+        "votes": np.multiply.outer(panel, without_failures(decision, valid).sum(axis=0)),
+        "voters": np.outer(panel, valid.sum(axis=0)).astype(float),
+    }
 
 
 def vote_bias(votes: Floats, voters: Floats, pi: Floats, sets: int) -> tuple[Floats, Floats]:

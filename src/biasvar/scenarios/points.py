@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from biasvar.arrays import Bools, Floats
-from biasvar.scenarios import Scenario, Simulation
+from biasvar.scenarios.base import Examples, Scenario, Simulated
 from biasvar.scenarios.inputs import lattice
 from biasvar.seeds import stream
 
@@ -14,13 +14,10 @@ VOTE_SETS, VOTE_SET_SIZE = 8, 64
 
 
 @lru_cache(maxsize=4)
-def display_points(scenario: Simulation) -> tuple[Floats, Bools]:
+def display_points(scenario: Simulated) -> tuple[Floats, Bools]:
     """Where pointwise results are given, (m, p), and which of them form a grid."""
     gridded = scenario.p in DISPLAY_SIDE
-    if gridded:
-        points = lattice(scenario.box, DISPLAY_SIDE[scenario.p])
-    else:
-        points = scenario.inputs.typical[:16]
+    points = lattice(scenario.box, DISPLAY_SIDE[scenario.p]) if gridded else scenario.displayed
     on_grid = np.full(len(points), gridded)
     if isinstance(scenario.test, np.ndarray) and len(scenario.test) <= 100:
         same = np.abs(scenario.test[:, None] - points) <= 1e-12 * np.ptp(scenario.box, axis=0)
@@ -37,12 +34,12 @@ def surface_points(scenario: Scenario) -> Floats:
 
 
 @lru_cache(maxsize=4)
-def vote_points(scenario: Simulation) -> Floats:
-    """Where all replicates vote on the class, as independent sets: (sets, m, p).
+def vote_sets(scenario: Simulated) -> list[Examples]:
+    """Where all replicates vote on the class, as independent sets of points.
 
     Fixed test points are the one set. A `conditional` scenario has no such points, and no vote.
     """
     if isinstance(scenario.test, int):
         rng = stream(scenario.origin, "votes")
-        return np.array([scenario.inputs.cover(rng, VOTE_SET_SIZE) for _ in range(VOTE_SETS)])
-    return (scenario.fixed_x if isinstance(scenario.test, str) else scenario.test)[None]
+        return [scenario.cover(rng, VOTE_SET_SIZE) for _ in range(VOTE_SETS)]
+    return [scenario.test_rows(scenario.sample(range(1)))]

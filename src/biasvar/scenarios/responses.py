@@ -19,6 +19,18 @@ class Truth:
 
     mean: Floats  # (..., q, m): the true function, or class probabilities
     variance: Floats  # (..., m), summed over the columns
+    noise: Noise | None = None  # what is added to the mean, in a regression that gives `noise`
+
+    def __getitem__(self, designs: int | slice) -> "Truth":
+        return Truth(self.mean[designs], self.variance[designs], self.noise)
+
+    def respond(self, rng: np.random.Generator) -> Floats:
+        """One response (m,) at each point of one design: the mean plus noise, or else a class."""
+        m = len(self.variance)
+        if self.noise:
+            return self.mean[0] + np.sqrt(self.variance) * self.noise.draw(rng, m)
+        edges = class_probabilities(self.mean, axis=0).cumsum(axis=0)[:-1]
+        return (rng.random(m) >= edges).sum(axis=0, dtype=float)
 
 
 class Response(ABC):
@@ -44,10 +56,6 @@ class Response(ABC):
     @abstractmethod
     def truth(self, x: Floats) -> Truth:
         """The truth at x (..., m, p), which must be valid there."""
-
-    @abstractmethod
-    def respond(self, rng: np.random.Generator, mean: Floats, variance: Floats) -> Floats:
-        """One response (m,) at each point, from the truth there."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +84,7 @@ class Additive(Response):
     def truth(self, x: Floats) -> Truth:
         f = self.f.within(x, -HUGE, HUGE, f"finite, and below {HUGE:g} in size, as a truth")
         sd = self.sd.within(x, 0, HUGE, f"from 0 to {HUGE:g} as noise_sd")
-        return Truth(f[..., None, :], sd * sd)
-
-    def respond(self, rng: np.random.Generator, mean: Floats, variance: Floats) -> Floats:
-        return mean[0] + np.sqrt(variance) * self.noise.draw(rng, len(variance))
+        return Truth(f[..., None, :], sd * sd, self.noise)
 
 
 class Categorical(Response):
@@ -88,10 +93,6 @@ class Categorical(Response):
     def truth(self, x: Floats) -> Truth:
         pi = self.mean(x)
         return Truth(pi, (pi * (1 - pi)).sum(axis=-2))
-
-    def respond(self, rng: np.random.Generator, mean: Floats, variance: Floats) -> Floats:
-        edges = class_probabilities(mean, axis=0).cumsum(axis=0)[:-1]
-        return (rng.random(len(variance)) >= edges).sum(axis=0, dtype=float)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,16 @@ from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 
-from biasvar.scenarios import Dataset
 from biasvar.study.resolved import Case, Model, Study
-from biasvar.tables.manifest import FORMAT, Manifest, ModelEntry, ScenarioEntry
+from biasvar.tables.manifest import (
+    FORMAT,
+    LossEntry,
+    Manifest,
+    MetricEntry,
+    ModelEntry,
+    ScenarioEntry,
+    SelectorEntry,
+)
 
 PACKAGES = ("biasvar", "numpy", "scipy", "numba", "scikit-learn", "pandas", "pyarrow", "snakemake")
 
@@ -23,16 +30,30 @@ def describe(study: Study) -> Manifest:
         aims=study.aims,
         seed=study.seed,
         replicates=study.replicates,
-        simulated=not any(isinstance(case.scenario, Dataset) for case in study.cases),
+        simulated=all("fresh rows" in case.scenario.gives for case in study.cases),
         axes=[key for key in axes if len({case.axes[key] for case in study.cases}) > 1],
         scenarios=[_scenario(case) for case in study.cases],
         models=[_model(models[name], written[name]) for name in written if name in models],
-        selectors=[scheme.name for scheme in study.schemes],
-        losses=list(study.losses),
+        selectors=[name for estimator in study.estimators for name in estimator.selectors],
+        selector_details={
+            name: SelectorEntry(label=label, diagram=estimator.diagram(study.cases[0].scenario))
+            for estimator in study.estimators
+            for name, label in estimator.selectors.items()
+        },
+        losses=[loss.name for loss in study.losses],
+        loss_details={
+            loss.name: LossEntry(words=loss.words, measure=loss.measure, better=loss.better)
+            for loss in study.losses
+        },
+        metrics={
+            m.name: MetricEntry(label=m.label, source=m.source, loss=m.loss, better=m.better)
+            for m in study.metrics.values()
+        },
         tune=asdict(study.tune),
         figures=list(study.figures),
         illustration=study.document.get("illustration"),
         notes=list(study.notes),
+        cautions=list(study.cautions),
         study=study.document,
         versions=dict(_versions()),
     )
@@ -44,9 +65,10 @@ def _scenario(case: Case) -> ScenarioEntry:
         label=case.label,
         axes=case.axes,
         predictors=list(scenario.names),
-        target=scenario.target if isinstance(scenario, Dataset) else "y",
+        target=scenario.target,
         classes=list(scenario.labels),
         design="fixed" if scenario.fixed else "random",
+        gives=sorted(scenario.gives),
         description=case.description,
     )
 

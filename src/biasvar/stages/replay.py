@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from biasvar.errors import StudyError, nearest
-from biasvar.stages.fit import reproducible_arithmetic, scorer
-from biasvar.stages.fit.block import lay_out
-from biasvar.stages.fit.scores import under
+from biasvar.fitting.block import Block
+from biasvar.fitting.prediction import Placed, explain
+from biasvar.stages.fit import Scorer, reproducible_arithmetic, tasks
+from biasvar.stages.summarise.merged import combined
 from biasvar.study.resolved import Study
 
 if TYPE_CHECKING:
@@ -25,17 +26,21 @@ def replay(study: Study, scenario_label: str, model_name: str, replicate: int) -
     model = _find("model", model_name, {model.name: model for model in case.models})
     if not 0 <= replicate < study.replicates:
         raise StudyError(f"replicate must be from 0 to {study.replicates - 1}, not {replicate}")
+    scorer = Scorer(case, [task for task in tasks(study, case) if task.model is model])
     with reproducible_arithmetic():
-        sample = case.scenario.sample(range(replicate, replicate + 1))
-        measured = scorer(study, case, model)(lay_out(case.scenario, sample, study.schemes))
-    for c in np.flatnonzero(measured.reasons[0]):
-        reason = measured.reasons[0, c]
-        where = f" at {model.parameter} = {model.settings[c]}" if model.parameter else ""
-        if isinstance(reason, str):
-            raise StudyError(f"model {model.name!r} failed{where}: {reason}")
-        reason.add_note(f"raised by model {model.name!r}{where}")
-        raise reason
-    metrics = {name: values[0] for name, values in under("realised", measured.scores).items()}
+        block = Block(case.scenario, case.scenario.sample(range(replicate, replicate + 1)))
+        scores = combined(list(scorer(block).values()), study)
+    if failed := np.flatnonzero(scores.reasons[0]).tolist():
+        reason = scores.reasons[0, failed[0]]
+        where = f" at {model.parameter} = {model.settings[failed[0]]}" if model.parameter else ""
+        cause = reason.cause if isinstance(reason, Placed) else reason
+        if isinstance(cause, str):
+            raise StudyError(f"model {model.name!r} failed{where}: {explain(reason)}")
+        if isinstance(reason, Placed):
+            cause.add_note(f"in {reason.place}")
+        cause.add_note(f"raised by model {model.name!r}{where}")
+        raise cause
+    metrics = {name: values[0] for name, values in scores.realised.items()}
     return pd.DataFrame({model.parameter or "setting": model.settings, **metrics})
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from biasvar.arrays import Floats
 from biasvar.errors import Fault, at, some
 from biasvar.methods import Shape
-from biasvar.scenarios import Dataset, Scenario
+from biasvar.scenarios import OwnData, Scenario, Simulation
 from biasvar.scenarios.inputs import Ball, Inputs, Normal, Rows, Uniform
 from biasvar.study.forms import short_texts, text
 from biasvar.study.models import Template
 from biasvar.study.resolved import Case, Model
-from biasvar.validation.schemes import LeaveOneOut, Scheme
+from biasvar.validation import ErrorEstimator, LeaveOneOut
 
 LEADING = ("truth", "n", "p", "noise_sd")  # in every table, whether or not they vary
 DISPLAY_POINTS = 100
@@ -25,7 +25,7 @@ Reasons = dict[str | None, str]  # why each setting was left out; None stands fo
 
 
 def make_cases(
-    given: Sequence[Case], templates: dict[str, Template], schemes: Sequence[Scheme]
+    given: Sequence[Case], templates: dict[str, Template], estimators: Sequence[ErrorEstimator]
 ) -> tuple[tuple[Case, ...], list[str]]:
     """The finished cases, and notes on what was left out of them."""
 
@@ -38,7 +38,7 @@ def make_cases(
     left_out: dict[str, dict[str, Reasons]] = defaultdict(dict)  # by model, then by scenario
     for case in _labelled(_merge_repeats(given)):
         with at(*case.place):
-            shape = original = shape_of(case.scenario, schemes)
+            shape = original = shape_of(case.scenario, estimators)
         if case.scenario.standardize:
             shape = replace(original, spread=1.0, narrowest=1.0)
         models = []
@@ -105,26 +105,27 @@ def _named(key: str, value: str) -> str:
     return value if key == "truth" else f"{key.removesuffix('_family')}={value}"
 
 
-def shape_of(scenario: Scenario, schemes: Sequence[Scheme]) -> Shape:
+def shape_of(scenario: Scenario, estimators: Sequence[ErrorEstimator]) -> Shape:
     """With the spread of x in its original units."""
     n = scenario.n
     distinct: int | None
-    if isinstance(scenario, Dataset):
+    if isinstance(scenario, OwnData):
         distinct, deviations = _distinct(scenario.train.x), _deviations(scenario.train.x)
         points = sum(len(rows.x) for name, rows in scenario.sets.items() if name != "train")
     else:
+        assert isinstance(scenario, Simulation)
         distinct, deviations = _survey(scenario.inputs, n if scenario.fixed else None)
         test = n if isinstance(scenario.test, str) else scenario.test
         points = test if isinstance(test, int) else len(test)
     return Shape(
         n=n,
         p=scenario.p,
-        rows=n - max((scheme.largest(n) for scheme in schemes), default=0),
+        rows=min((each.fewest_rows(scenario) for each in estimators), default=n),
         distinct=min(distinct or n, n),
         **_spreads(deviations),
         points=points + DISPLAY_POINTS,
-        splits=sum(s.count(n) for s in schemes if not isinstance(s, LeaveOneOut)),
-        leave_one_out=LeaveOneOut() in schemes,
+        splits=sum(each.fits(scenario) for each in estimators if each != LeaveOneOut()),
+        leave_one_out=LeaveOneOut() in estimators,
     )
 
 

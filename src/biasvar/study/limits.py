@@ -10,7 +10,6 @@ REPLICATES = 1_000_000
 ROWS = 10_000_000
 PREDICTORS = 10_000
 TEST_POINTS = 1_000_000
-SPLITS = 10_000
 CLASSES = 100
 CENTRES = 100  # of each class in a mixture
 LEVELS = 200  # of a text predictor

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from biasvar.errors import StudyError
-from biasvar.scenarios import Dataset
 from biasvar.scenarios.sample import BLOCK, column_count
 from biasvar.study.resolved import Case, Model, Study
 
@@ -36,8 +35,8 @@ def needed_memory(study: Study, case: Case, model: Model) -> float:
     scenario, shape = case.scenario, case.shape
     q = column_count(scenario.classes)
     C = len(model.method.values)
-    designs = 1 if isinstance(scenario, Dataset) or scenario.shared else BLOCK
-    held_out = max((s.count(shape.n) * s.largest(shape.n) for s in study.schemes), default=0)
+    designs = 1 if scenario.shared else BLOCK
+    held_out = max((each.scored_rows(scenario) for each in study.estimators), default=0)
     data = 2 * (designs * shape.n + shape.points) * shape.p + 2 * BLOCK * (shape.n + held_out)
     paths = q * C * (7 * BLOCK * shape.points + 5 * shape.n + 3 * max(held_out, shape.n))
     return 8.0 * (data + paths) + model.method.memory(shape)

@@ -31,7 +31,7 @@ from biasvar.study.forms import (
 from biasvar.study.kinds import read_scenarios
 from biasvar.study.models import ModelSection, Template, mark_real_ranges, read_template
 from biasvar.study.resolved import Case, Study
-from biasvar.study.scoring import CvSection, Loss, TuneSection
+from biasvar.study.scoring import CvSection, LossName, TuneSection
 
 if TYPE_CHECKING:
     from biasvar.illustrations import Illustration
@@ -51,7 +51,7 @@ class StudySection(Section):
     models: Named[Either[ModelSection | Text]] | None = None
     """Each model by a name of your own."""
     cv: CvSection = CvSection(kfold=10)
-    losses: Either[Loss | Many[Loss]] | None = None
+    losses: Either[LossName | Many[LossName]] | None = None
     """By default squared; zero_one for classes."""
     tune: TuneSection = TuneSection()
     figures: Either[Text | list[Text]] = Field(default_factory=list)
@@ -121,17 +121,18 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
     section = StudySection.read(document)
     scenarios = _scenarios(section, folder)
     classes = _classes(scenarios)
-    schemes = scoring.read_schemes(section.cv) if scenarios else ()
-    losses = section.losses = scoring.read_losses(section.losses, classes, schemes)
+    estimators = scoring.read_estimators(section.cv) if scenarios else ()
+    losses = scoring.read_losses(section.losses, classes, estimators)
+    section.losses = [loss.name for loss in losses]
     section.figures = list(dict.fromkeys(map(lowered, listed(section.figures))))
-    tune = scoring.read_tune(section.tune, schemes, losses)
+    tune = scoring.read_tune(section.tune, estimators, losses)
     replicates, notes = _replicates(section)
     cases: tuple[Case, ...] = ()
     if scenarios:
         templates = _templates(section, folder, classes, len(scenarios))
-        cases, left_out = make_cases(scenarios, templates, schemes)
+        cases, left_out = make_cases(scenarios, templates, estimators)
         notes += [note for case in scenarios for note in case.notes]
-        notes += [*scoring.scheme_notes(schemes, cases), *scoring.untuned_notes(tune, cases)]
+        notes += scoring.notes(estimators, tune, cases)
         notes += left_out
     return Study(
         name=name,
@@ -142,7 +143,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
         seed=section.seed,
         replicates=replicates,
         cases=cases,
-        schemes=schemes,
+        estimators=estimators,
         losses=tuple(losses),
         tune=tune,
         figures=tuple(section.figures),

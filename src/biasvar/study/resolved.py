@@ -1,13 +1,16 @@
 """A study once it has been read and checked: all that the stages need."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from biasvar.errors import Place
 from biasvar.methods import Method, Shape
+from biasvar.metrics.base import DECOMPOSITION, Measurement, Metric
+from biasvar.metrics.losses import Loss
 from biasvar.scenarios import Scenario
-from biasvar.validation.schemes import Scheme
+from biasvar.validation import ErrorEstimator
 
 if TYPE_CHECKING:
     from biasvar.illustrations import Illustration
@@ -50,7 +53,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Tune:
-    selector: str | None  # a scheme's name; None when the study runs no cross-validation
+    selector: str | None  # None when the study runs no error estimator
     rule: str
     loss: str
 
@@ -65,10 +68,27 @@ class Study:
     seed: int
     replicates: int  # at least 2 blocks, all whole; for own data, at least 2 reshuffles
     cases: tuple[Case, ...]  # empty when there is only an illustration
-    schemes: tuple[Scheme, ...]
-    losses: tuple[str, ...]  # squared, absolute, zero_one
+    estimators: tuple[ErrorEstimator, ...]
+    losses: tuple[Loss, ...]
+    measurements: tuple[Measurement, ...] = ()  # the entries under `metrics`
     tune: Tune
     figures: tuple[str, ...]
     illustration: "Illustration | None"
     notes: tuple[str, ...]  # what was rounded, left out or worth a second look
     cautions: tuple[str, ...] = ()  # what changes the meaning of its results
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """Every metric that the study can have, by name."""
+        found = []
+        for loss in self.losses:
+            sources = {"train": "training", "test": "test"}
+            for estimator in self.estimators:
+                if estimator.only_loss in (None, loss.name):
+                    sources |= estimator.selectors
+            found += [Metric.of(loss, source, words) for source, words in sources.items()]
+        if any("fresh rows" in case.scenario.gives for case in self.cases):
+            names = {"squared", *(loss.name for loss in self.losses)}
+            found += [metric for metric in DECOMPOSITION if metric.loss in names]
+        found += [metric for each in self.measurements for metric in each.metrics]
+        return {metric.name: metric for metric in found}

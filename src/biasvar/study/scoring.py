@@ -1,37 +1,47 @@
 """The `cv`, `losses` and `tune` sections: how fits are scored, and how one is chosen."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from dataclasses import MISSING, fields
+from typing import Annotated, Any, ClassVar, Literal, get_type_hints
 
-from annotated_types import Interval
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, create_model
 
 from biasvar.errors import Fault, lowered
-from biasvar.scenarios import Dataset
-from biasvar.study import limits
-from biasvar.study.forms import NUMERIC, Choice, Either, Many, RowCount, Section, Text, listed
+from biasvar.metrics.losses import LOSSES, Loss
+from biasvar.study.forms import NUMERIC, Choice, Either, Many, Section, Text, listed
 from biasvar.study.resolved import Case, Tune
-from biasvar.validation.schemes import Gcv, KFold, LeaveOneOut, MonteCarlo, Scheme
+from biasvar.validation import ESTIMATORS, ErrorEstimator, KFold
 
-Loss = Choice[Literal["squared", "absolute", "zero_one"]]
-
-
-class MonteCarloSection(Section):
-    holdout: Annotated[float, Interval(gt=0, lt=1), NUMERIC] = 0.3
-    """The share of rows that each split holds out."""
-    splits: Annotated[int, Interval(ge=1, le=limits.SPLITS), NUMERIC] = 50
+LossName: Any = Choice[Literal[tuple(LOSSES)]]  # type: ignore[misc]
 
 
-class CvSection(Section):
-    """Cross-validation; {} for none."""
-
+class CvOptions(Section):
     example: ClassVar[str] = "{kfold: 10, loo: true}, or {} for none"
 
-    kfold: Either[RowCount | Many[RowCount]] | None = None
-    """Numbers of folds."""
-    loo: bool = False
-    monte_carlo: Either[bool | MonteCarloSection] = False
-    gcv: bool = False
+
+def _key(kind: type[ErrorEstimator]) -> tuple[Any, Any]:
+    """An estimator's type and default under `cv`.
+
+    With no settings it is true or false; with one that it needs, that number; else a mapping.
+    """
+    hints = get_type_hints(kind, include_extras=True)
+    own = [field for field in fields(kind) if not field.kw_only]
+    settings: Any = {f.name: (Annotated[hints[f.name], NUMERIC], f.default) for f in own}
+    about = str(kind.__doc__).partition("\n")[0]
+    if not own:
+        return bool, Field(False, description=about)
+    if own[0].default is MISSING:
+        number = settings[own[0].name][0]
+        hint = Either[number | Many[number]] if kind.several else number  # type: ignore[misc]
+        return hint | None, Field(None, description=about)
+    section = create_model(f"{kind.__name__}Section", __base__=Section, **settings)
+    return Either[bool | section], Field(False, description=about)  # type: ignore[misc]
+
+
+_KEYS: Any = {kind.key: _key(kind) for kind in ESTIMATORS}
+CvSection: Any = create_model(
+    "CvSection", __base__=CvOptions, __doc__="Error estimators; {} for none.", **_KEYS
+)
 
 
 class TuneSection(Section):
@@ -40,68 +50,72 @@ class TuneSection(Section):
     example: ClassVar[str] = "{selector: kfold10, rule: one_se}"
 
     selector: Annotated[Text, BeforeValidator(lowered)] | None = None
-    """kfold10, loo, monte_carlo or gcv. By default the first that the study runs."""
+    """Such as kfold10, loo or gcv. By default the first that the study runs."""
     rule: Choice[Literal["min", "one_se"]] = "min"
-    loss: Loss | None = None
+    loss: LossName | None = None
     """By default the first of the losses."""
 
 
-def read_schemes(cv: CvSection) -> tuple[Scheme, ...]:
-    schemes: list[Scheme] = [KFold(folds) for folds in sorted(set(listed(cv.kfold or [])))]
-    if cv.loo:
-        schemes.append(LeaveOneOut())
-    if cv.monte_carlo:
-        chosen = MonteCarloSection() if cv.monte_carlo is True else cv.monte_carlo
-        schemes.append(MonteCarlo(chosen.holdout, chosen.splits))
-    if cv.gcv:
-        schemes.append(Gcv())
-    return tuple(schemes)
+def read_estimators(cv: CvOptions) -> tuple[ErrorEstimator, ...]:
+    found = []
+    for kind in ESTIMATORS:
+        given = getattr(cv, kind.key)
+        if given is True:
+            found.append(kind())
+        elif isinstance(given, Section):
+            found.append(kind(**given.model_dump()))
+        elif given:
+            found += map(kind, sorted(set(listed(given))))
+    return tuple(found)
 
 
-def read_losses(given: Any, classes: int, schemes: Sequence[Scheme]) -> list[Any]:
-    """GCV estimates squared error, so asking for it adds that loss."""
-    losses = list(dict.fromkeys(listed(given or ("zero_one" if classes else "squared"))))
-    if not classes and "zero_one" in losses:
-        raise Fault("zero_one needs classes; use squared or absolute", "losses")
-    if classes and "absolute" in losses:
-        advice = "use zero_one or squared, or for a table of numbers set task: regression"
-        raise Fault(f"absolute needs a numeric response; {advice}", "losses")
-    return [*losses, "squared"] if Gcv() in schemes and "squared" not in losses else losses
+def read_losses(given: Any, classes: int, estimators: Sequence[ErrorEstimator]) -> list[Loss]:
+    """Asking for an estimator of just one loss, as GCV is, adds that loss."""
+    names = listed(given or ("zero_one" if classes else "squared"))
+    names = [*names, *(each.only_loss for each in estimators if each.only_loss)]
+    suited = [
+        k for k, loss in LOSSES.items() if (loss.for_classes if classes else loss.for_numbers)
+    ]
+    for name in names:
+        if name not in suited:
+            advice = f"use {' or '.join(suited)}"
+            if classes:
+                advice += ", or for a table of numbers set task: regression"
+            needs = "a numeric response" if classes else "classes"
+            raise Fault(f"{name} needs {needs}; {advice}", "losses")
+    return [LOSSES[name] for name in dict.fromkeys(names)]
 
 
-def read_tune(section: TuneSection, schemes: Sequence[Scheme], losses: list[str]) -> Tune:
-    selector = _selector(section.selector, schemes)
-    loss = section.loss or ("squared" if selector == "gcv" else losses[0])
-    if loss not in losses:
+def read_tune(
+    section: TuneSection, estimators: Sequence[ErrorEstimator], losses: Sequence[Loss]
+) -> Tune:
+    folds = [each for each in estimators if isinstance(each, KFold)]
+    owners = {name: each for each in (*folds[::-1], *estimators) for name in each.selectors}
+    selector = section.selector
+    if selector is None or (selector == "kfold" and folds):
+        selector = next(iter(owners), None)
+    elif selector not in owners:
+        advice = f"add it there, or choose from {', '.join(owners)}" if owners else "add it there"
+        raise Fault(f"{selector!r} is not an estimator under cv; {advice}", "tune", "selector")
+    owner = owners[selector] if selector else ErrorEstimator
+    loss = section.loss or owner.only_loss or losses[0].name
+    if LOSSES[loss] not in losses:
         raise Fault(f"{loss} is not among the study's losses; add it there", "tune", "loss")
-    if selector == "gcv" and (section.rule, loss) != ("min", "squared"):
-        raise Fault("gcv tunes only by rule min and squared loss; add a scheme under cv", "tune")
+    if section.rule not in owner.rules or owner.only_loss not in (None, loss):
+        only = f"rule {' or '.join(owner.rules)} and {owner.only_loss or loss} loss"
+        raise Fault(f"{selector} tunes only by {only}; add another estimator under cv", "tune")
     return Tune(selector, section.rule, loss)
 
 
-def _selector(given: str | None, schemes: Sequence[Scheme]) -> str | None:
-    folds = [scheme.name for scheme in schemes if isinstance(scheme, KFold)]
-    names = [*folds[::-1], *(scheme.name for scheme in schemes if scheme.name not in folds)]
-    if given is None or (given == "kfold" and folds):
-        return next(iter(names), None)
-    if given not in names:
-        advice = f"add it there, or choose from {', '.join(names)}" if names else "add it there"
-        raise Fault(f"{given!r} is not a scheme under cv; {advice}", "tune", "selector")
-    return given
-
-
-def scheme_notes(schemes: Sequence[Scheme], cases: Sequence[Case]) -> Iterator[str]:
+def notes(estimators: Sequence[ErrorEstimator], tune: Tune, cases: Sequence[Case]) -> Iterator[str]:
+    """Where a name would mislead, or a model would silently lack its comparison or predictions."""
     fewest = min(case.scenario.n for case in cases)
-    for scheme in schemes:
-        if isinstance(scheme, KFold) and scheme.folds > fewest:
-            yield f"With fewer than {scheme.folds} rows, {scheme.name} is leave-one-out."
-
-
-def untuned_notes(tune: Tune, cases: Sequence[Case]) -> Iterator[str]:
-    """Where a model would silently lack its comparison, or its predictions."""
+    for each in estimators:
+        if isinstance(each, KFold) and each.folds > fewest:
+            yield f"With fewer than {each.folds} rows, {each.name} is leave-one-out."
     models = {model.name: model.method for case in cases for model in case.models}
     paths = [method for method in models.values() if len(method.values) > 1]
-    wanted = len(models) > 1 or isinstance(cases[0].scenario, Dataset)
+    wanted = len(models) > 1 or "fresh rows" not in cases[0].scenario.gives
     lacks = "is not tuned, so it is not compared and makes no predictions"
     if wanted and paths and tune.selector is None:
         yield f"With no cross-validation, a model with several complexities {lacks}."

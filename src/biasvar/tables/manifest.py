@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-FORMAT = 1
+FORMAT = 2
 
 
 class ScenarioEntry(TypedDict):
@@ -12,6 +12,7 @@ class ScenarioEntry(TypedDict):
     target: str
     classes: list[Any]  # their labels; empty for a regression
     design: str  # random or fixed
+    gives: list[str]  # as in `biasvar.scenarios.base`
     description: dict[str, str]  # the data-generating mechanism in words, by heading
 
 
@@ -22,6 +23,24 @@ class ModelEntry(TypedDict):
     params: dict[str, Any]
     parametric: bool | None  # None where it is not known
     linear: bool  # a linear smoother, so the noise was integrated out
+
+
+class MetricEntry(TypedDict):
+    label: str  # for the middle of a sentence
+    source: str | None  # `train`, `test` or a selector, if it is a loss measured there
+    loss: str | None  # the loss that it is a mean, or a part, of
+    better: str | None  # lower or higher
+
+
+class LossEntry(TypedDict):
+    words: str  # as in "under 0-1 loss"
+    measure: str  # what its mean is called
+    better: str
+
+
+class SelectorEntry(TypedDict):
+    label: str
+    diagram: list[list[int]]  # how often each split trains on each of 20 rows; −1 holds it out
 
 
 class Manifest(TypedDict):
@@ -36,10 +55,22 @@ class Manifest(TypedDict):
     scenarios: list[ScenarioEntry]
     models: list[ModelEntry]
     selectors: list[str]
+    selector_details: dict[str, SelectorEntry]
     losses: list[str]
+    loss_details: dict[str, LossEntry]
+    metrics: dict[str, MetricEntry]
     tune: dict[str, str | None]  # selector, rule, loss
     figures: list[str]  # kinds asked for beside the defaults
     illustration: str | None
     notes: list[str]
+    cautions: list[str]  # what changes the meaning of the results
     study: dict[str, Any]  # the study file, checked and with its defaults filled in
     versions: dict[str, str]
+
+
+def metric_name(manifest: Manifest, source: str | None, loss: str) -> str:
+    """The metric for a loss on `train`, on `test` or under a selector; empty if there is none."""
+    for name, metric in manifest["metrics"].items():
+        if source and (metric["source"], metric["loss"]) == (source, loss):
+            return name
+    return ""

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from biasvar.errors import StudyError, nearest
+from biasvar.tables.formats import manifest_from_1, table_from_1
 from biasvar.tables.manifest import FORMAT, Manifest
 
 LARGE = 2**25  # bytes; a larger file is held open rather than in memory
@@ -48,7 +49,7 @@ class ResultTables:
     def open(cls, folder: str | os.PathLike[str]) -> Self:
         folder = Path(folder).expanduser()
         manifest = read_manifest(folder)
-        tables = StoredTables(sorted(folder.glob("[!.]*.parquet")))
+        tables = StoredTables(sorted(folder.glob("[!.]*.parquet")), manifest["format"])
         if manifest["models"] and "summary" not in tables:
             raise damaged(folder / "summary.parquet", "it is missing")
         return cls(manifest, tables)
@@ -79,7 +80,8 @@ class StoredTables(Mapping[str, pd.DataFrame]):
     All are taken hold of at once, so a later run into the same folder cannot mix in its own.
     """
 
-    def __init__(self, paths: Iterable[Path]) -> None:
+    def __init__(self, paths: Iterable[Path], stored_format: int) -> None:
+        self._format = stored_format
         self._files = {path.stem: (path, hold(path)) for path in paths}
         self._frames: dict[str, pd.DataFrame] = {}
 
@@ -90,6 +92,8 @@ class StoredTables(Mapping[str, pd.DataFrame]):
                 self._frames[name] = file.read().to_pandas()
             except (OSError, pa.ArrowException) as error:
                 raise damaged(path, error) from error
+            if self._format == 1 and "summary" in self:
+                self._frames[name] = table_from_1(self._frames[name], self["summary"])
         return self._frames[name]
 
     def __contains__(self, name: object) -> bool:
@@ -121,6 +125,8 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         manifest = json.loads(path.read_bytes())
         newer = manifest["format"] > FORMAT
+        if manifest["format"] == 1:
+            manifest = manifest_from_1(manifest)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise damaged(path, error) from error
     if newer:

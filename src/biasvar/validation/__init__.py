@@ -1,1 +1,10 @@
-"""Cross-validation and selection, written once on top of any path."""
+"""Error estimators and selection, written once on top of any path."""
+
+from biasvar.validation.base import ErrorEstimator
+from biasvar.validation.cross_validation import KFold, LeaveOneOut, MonteCarlo
+from biasvar.validation.penalties import Gcv
+
+__all__ = ["ESTIMATORS", "ErrorEstimator", "KFold", "LeaveOneOut"]
+
+# The keys under `cv`. A study is tuned by the first of these that it runs.
+ESTIMATORS: tuple[type[ErrorEstimator], ...] = (KFold, LeaveOneOut, MonteCarlo, Gcv)

@@ -39,7 +39,7 @@ def test_two_classes_keep_their_labels(own, low, high, labels):
     study = own(f"x,y\n1,{high}\n2,{low}\n3,{high}\n4,{low}\n")
     data = study.cases[0].scenario
     assert (repr(data.labels), data.train.y.tolist()) == (repr(labels), [1, 0, 1, 0])
-    assert study.losses == ("zero_one",)
+    assert study.document["losses"] == ["zero_one"]
 
 
 def test_task_overrides_the_guess(own):

@@ -1,53 +1,127 @@
-"""The fit stage: some models, one scenario, a range of replicates."""
+"""The fit stage: some tasks of one scenario, on a range of replicates."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from biasvar.scenarios import Sample, Simulation
-from biasvar.scenarios.sample import blocks
-from biasvar.stages.fit.block import lay_out
-from biasvar.stages.fit.observed import DatasetScorer
-from biasvar.stages.fit.scorer import Scorer
-from biasvar.stages.fit.scores import Ledger, Scores
-from biasvar.stages.fit.simulated import SimulationScorer
+from biasvar.fitting.batch import Batcher
+from biasvar.fitting.block import Block
+from biasvar.metrics.base import Measurement
+from biasvar.scenarios import Sample, Simulated
+from biasvar.scenarios.sample import blocks, column_count
+from biasvar.seeds import digest
+from biasvar.stages.fit.own_data import OwnDataFit
+from biasvar.stages.fit.parts import Estimated, Measured, Part
+from biasvar.stages.fit.simulated import SimulatedFit
+from biasvar.stages.scores import Ledger, Piece, Scores, join
 from biasvar.study.resolved import Case, Model, Study
 
-__all__ = ["Scores", "fit", "reproducible_arithmetic", "scorer"]
+# Measured on one core: what scoring adds to a task, for each replicate and for each prediction.
+SCORING_SECONDS, PREDICTION_SECONDS = 1e-4, 4e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One part of one model's scores: the unit in which work is named, stored and reused."""
+
+    model: Model
+    part: Part
+
+    @property
+    def content(self) -> str:
+        """All that its scores depend on, beside the scenario and the text of code."""
+        return digest(self.model.content, self.part.content)
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The user's code that it calls."""
+        return (*filter(None, [self.model.reference]), *self.part.references)
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """Its code is these modules, with all that they import."""
+        return __name__, type(self.model.method).__module__, type(self.part.source).__module__
+
+    def seconds(self, case: Case) -> float:
+        """Rough CPU time for one replicate: the fits, then their scores."""
+        shape, columns = case.shape, column_count(case.scenario.classes)
+        predictions = columns * len(self.model.complexities) * (shape.n + shape.points)
+        scoring = SCORING_SECONDS + PREDICTION_SECONDS * predictions
+        return self.part.seconds(self.model.method, shape) + scoring
+
+
+def tasks(study: Study, case: Case) -> list[Task]:
+    """Those of each model in turn, starting with its fit on all rows."""
+    scenario, losses, found = case.scenario, study.losses, []
+    for model in case.models:
+        parts: list[Part] = []
+        if isinstance(scenario, Simulated):
+            parts.append(SimulatedFit(scenario, losses, model.method))
+        else:
+            parts.append(OwnDataFit(scenario, losses))
+        parts += [Estimated(scenario, losses, estimator) for estimator in study.estimators]
+        for measurement in study.measurements:
+            if type(measurement).measure is not Measurement.measure:
+                parts.append(Measured(scenario, losses, measurement))
+        found += [Task(model, part) for part in parts]
+    return found
 
 
 def fit(
     study: Study,
     case: Case,
-    models: Sequence[Model],
+    tasks: Sequence[Task],
     replicates: range,
     draw: Callable[[range], Sample] | None = None,
     progress: Callable[[int], None] | None = None,
-) -> list[Scores]:
-    """Score each model on the same training sets, folds and test points.
+) -> list[Piece]:
+    """Do each task on the same training sets, splits and test points.
 
     `replicates` starts on a block boundary. `draw` gives a block's sample, if it is not to be
     generated here. `progress` is told how many replicates each block has finished.
     """
-    scorers = [(scorer(study, case, model), Ledger()) for model in models]
+    names = dict.fromkeys(task.model.name for task in tasks)
+    scorers = [Scorer(case, [t for t in tasks if t.model.name == name]) for name in names]
+    ledgers = {task: Ledger() for task in tasks}
     # Once it has freed a block this large, glibc's allocator keeps smaller ones for reuse. Until
     # then, every array of a few megabytes costs its page faults anew: a fifth of a quick method.
     np.empty(32_000_000, np.uint8)
     with reproducible_arithmetic():
         for part in blocks(replicates):
-            block = lay_out(case.scenario, (draw or case.scenario.sample)(part), study.schemes)
-            for score, ledger in scorers:
-                ledger.add(block, score(block))
+            block = Block(case.scenario, (draw or case.scenario.sample)(part))
+            for scorer in scorers:
+                for task, scores in scorer(block).items():
+                    ledgers[task].add(block.number, scores)
             if progress:
                 progress(len(part))
-    return [ledger.scores() for _, ledger in scorers]
+    return [ledger.piece() for ledger in ledgers.values()]
 
 
-def scorer(study: Study, case: Case, model: Model) -> Scorer:
-    kind = SimulationScorer if isinstance(case.scenario, Simulation) else DatasetScorer
-    return kind(case, model, study.losses)
+class Scorer:
+    """Does some tasks of one model, which share its fits, a block at a time."""
+
+    def __init__(self, case: Case, tasks: Sequence[Task]) -> None:
+        self.tasks, method = tasks, tasks[0].model.method
+        wanted = {extra for task in tasks for extra in task.part.wanted}
+        self.batches = Batcher(method, case.shape, wanted)
+        self.same_fits = "fresh rows" not in case.scenario.gives and not method.stochastic
+
+    def __call__(self, block: Block) -> dict[Task, Scores]:
+        found: dict[Task, list[Scores]] = {task: [] for task in self.tasks}
+        for batch in self.batches(block):
+            count = len(batch.training.replicates)
+            for task, earlier in found.items():
+                if earlier and self.same_fits and not task.part.varies:
+                    earlier.append(earlier[0][:1].repeated(count))
+                else:
+                    earlier.append(task.part.measure(block, batch).repeated(count))
+        joined = {task: join(parts) for task, parts in found.items()}
+        for task, scores in joined.items():
+            task.part.finish(block, self.batches, scores)
+        return joined
 
 
 @contextmanager

@@ -5,26 +5,27 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 import pyarrow as pa
 
 from biasvar.errors import StudyError
-from biasvar.scenarios import Simulation
-from biasvar.stages.fit.scores import Scores
+from biasvar.scenarios import OwnData, Simulated
+from biasvar.stages.fit import Task, tasks
 from biasvar.stages.fit.simulated import SHOWN
+from biasvar.stages.scores import Piece
 from biasvar.stages.summarise import averages, pictures, predictions, replicates, tuning
 from biasvar.stages.summarise.columns import Tabulator
 from biasvar.stages.summarise.merged import Merged
 from biasvar.stages.summarise.selection import Choices
-from biasvar.study.resolved import Case, Model, Study
+from biasvar.study.resolved import Case, Study
 
 PICTURED = 12  # scenarios that keep many replicates for figures; the rest keep one
 
 Chunk = tuple[str, pa.Table]
 Chunks = Iterator[Chunk]
-Pieces = Callable[[Case, Model], Iterable[Scores]]
+Pieces = Callable[[Case, Task], Iterable[Piece]]
 
 
 def summarise(study: Study, pieces: Pieces) -> Chunks:
     """Chunks of named tables; those of one name have the same columns.
 
-    `pieces` gives a model's scores in replicate order. How they were cut makes no difference.
+    `pieces` gives a task's scores in replicate order. How they were cut makes no difference.
     """
     if study.illustration:
         for name, columns in study.illustration.tables(study.seed).items():
@@ -53,34 +54,32 @@ def _scenario(
 ) -> Chunks:
     shown = SHOWN if pictured else 1
     yield "samples", replicates.samples(study, case.scenario, shown, tabulate)
-    tuned = []
+    tuned, wanted = [], tasks(study, case)
     for model in case.models:
         merged = Merged(study, case, model)
-        choices = yield from _pieces(merged, pieces(case, model), tabulate)
-        best = tuning.tune(merged, choices)
-        tuned += [best] if best else []
+        streams = [pieces(case, task) for task in wanted if task.model is model]
+        choices = yield from _replicates(merged, streams, tabulate)
+        if best := tuning.tune(merged, choices):
+            tuned.append(best)
         yield from _model(merged, choices, best, tabulate, shown)
-    for loss in study.losses:
+    for loss in (loss.name for loss in study.losses):
         scored = [model for model in tuned if loss in model.errors]
         yield from (("tuned", table) for table in tuning.tuned(scored, loss, tabulate))
         if len(scored) > 1:
             yield "comparison", tuning.comparison(scored, loss, tabulate)
 
 
-def _pieces(
-    merged: Merged, pieces: Iterable[Scores], tabulate: Tabulator
+def _replicates(
+    merged: Merged, streams: list[Iterable[Piece]], tabulate: Tabulator
 ) -> Generator[Chunk, None, Choices]:
-    """Take in each piece, and pass on the rows that it has for single replicates."""
-    metrics, model = replicates.replicate_metrics(merged.study), merged.model
-    for piece in pieces:
-        first = merged.replicates
-        merged.add(piece)
+    """Take in a model's scores, and pass on the rows that they have for single replicates."""
+    for first, scores in merged.take_in(streams):
         if not first:
-            choices = Choices(merged, piece)
-        yield "replicates", replicates.replicates(metrics, model, piece, first, tabulate)
-        if len(piece["failure/reason"]):
-            yield "failures", replicates.failures(model, piece, tabulate)
-        if (chosen := choices.add(piece, first, tabulate)) is not None:
+            choices = Choices(merged, scores)
+        yield "replicates", replicates.replicates(merged, scores, first, tabulate)
+        if scores.reasons.any():
+            yield "failures", replicates.failures(merged.model, scores, first, tabulate)
+        if (chosen := choices.add(scores, first, tabulate)) is not None:
             yield "selection", chosen
     return choices
 
@@ -90,16 +89,16 @@ def _model(
 ) -> Chunks:
     scenario = merged.case.scenario
     yield "summary", averages.summary(merged, tabulate)
-    if {"first/target", "first/estimate"} & merged.stacks.keys():
+    if merged.whole.coefficients.keys() & {"target", "estimate"}:
         yield "coefficients", averages.coefficients(merged, tabulate)
     if choices.ways:
         yield "selection_summary", choices.summary(tabulate)
     if shown > 1 and scenario.p <= 2:
         yield "surfaces", pictures.surfaces(merged, tabulate)
-    if isinstance(scenario, Simulation):
+    if isinstance(scenario, Simulated):
         yield "pointwise", pictures.pointwise(merged, scenario, tabulate)
         yield "fits", pictures.fits(merged, scenario, shown, tabulate)
-    elif best:
+    elif best and isinstance(scenario, OwnData):
         for table in predictions.predictions(merged, scenario, best.position, tabulate):
             yield "predictions", table
         if scenario.classes:

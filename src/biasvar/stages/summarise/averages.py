@@ -9,8 +9,8 @@ from biasvar.arrays import Floats
 from biasvar.metrics.inference import summarise_behaviour
 from biasvar.metrics.monte_carlo import Groups, heavy_tailed, median, standard_error
 from biasvar.metrics.votes import vote_bias
-from biasvar.scenarios import Simulation
-from biasvar.scenarios.points import vote_points
+from biasvar.scenarios import Simulated
+from biasvar.scenarios.points import vote_sets
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.stages.summarise.merged import Merged
 
@@ -22,9 +22,9 @@ BLANK = dict.fromkeys(["estimate", "mcse", "se", "gap_se", "median"], np.nan) | 
 
 def summary(merged: Merged, tabulate: Tabulator) -> pa.Table:
     metrics = {metric: _of_replicates(merged, metric) for metric in merged.largest}
-    if isinstance(merged.case.scenario, Simulation):
+    if isinstance(merged.case.scenario, Simulated):
         metrics |= _of_blocks(merged, metrics["excess_mse"])
-        if "votes" in merged.sums and merged.fitted.any():
+        if merged.whole.votes and merged.fitted.any():
             metrics |= _of_votes(merged, merged.case.scenario)
     C = len(merged.order)
     c = np.arange(C)[:, None]
@@ -56,28 +56,32 @@ def _mean(groups: Groups) -> Statistics:
 
 def _of_replicates(merged: Merged, metric: str) -> Statistics:
     statistics = _mean(merged.groups[metric])
-    statistics["median"] = median(merged.stacks[f"early/{metric}"])
+    statistics["median"] = median(np.concatenate(merged.early[metric]))
     if not merged.simulated:
         over_rows = _mean(merged.by_row(metric))
         statistics |= {"se": over_rows["mcse"], "gap_se": over_rows["gap_se"]}
-    elif not metric.endswith("_error"):
+    elif merged.study.metrics[metric].loss != "zero_one":
         estimate, count = statistics["estimate"], statistics["replicates"]
         statistics["heavy_tail"] = heavy_tailed(merged.largest[metric], estimate, count)
     return statistics
 
 
 def _of_blocks(merged: Merged, excess: Statistics) -> dict[str, Statistics]:
-    """The decomposition. A block's lone survivor has no variance, and borrows the others'."""
+    """The decomposition.
+
+    A block in which only one replicate could be fitted has an excess error, but no variance. Its
+    bias² is taken to be that error less the variance of the other blocks.
+    """
     variance, lone = _mean(merged.groups["block/variance"]), merged.groups["block/lone"]
     bias2 = merged.groups["block/bias2"] | Groups(lone.means - variance["estimate"], lone.counts)
     shared = {"heavy_tail": excess["heavy_tail"], "replicates": excess["replicates"]}
     return {"bias2": _mean(bias2) | shared, "variance": variance | shared}
 
 
-def _of_votes(merged: Merged, scenario: Simulation) -> dict[str, Statistics]:
-    points = vote_points(scenario)
-    pi = scenario.response.truth(points.reshape(-1, scenario.p)).mean
-    bias, mcse = vote_bias(merged.sums["votes"], merged.sums["voters"], pi, len(points))
+def _of_votes(merged: Merged, scenario: Simulated) -> dict[str, Statistics]:
+    sets = [rows.target(scenario.classes) for rows in vote_sets(scenario)]
+    votes, voters = merged.whole.votes["votes"], merged.whole.votes["voters"]
+    bias, mcse = vote_bias(votes, voters, np.concatenate(sets, axis=-1), len(sets))
     excess, excess_mcse = merged.groups["excess_error"].estimate()
     net = {"estimate": excess - bias, "mcse": np.hypot(excess_mcse, mcse)}
     return {
@@ -87,13 +91,13 @@ def _of_votes(merged: Merged, scenario: Simulation) -> dict[str, Statistics]:
 
 
 def coefficients(merged: Merged, tabulate: Tabulator) -> pa.Table:
-    stacks, scenario = merged.stacks, merged.case.scenario
+    found, scenario = merged.whole.coefficients, merged.case.scenario
     statistics: dict[str, Floats]
     if merged.simulated:
-        statistics = summarise_behaviour(merged.groups["behaviour"], *stacks["first/target"])
+        statistics = summarise_behaviour(merged.groups["behaviour"], *found["target"])
     else:
-        statistics = {name: stacks[f"first/{name}"][0] for name in ("estimate", "se")}
-    names = stacks["first/terms"][0].tolist()
+        statistics = {name: found[name][0] for name in ("estimate", "se")}
+    names = found["terms"][0].tolist()
     own = {name for name in names if not name.isdigit()}  # the others are columns of x
     predictors = [f"{name} (predictor)" if name in own else name for name in scenario.names]
     terms = [predictors[int(name)] if name.isdigit() else name for name in names]

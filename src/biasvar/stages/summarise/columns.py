@@ -36,6 +36,7 @@ def model_columns(model: Model, positions: Ints) -> dict[str, Any]:
         "model": model.name,
         "complexity": np.array(model.complexities)[positions],
         "setting": labelled(model.settings, positions),
+        "position": positions,
     }
 
 

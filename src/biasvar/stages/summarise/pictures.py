@@ -7,10 +7,9 @@ import pyarrow as pa
 
 from biasvar.arrays import Floats
 from biasvar.metrics.pointwise import pointwise_decomposition
-from biasvar.scenarios import Simulation
+from biasvar.scenarios import Simulated
 from biasvar.scenarios.points import display_points, surface_points
 from biasvar.scenarios.sample import class_probabilities
-from biasvar.stages.fit.scores import under
 from biasvar.stages.summarise.columns import Tabulator, model_columns, places
 from biasvar.stages.summarise.merged import Merged
 
@@ -18,10 +17,10 @@ from biasvar.stages.summarise.merged import Merged
 CURVE_ROWS, FIT_ROWS = 500_000, 50_000
 
 
-def pointwise(merged: Merged, scenario: Simulation, tabulate: Tabulator) -> pa.Table:
+def pointwise(merged: Merged, scenario: Simulated, tabulate: Tabulator) -> pa.Table:
     points, on_grid = display_points(scenario)
-    f = _truth(scenario, points)
-    found = pointwise_decomposition(under("pointwise", merged.sums))
+    f = scenario.mean(points)
+    found = pointwise_decomposition(merged.whole.pointwise)
     known = np.where(np.isnan(f[0]), np.nan, 1)
     c, point = places(found["bias2"].shape)
     columns = {
@@ -40,9 +39,9 @@ def pointwise(merged: Merged, scenario: Simulation, tabulate: Tabulator) -> pa.T
     return tabulate(columns, keep=~np.isnan(found["variance"]))
 
 
-def fits(merged: Merged, scenario: Simulation, most: int, tabulate: Tabulator) -> pa.Table:
-    f = _truth(scenario, display_points(scenario)[0])
-    prediction = _one_column(merged.stacks["first/fits"][:most].swapaxes(0, 1), f)
+def fits(merged: Merged, scenario: Simulated, most: int, tabulate: Tabulator) -> pa.Table:
+    f = scenario.mean(display_points(scenario)[0])
+    prediction = _one_column(merged.whole.paths["display"][:most].swapaxes(0, 1), f)
     rows = CURVE_ROWS if scenario.p == 1 else FIT_ROWS
     prediction = prediction[: max(1, rows // prediction[0].size)]
     r, c, point = places(prediction.shape)
@@ -52,8 +51,8 @@ def fits(merged: Merged, scenario: Simulation, most: int, tabulate: Tabulator) -
 
 def surfaces(merged: Merged, tabulate: Tabulator) -> pa.Table:
     scenario = merged.case.scenario
-    points, path = surface_points(scenario), merged.stacks["first/surface/path"][0]
-    f = _truth(scenario, points) if isinstance(scenario, Simulation) else None
+    points, path = surface_points(scenario), merged.whole.paths["surface"][0]
+    f = scenario.mean(points) if isinstance(scenario, Simulated) else None
     prediction = path.max(axis=0) if f is None else _one_column(path, f)
     columns: dict[str, Any] = {
         **model_columns(merged.model, np.arange(len(prediction))[:, None]),
@@ -62,7 +61,7 @@ def surfaces(merged: Merged, tabulate: Tabulator) -> pa.Table:
         "true_value": np.nan if f is None else _one_column(f[:, None], f),
     }
     if scenario.classes:
-        columns["predicted_class"] = likeliest(merged.stacks["first/surface/decision"][0])
+        columns["predicted_class"] = likeliest(merged.whole.decisions["surface"][0])
         columns["true_class"] = np.nan if f is None else likeliest(f)
     return tabulate(columns, keep=np.isfinite(prediction))
 
@@ -70,12 +69,6 @@ def surfaces(merged: Merged, tabulate: Tabulator) -> pa.Table:
 def likeliest(columns: Floats) -> Any:
     """The class that response columns (q, ...) favour."""
     return class_probabilities(columns, axis=0).argmax(axis=0)
-
-
-def _truth(scenario: Simulation, points: Floats) -> Floats:
-    """NaN where a grid reaches a point at which the truth is not defined."""
-    f = scenario.response.mean(points)
-    return np.where(np.isfinite(f), f, np.nan)
 
 
 def _one_column(values: Floats, f: Floats) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Floats
-from biasvar.metrics.decisions import confusion_counts
-from biasvar.scenarios import Dataset
+from biasvar.fitting.prediction import confusion_counts
+from biasvar.scenarios import OwnData
 from biasvar.scenarios.sample import class_probabilities, response_columns
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.stages.summarise.merged import Merged
@@ -16,13 +16,13 @@ from biasvar.stages.summarise.pictures import likeliest
 from biasvar.stages.summarise.tuning import judged_on
 
 
-def predictions(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
+def predictions(merged: Merged, data: OwnData, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
     for name, rows in data.sets.items():
-        path = _first_success(merged.stacks[f"first/{name}/path"][:, :, c])
+        path = _first_success(merged.whole.paths[name][:, :, c])
         observed = np.full(len(rows.x), np.nan) if rows.y is None else rows.y
         columns: dict[str, Any] = {"set": name, "row": rows.rows}
         if data.classes:
-            decided = likeliest(_first_success(merged.stacks[f"first/{name}/decision"][:, :, c]))
+            decided = likeliest(_first_success(merged.whole.decisions[name][:, :, c]))
             codes = np.nan_to_num(observed, nan=data.classes).astype(int)
             columns["prediction"] = labelled(data.labels, decided)
             columns["observed"] = labelled([*data.labels, None], codes)
@@ -33,13 +33,13 @@ def predictions(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> I
         yield tabulate(model_columns(merged.model, np.array([c])) | columns, np.isfinite(path[0]))
 
 
-def confusion(merged: Merged, data: Dataset, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
+def confusion(merged: Merged, data: OwnData, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
     if data.test is not None:
         observed = response_columns(np.asarray(data.test.y), data.classes)
-        decision = _first_success(merged.stacks["first/test/decision"][:, :, [c]])
+        decision = _first_success(merged.whole.decisions["test"][:, :, [c]])
         counts = confusion_counts(observed, decision)[0]
-    elif (name := f"first/confusion/{judged_on(merged)}") in merged.stacks:
-        counts = _first_success(merged.stacks[name][:, c])
+    elif (source := judged_on(merged)) in merged.whole.confusion:
+        counts = _first_success(merged.whole.confusion[source][:, c])
     else:
         return
     i, j = places(counts.shape)

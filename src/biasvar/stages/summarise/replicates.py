@@ -3,62 +3,47 @@
 import numpy as np
 import pyarrow as pa
 
-from biasvar.metrics.losses import metric_name
-from biasvar.scenarios import Dataset, Scenario
+from biasvar.fitting.block import Training
+from biasvar.scenarios import OwnData, Scenario
 from biasvar.scenarios.sample import blocks
-from biasvar.stages.fit.scores import Scores, under
+from biasvar.stages.scores import Scores
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
+from biasvar.stages.summarise.merged import Merged
 from biasvar.study.resolved import Model, Study
-from biasvar.validation.schemes import KFold
+from biasvar.validation.cross_validation import KFold
 
 SAMPLE_CELLS = 200_000
 
 
-def replicate_metrics(study: Study) -> list[str]:
-    """The metric columns of a study's `replicates` table."""
-    scenario = study.cases[0].scenario
-    tested = not isinstance(scenario, Dataset) or scenario.test is not None
-    sets = ["train", *["test"] * tested, *(scheme.name for scheme in study.schemes)]
-    metrics = [
-        metric_name(place, loss)
-        for loss in study.losses
-        for place in sets
-        if place != "gcv" or loss == "squared"
-    ]
-    if not isinstance(scenario, Dataset):
-        metrics += ["test_mse", "excess_mse", "test_mse_observed"]
-    return list(dict.fromkeys(metrics))
-
-
-def replicates(
-    metrics: list[str], model: Model, piece: Scores, first: int, tabulate: Tabulator
-) -> pa.Table:
-    realised = under("realised", piece)
-    train = realised[metrics[0]]
+def replicates(merged: Merged, scores: Scores, first: int, tabulate: Tabulator) -> pa.Table:
+    metrics = merged.study.metrics.values()
+    tested = merged.simulated or merged.study.losses[0].metric("test") in scores.realised
+    names = [m.name for m in metrics if m.of_one_fit and (tested or m.source != "test")]
+    train = scores.realised[merged.train]
     r, c = places(train.shape)
-    scores = {metric: realised.get(metric, np.nan) for metric in metrics}
-    return tabulate({**model_columns(model, c), "replicate": first + r, **scores}, ~np.isnan(train))
+    columns = {**model_columns(merged.model, c), "replicate": first + r}
+    columns |= {name: scores.realised.get(name, np.nan) for name in names}
+    return tabulate(columns, keep=~np.isnan(train))
 
 
-def failures(model: Model, piece: Scores, tabulate: Tabulator) -> pa.Table:
-    failed = under("failure", piece)
-    reasons = labelled(failed["reason"].tolist(), np.arange(len(failed["reason"])))
-    columns = model_columns(model, failed["position"])
-    return tabulate({**columns, "replicate": failed["replicate"], "reason": reasons})
+def failures(model: Model, scores: Scores, first: int, tabulate: Tabulator) -> pa.Table:
+    r, c = scores.reasons.nonzero()
+    reasons = labelled(scores.reasons[r, c].tolist(), np.arange(len(r)))
+    return tabulate({**model_columns(model, c), "replicate": first + r, "reason": reasons})
 
 
 def samples(study: Study, scenario: Scenario, most: int, tabulate: Tabulator) -> pa.Table:
     """The first training sets, drawn again; as many as `most`, while they stay small."""
     count = min(most, study.replicates, max(1, SAMPLE_CELLS // (scenario.n * (scenario.p + 1))))
-    kfolds = [scheme for scheme in study.schemes if isinstance(scheme, KFold)]
-    rows = scenario.train.rows if isinstance(scenario, Dataset) else np.arange(scenario.n)
+    kfolds = [each for each in study.estimators if isinstance(each, KFold)]
+    rows = scenario.train.rows if isinstance(scenario, OwnData) else np.arange(scenario.n)
     parts = []
     for block in blocks(range(count)):
         sample = scenario.sample(block)
         y = labelled(scenario.labels, sample.y.astype(int)) if scenario.classes else sample.y
         fold = np.full((len(block), scenario.n), np.nan)
         if kfolds:
-            splits = max(kfolds, key=lambda scheme: scheme.folds).splits(scenario, sample)
+            splits = kfolds[-1].split(Training(scenario, block, sample.x, sample.y))
             fold = np.empty_like(splits.rows)
             number = np.repeat(np.arange(len(splits.bounds) - 1), np.diff(splits.bounds))
             np.put_along_axis(fold, splits.rows, number, axis=1)

@@ -7,13 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Floats, Ints
-from biasvar.metrics.losses import metric_name
+from biasvar.metrics.losses import LOSSES
 from biasvar.metrics.monte_carlo import Groups, Tally
-from biasvar.stages.fit.scores import Scores
+from biasvar.stages.scores import Scores
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.stages.summarise.merged import Merged
 from biasvar.study.resolved import Tune
-from biasvar.validation.schemes import Gcv
 from biasvar.validation.selection import TIED, at_choice, select
 
 TESTED = ("test_error", "regret", "optimism", "hit_rate")
@@ -22,30 +21,31 @@ TESTED = ("test_error", "regret", "optimism", "hit_rate")
 class Choices:
     """What each of the S ways of tuning picks in each replicate, and how that fit does."""
 
-    def __init__(self, merged: Merged, first_piece: Scores) -> None:
+    def __init__(self, merged: Merged, first: Scores) -> None:
         self._merged, study = merged, merged.study
         self.ways = [
-            Tune(scheme.name, rule, loss)
+            Tune(selector, rule, loss.name)
             for loss in study.losses
-            for scheme in study.schemes
-            for rule in (["min"] if isinstance(scheme, Gcv) else ["min", "one_se"])
-            if f"realised/{metric_name(scheme.name, loss)}" in first_piece
+            for estimator in study.estimators
+            for selector in estimator.selectors
+            for rule in estimator.rules
+            if loss.metric(selector) in first.realised
         ]
         self._picked = np.zeros((len(self.ways), len(merged.order)), int)
         self._scores, self._tested = Tally(), Tally()
         self._tuned: dict[str, list[Floats]] = defaultdict(list)
 
-    def add(self, piece: Scores, first: int, tabulate: Tabulator) -> pa.Table | None:
-        """Choose in a piece that starts at replicate `first`. Gives its rows of `selection`."""
+    def add(self, scores: Scores, first: int, tabulate: Tabulator) -> pa.Table | None:
+        """Choose in scores that start at replicate `first`. Gives its rows of `selection`."""
         merged, scenario = self._merged, self._merged.case.scenario
         if len(merged.order) == 1:
-            self._keep_tuned(piece, np.zeros(merged.replicates - first, int))
+            self._keep_tuned(scores, np.zeros(merged.replicates - first, int))
         if not self.ways:
             return None
-        found = zip(*(self._choose(piece, way) for way in self.ways), strict=True)
+        found = zip(*(self._choose(scores, way) for way in self.ways), strict=True)
         choice, cv_error, test_error, regret = map(np.column_stack, found)
         if len(merged.order) > 1 and merged.study.tune in self.ways:
-            self._keep_tuned(piece, choice[:, self.ways.index(merged.study.tune)])
+            self._keep_tuned(scores, choice[:, self.ways.index(merged.study.tune)])
         self._picked += (choice[..., None] == np.arange(len(merged.order))).sum(axis=0)
         hit = np.where(np.isnan(regret), np.nan, regret <= TIED * test_error)
         tested = np.stack([test_error, regret, test_error - cv_error, hit], axis=1)
@@ -57,20 +57,21 @@ class Choices:
         columns |= {"cv_error": cv_error, "test_error": test_error, "regret": regret}
         return tabulate(columns, keep=choice >= 0)
 
-    def _choose(self, piece: Scores, way: Tune) -> tuple[Ints, Floats, Floats, Floats]:
+    def _choose(self, scores: Scores, way: Tune) -> tuple[Ints, Floats, Floats, Floats]:
         """Each replicate's position, with its score, test error and regret."""
-        metric = metric_name(way.selector, way.loss)
-        score = piece[f"realised/{metric}"]
+        loss = LOSSES[way.loss]
+        metric = loss.metric(way.selector)
+        score = scores.realised[metric]
         unknown = np.full_like(score, np.nan)
-        test = piece.get(f"realised/{metric_name('test', way.loss)}", unknown)
-        choice = select(score, piece.get(f"spread/{metric}", unknown), self._merged.order, way.rule)
+        test = scores.realised.get(loss.metric("test"), unknown)
+        choice = select(score, scores.spread[metric], self._merged.order, way.rule)
         error = at_choice(test, choice)
         return choice, at_choice(score, choice), error, error - np.fmin.reduce(test, axis=1)
 
-    def _keep_tuned(self, piece: Scores, choice: Ints) -> None:
+    def _keep_tuned(self, scores: Scores, choice: Ints) -> None:
         for loss in self._merged.study.losses if self._merged.simulated else ():
-            test = piece[f"realised/{metric_name('test', loss)}"]
-            self._tuned[loss].append(at_choice(test, choice))
+            test = scores.realised[loss.metric("test")]
+            self._tuned[loss.name].append(at_choice(test, choice))
 
     def tuned_errors(self, loss: str) -> Floats:
         """Simulated data: each replicate's test error under the study's `tune` setting."""

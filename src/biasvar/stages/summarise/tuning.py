@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Bools
-from biasvar.metrics.losses import metric_name
+from biasvar.metrics.losses import LOSSES
 from biasvar.metrics.monte_carlo import Groups
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns
 from biasvar.stages.summarise.merged import Merged
@@ -35,10 +35,12 @@ def tune(merged: Merged, choices: Choices) -> Tuned | None:
         return None
     losses = merged.study.losses
     if merged.simulated:
-        basis, errors = "truth", {loss: Groups.of(choices.tuned_errors(loss), 1) for loss in losses}
+        basis, errors = "truth", {}
+        for loss in losses:
+            errors[loss.name] = Groups.of(choices.tuned_errors(loss.name), 1)
     else:
         place = judged_on(merged)
-        metrics = {loss: metric_name(place, loss) for loss in losses}
+        metrics = {loss.name: loss.metric(place) for loss in losses}
         errors = {k: merged.by_row(m)[:, c] for k, m in metrics.items() if m in merged.groups}
         basis = "test" if place == "test" else "cv"
     columns = model_columns(merged.model, np.array([c]))
@@ -47,8 +49,8 @@ def tune(merged: Merged, choices: Choices) -> Tuned | None:
 
 
 def judged_on(merged: Merged) -> str | None:
-    """Where a tuned model's error is measured on own data: `test`, or the tuning scheme."""
-    tested = metric_name("test", merged.study.losses[0]) in merged.groups
+    """Where a tuned model's error is measured on own data: `test`, or its selector."""
+    tested = merged.study.losses[0].metric("test") in merged.groups
     return "test" if tested else merged.study.tune.selector
 
 
@@ -60,9 +62,9 @@ def _position(merged: Merged, choices: Choices) -> int:
         return -1
     if merged.simulated:
         return choices.median(way)
-    metric = metric_name(way.selector, way.loss)
+    metric = LOSSES[way.loss].metric(way.selector)
     score = merged.groups[metric].estimate()[0]
-    se = merged.groups[f"spread/{metric}"].estimate()[0] if way.rule == "one_se" else score
+    se = merged.spreads[metric].groups.estimate()[0] if way.rule == "one_se" else score
     return int(select(score[None], se[None], merged.order, way.rule)[0])
 
 

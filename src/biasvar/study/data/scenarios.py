@@ -9,7 +9,7 @@ import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
 from biasvar.errors import StudyError, at, some
-from biasvar.scenarios.dataset import Dataset, Observations
+from biasvar.scenarios.own_data import Observations, OwnData
 from biasvar.study import limits
 from biasvar.study.data.predictors import UNSEEN, Encoding, choose_features, duplicates
 from biasvar.study.data.reading import load_table, read_table
@@ -49,7 +49,7 @@ def read_data(section: DataSection, folder: Path, seed: int) -> Case:
                     other, predictors, target if key == "test" else None
                 )
             notes += left_out
-    dataset = Dataset(
+    dataset = OwnData(
         seed=seed,
         train=train,
         names=tuple(term for predictor in predictors for term in predictor.terms),
@@ -165,7 +165,7 @@ def _remarks(predictors: list[Encoding], target: Encoding, train: Observations) 
         yield f"Cross-validation cannot predict a class that has a single row: {lone}."
 
 
-def _describe(dataset: Dataset, source: str, section: DataSection) -> dict[str, str]:
+def _describe(dataset: OwnData, source: str, section: DataSection) -> dict[str, str]:
     kind = f"{dataset.classes} classes: {some(dataset.labels, 12)}" if dataset.labels else "numeric"
     scaled = "; standardized for fitting" if dataset.standardize else ""
     words = {

@@ -1,13 +1,14 @@
 """The user's own table as a scenario: the data stay, and only the folds are redrawn."""
 
+# mypy: disable-error-code="override"
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
+from biasvar.scenarios.base import Examples, Scenario
 from biasvar.scenarios.sample import Sample
 from biasvar.seeds import digest
 
@@ -20,9 +21,9 @@ class Observations:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Dataset:
-    fixed: ClassVar[bool] = True
-    references: ClassVar[tuple[str, ...]] = ()  # a loader's work is all in the values
+class OwnData(Scenario):
+    gives = frozenset()
+    fixed = True
 
     seed: int
     train: Observations
@@ -33,17 +34,13 @@ class Dataset:
     predict: Observations | None = None
     standardize: bool = True
 
-    @property
+    @cached_property
     def n(self) -> int:
         return len(self.train.x)
 
-    @property
+    @cached_property
     def p(self) -> int:
         return len(self.names)
-
-    @property
-    def classes(self) -> int:
-        return len(self.labels)
 
     @property
     def sets(self) -> dict[str, Observations]:
@@ -64,17 +61,16 @@ class Dataset:
         }
         return digest(self.origin, values, self.classes, self.standardize)
 
-    @property
+    @cached_property
     def typical(self) -> Floats:
         return self.train.x
 
-    @property
+    @cached_property
     def box(self) -> Floats:
         return np.array([self.train.x.min(axis=0), self.train.x.max(axis=0)])
 
-    def group(self, tested: bool) -> int:
-        """Reshuffles are independent of each other."""
-        return 1
+    def test_rows(self, sample: Sample) -> Examples | None:
+        return Examples(self.test.x, self.test.y) if self.test else None
 
     def sample(self, block: range) -> Sample:
         return Sample(block, self.train.x[None], np.asarray(self.train.y)[None])

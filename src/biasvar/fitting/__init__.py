@@ -1,0 +1,1 @@
+"""A method bound to training sets: all that metrics and error estimators may ask of a model."""
