@@ -1,4 +1,6 @@
-# snakemake --cores N [--config studies=PATH results=DIR]        (see docs/workflow.md)
+# snakemake --cores N [FILE…] [--config studies=PATH results=DIR]        (see docs/workflow.md)
+#
+# study file → generate → fit → summarise → draw → publish → DIR/STUDY/… → DIR/report.html
 
 from snakemake.utils import min_version
 
@@ -12,17 +14,21 @@ rule all:
     """Run the studies, or whatever part of them is not stored yet."""
     input:
         lambda wildcards: pipeline.goal("all"),
-        figures_for_report,
+        tables_and_figures,
 
 
 rule figures:
-    """Redraw figures, tables and the report from the published results."""
+    """Redraw figures, printed tables and the report from the published Parquet tables."""
     input:
         lambda wildcards: pipeline.goal("figures"),
 
 
 include: "workflow/rules/compute.smk"
-include: "workflow/rules/present.smk"
+include: "workflow/rules/publish.smk"
+
+
+onstart:
+    pipeline.started = True
 
 
 onerror:

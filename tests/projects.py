@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
-from biasvar.workflow import shipped, worker
-from biasvar.workflow.plan import plan_studies, read_studies
-from biasvar.workflow.run import Run
+from biasvar import StudyError
+from biasvar.workflow import jobs, shipped
+from biasvar.workflow.orders import Order
+from biasvar.workflow.pipeline import Pipeline
 from biasvar.workflow.shards import Machine
 from biasvar.workflow.store import Store
 
@@ -45,32 +47,46 @@ class Project:
         (self.studies / name).write_text(text)
         return self.studies / name
 
-    def plan(self, path=None, afresh=False, **machine):
-        read = read_studies(path or self.studies)
-        return plan_studies(*read, self.store, Machine(**machine), afresh)
+    def plan(self, path=None, afresh=False, target="all", **machine):
+        """Plan as the Snakefile does, and write the orders. Gives the pipeline that holds them."""
+        pipeline = Pipeline(path or self.studies, self.results)
+        pipeline.settings = SimpleNamespace(
+            workflow=SimpleNamespace(local_exec=False),
+            check=lambda: None,
+            producers=lambda file: 0,
+            planning=True,
+            executing=True,
+            afresh=afresh,
+            machine=Machine(**machine),
+        )
+        pipeline.goal(target)
+        try:
+            pipeline.before_report()
+        except SystemExit:
+            raise StudyError(pipeline.refusal) from None
+        finally:
+            if pipeline.lock:
+                pipeline.lock.close()
+        return pipeline
 
-    def queue(self, plan):
-        run = Run.new(self.store)
-        plan.freeze(run)
-        return run
-
-    def work(self, run, jobs):
-        """Do each job whose needs are met, as Snakemake would. Gives the causes of failure."""
-        for job in jobs:
-            if all(run.file(need, "done").exists() for need in job.needs):
-                run.file(job.id, "log").touch()
-                worker.work(run, run.job(job.id))
-        return run.causes(jobs)
+    def work(self, plan, rules=jobs.RULES):
+        """Do each job of these rules whose needs are met, as Snakemake would. Gives the causes."""
+        for order in plan.orders.values():
+            for job in order.due:
+                if job.rule in rules and all(order.file(need).exists() for need in job.needs):
+                    order.file(job.id, "log").parent.mkdir(exist_ok=True)
+                    order.file(job.id, "log").touch()
+                    jobs.work(order, Order.read(order.path).jobs[job.id])
+        return plan.causes()
 
     def attempt(self, **options):
-        plan = self.plan(**options)
-        return self.work(self.queue(plan), plan.jobs)
+        return self.work(self.plan(**options))
 
     def run(self, **options):
         """Gives the rules that ran."""
         plan = self.plan(**options)
-        assert self.work(self.queue(plan), plan.jobs) == []
-        return [job.rule for job in plan.jobs]
+        assert self.work(plan) == []
+        return [job.rule for order in plan.orders.values() for job in order.due]
 
     def command(self, *words, **options):
         words = [str(word) for word in words]

@@ -3,4 +3,3 @@ scheduler: greedy # three times quicker than the default, and every job takes on
 keep-going: true # one study's failure does not stop the others
 nolock: true # the results folder has a lock of its own, which ends with its process
 rerun-incomplete: true
-drop-metadata: true # the store says what is done, so Snakemake's records would only pile up

@@ -19,7 +19,7 @@ from importlib.machinery import (
     ModuleSpec,
     SourceFileLoader,
 )
-from importlib.util import find_spec, spec_from_file_location
+from importlib.util import find_spec, resolve_name, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -112,22 +112,34 @@ def _search(name: str, folders: Sequence[str]) -> ModuleSpec | None:
     return next(filter(None, (FileFinder(f, *loaders).find_spec(name) for f in folders)), None)
 
 
-def _imports(spec: ModuleSpec) -> Iterator[str]:
-    """The full names that a module's import statements may refer to, wherever they stand."""
+@cache
+def imported_names(source: bytes) -> tuple[str, ...]:
+    """What a module's import statements may refer to, wherever they stand.
+
+    `from a import b` gives `a` and `a.b`. A relative name keeps its leading dots.
+    """
     try:
-        tree = ast.parse(read(Path(spec.origin or "")) or b"")
+        nodes: list[ast.AST] = [ast.parse(source)]
     except (SyntaxError, ValueError):  # reported if the module is ever imported
-        return
-    for node in ast.walk(tree):
+        return ()
+    names = []
+    for node in nodes:
         if isinstance(node, ast.Import):
-            yield from (_full_name(alias.name, spec.name) for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            if node.level:
-                package = (spec.parent or "").rsplit(".", node.level - 1)[0]
-                base = ".".join(filter(None, [package, node.module]))
-            else:
-                base = _full_name(node.module or "", spec.name)
-            yield from (f"{base}.{alias.name}" for alias in node.names)
+            base = "." * node.level + (f"{node.module}." if node.module else "")
+            names += [base.removesuffix("."), *(base + alias.name for alias in node.names)]
+        nodes += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
+    return tuple(filter(None, names))
+
+
+def _imports(spec: ModuleSpec) -> Iterator[str]:
+    for name in imported_names(read(Path(spec.origin or "")) or b""):
+        if name.startswith("."):
+            with suppress(ImportError):
+                yield resolve_name(name, spec.parent)
+        else:
+            yield _full_name(name, spec.name)
 
 
 def _full_name(name: str, importer: str) -> str:

@@ -10,8 +10,8 @@ from projects import BIASVAR, BROKEN, LINE, MEAN, RIDGE, SCENARIO, Project, cont
 from ruamel.yaml import YAML
 
 import biasvar
-from biasvar.cli import main, progress
-from biasvar.cli.run import _shipped_profile
+from biasvar.cli import main
+from biasvar.cli.run import _shipped_profile, progress_bar
 from biasvar.workflow import shipped
 
 
@@ -74,13 +74,10 @@ def test_the_bar_follows_the_jobs_by_their_weight():
             return True
 
     jobs = [SimpleNamespace(seconds=9, done=0.5), SimpleNamespace(seconds=1, done=1)]
-    pipeline = SimpleNamespace(
-        started=True,
-        plan=SimpleNamespace(jobs=jobs, refusals=[]),
-        run=SimpleNamespace(share_done=lambda job: job.done),
-    )
+    order = SimpleNamespace(due=jobs, share_done=lambda job: job.done)
+    pipeline = SimpleNamespace(started=True, orders={"a": order}, refusals=list)
     screen, threads = Terminal(), threading.active_count()
-    with progress.progress_bar(pipeline, screen):
+    with progress_bar(pipeline, screen):
         wait_until(lambda: "55% |" in screen.getvalue(), 10)
     assert "to go" in screen.getvalue()
     assert threading.active_count() <= threads + 1  # tqdm keeps one

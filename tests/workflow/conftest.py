@@ -4,7 +4,7 @@ import pytest
 from projects import Project
 
 from biasvar.stages import fit as fit_stage
-from biasvar.workflow import code
+from biasvar.workflow import keys
 
 
 @pytest.fixture
@@ -50,8 +50,8 @@ def fits(monkeypatch):
 def edit_source(tmp_path, monkeypatch):
     """Appends to a file in a copy of biasvar's source, from which the keys are then taken."""
     copy = tmp_path / "source"
-    shutil.copytree(code.PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.setattr(code, "PACKAGE", copy)
+    shutil.copytree(keys.PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(keys, "PACKAGE", copy)
 
     def edit(name):
         (copy / name).write_text((copy / name).read_text() + "\nEDITED = True\n")

@@ -10,7 +10,7 @@ import pytest
 from projects import LINE, MEAN, RIDGE, SCENARIO, contents
 
 import biasvar
-from biasvar.workflow import code
+from biasvar.user_modules import imported_names
 
 MINE = {"line": LINE, "mine": {"method": "mine.py:Mean"}}
 BOTH = {"line": LINE, "ridge": RIDGE}
@@ -66,6 +66,18 @@ def test_an_edit_fits_only_what_is_new_and_gives_what_a_first_run_would(
     shutil.rmtree(project.results)
     project.run()
     assert contents(project.results / "a") == edited
+
+
+@pytest.mark.parametrize("change", [{"title": "Another"}, {"figure_size": "slide"}])
+def test_an_edit_to_the_presentation_only_redraws(project, change):
+    project.study()
+    project.run()
+    table = project.results / "a/summary.parquet"
+    before = table.stat().st_mtime_ns
+    project.study(**change)
+    assert project.run() == DRAWING
+    assert change.items() <= biasvar.load(project.results / "a").manifest["study"].items()
+    assert table.stat().st_mtime_ns == before
 
 
 def test_study_a_then_b_then_a_again(project, fits):
@@ -184,7 +196,8 @@ def test_an_upgrade_redoes_what_uses_that_library(
 
 def test_imports_are_found_however_they_are_written():
     text = b"import a.b as c, d\nif x: import e\ndef f():\n    from g import (\n  h as i,\n  j)"
-    assert code._imported(text) == ("a.b", "d", "e", "g", "g.h", "g.j")
+    assert sorted(imported_names(text)) == ["a.b", "d", "e", "g", "g.h", "g.j"]
+    assert imported_names(b"from . import a; from ..b import c") == (".a", "..b", "..b.c")
 
 
 def test_a_removed_model_leaves_nothing_behind(project, fits):
@@ -204,9 +217,8 @@ def test_a_removed_model_leaves_nothing_behind(project, fits):
 def test_queued_jobs_run_the_study_as_it_was_planned(project, fits):
     project.study()
     plan = project.plan()
-    run = project.queue(plan)
     project.study(seed=7)
-    assert project.work(run, plan.jobs) == []
+    assert project.work(plan) == []
     assert biasvar.load(project.results / "a").manifest["seed"] == 0
     fits()
     project.run()
@@ -220,12 +232,11 @@ def test_queued_jobs_store_nothing_once_their_code_or_data_change(project, edit_
     project.write("rows.csv", table())
     own_data(project, models=MINE)
     plan = project.plan()
-    run = project.queue(plan)
     if edited == "source":
         edit_source("metrics/losses.py")
     else:
         project.write(edited, {"mine.py": MEAN + "#", "rows.csv": table(shift=1)}[edited])
-    (cause,) = project.work(run, plan.jobs)
+    (cause,) = project.work(plan)
     assert "changed after this run was planned" in cause
     assert not project.pieces()
     project.run()

@@ -1,4 +1,5 @@
 import time
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -6,7 +7,13 @@ from projects import BROKEN, LINE, RIDGE, SCENARIO
 
 from biasvar import StudyError
 from biasvar.workflow import costs
-from biasvar.workflow.pipeline import Pipeline
+from biasvar.workflow.keys import Sources
+from biasvar.workflow.pipeline import Pipeline, study_files
+from biasvar.workflow.plan import plan_studies
+
+
+def sized(project):
+    return plan_studies(study_files(project.studies), project.store, Sources())
 
 
 def test_a_study_that_fails_or_is_invalid_does_not_stop_the_others(project):
@@ -15,12 +22,11 @@ def test_a_study_that_fails_or_is_invalid_does_not_stop_the_others(project):
     project.study("good")
     project.study("typo", replicate=3)
     plan = project.plan()
-    (refusal,) = plan.refusals
+    refusal, cause = project.work(plan)
     assert "typo.yaml, line 1" in refusal
-    (cause,) = project.work(project.queue(plan), plan.jobs)
     assert cause.startswith("failing: ")
     assert "RuntimeError: no luck" in cause
-    assert [folder.name for folder in project.results.glob("[!.]*")] == ["good"]
+    assert [folder.name for folder in project.results.glob("[!.]*/")] == ["good"]
 
 
 def test_an_invalid_study_fails_the_run_only_after_the_report(project):
@@ -34,9 +40,10 @@ def test_an_invalid_study_fails_the_run_only_after_the_report(project):
 def test_a_killed_job_is_named_with_its_log(project):
     project.study()
     plan = project.plan()
-    run = project.queue(plan)
-    run.file("fit/a-0", "log").touch()
-    (cause,) = run.causes(plan.jobs)
+    log = plan.orders["a"].file("fit/a-0", "log")
+    log.parent.mkdir()
+    log.touch()
+    (cause,) = plan.causes()
     assert "killed" in cause
     assert cause.endswith("fit/a-0.log")
 
@@ -46,9 +53,8 @@ def test_names_that_would_share_a_folder_are_refused(project):
         project.plan()
     project.write("A.yml", project.study("a").read_text())
     project.study("report.html")
-    plan = project.plan()
-    assert len(plan.refusals) == 3
-    assert not plan.studies
+    with pytest.raises(StudyError, match=r"(?s)same name.*same name.*cannot be called"):
+        project.plan()
 
 
 def test_names_that_differ_only_in_their_signs_get_their_own_jobs(project):
@@ -63,18 +69,18 @@ def test_a_study_too_large_for_the_disk_is_refused_at_once(project, monkeypatch)
     project.study("small")
     project.study("huge", replicates=10**6, scenario=SCENARIO | {"n": list(range(20, 120))})
     start = time.process_time()
-    plan = project.plan()
+    plans, refusals = sized(project)
     assert time.process_time() - start < 2
-    (refusal,) = plan.refusals
+    (refusal,) = refusals.values()
     assert "huge.yaml" in refusal
     assert "1.0 GB is left" in refusal
-    assert [part.study.name for part in plan.studies] == ["small"]
+    assert [part.study.name for part in plans] == ["small"]
     assert not project.results.exists()
 
 
 def test_the_disk_estimate_is_of_the_right_size(project):
     project.study(replicates=1000, models={"line": LINE, "ridge": RIDGE})
-    (part,) = project.plan().studies
+    (part,), _ = sized(project)
     project.run()
     used = sum(file.stat().st_size for file in project.results.rglob("*") if file.is_file())
     assert 0.33 < part.disk / used < 3
@@ -87,16 +93,16 @@ def test_planning_a_thousand_scenarios_is_quick(project):
     start = time.process_time()
     plan = project.plan(slots=200, cluster=True)
     assert time.process_time() - start < 10
-    assert 100 < sum(job.rule == "fit" for job in plan.jobs) <= 400
+    assert 100 < sum(job.rule == "fit" for job in plan.orders["a"].due) <= 400
 
 
 def test_a_cluster_job_reads_its_resources_from_its_order_and_asks_more_on_a_retry(project):
     project.study("a")
     project.study("b", replicates=20_000, scenario=SCENARIO | {"n": 200_000})
-    run = project.queue(project.plan(job_seconds=1e6))
+    orders = project.plan(job_seconds=1e6).orders
     queued = Pipeline()
-    small, large = (SimpleNamespace(run=run.name, job=f"{name}-0") for name in "ab")
-    for ask in (queued.mem_mb("fit"), queued.runtime("fit")):
+    small, large = (SimpleNamespace(order=orders[name].name, job=f"{name}-0") for name in "ab")
+    for ask in (partial(queued.mem_mb, "fit"), partial(queued.runtime, "fit")):
         assert ask(small, 1) < ask(large, 1) < ask(large, 2) < ask(large, 3)
-    assert queued.needs("fit")(small) == [str(run.file("generate/a", "done"))]
-    assert queued.needs("fit")(large) == []
+    assert queued.needs("fit", small) == [str(orders["a"].file("generate"))]
+    assert queued.needs("fit", large) == []

@@ -9,7 +9,6 @@ from projects import LINE, RIDGE, contents
 
 import biasvar
 from biasvar import StudyError
-from biasvar.workflow.plan import plan_figures
 from biasvar.workflow.publish import Published
 
 
@@ -99,10 +98,10 @@ def test_publishing_cut_at_any_step_shows_no_mixture_and_is_mended(project, monk
 
     def publish():
         record = json.loads(new["files.json"])
-        parts = {part: (record[part]["key"], staging / part) for part in ("tables", "drawing")}
-        for part, (_, place) in parts.items():
-            restore({name: new[name] for name in record[part]["files"]}, place)
-        Published(folder).replace(parts)
+        parts = {part: record[part]["key"] for part in ("tables", "drawing")}
+        for part in parts:
+            restore({name: new[name] for name in record[part]["files"]}, staging / part)
+        Published(folder).replace(parts, staging)
 
     def dying(real, steps):
         def step(path, *args, **options):
@@ -136,17 +135,16 @@ def test_a_full_disk_gives_a_clear_error_and_leaves_the_earlier_results(project)
     before = published(project)
     project.study(seed=1)
     plan = project.plan()
-    run = project.queue(plan)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    for done in range(3):
+    for rule in ("generate", "fit", "summarise"):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
         try:
-            (cause,) = project.work(run, plan.jobs[done:])
+            (cause,) = project.work(plan, [rule])
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         assert f"cannot write to {project.results}" in cause
         assert published(project) == before
-        project.work(run, plan.jobs[done : done + 1])
+        project.work(plan, [rule])
     project.run()
     assert biasvar.load(project.results / "a").manifest["seed"] == 1
 
@@ -166,7 +164,7 @@ def test_a_failed_drawing_keeps_the_old_results_and_says_where_the_tables_are(pr
 
 def test_figures_come_from_the_tables_alone(project, fits):
     with pytest.raises(StudyError, match="holds no results"):
-        plan_figures(project.store)
+        project.plan(target="figures")
     project.study()
     project.run()
     figure = (project.results / "a/figures/line.svg").read_text()
@@ -174,7 +172,6 @@ def test_figures_come_from_the_tables_alone(project, fits):
     for folder in (project.studies, project.store.folder, project.results / "a/figures"):
         shutil.rmtree(folder)
     (project.results / "a/files.json").unlink()
-    plan = plan_figures(project.store)
-    assert project.work(project.queue(plan), plan.jobs) == []
+    assert project.run(target="figures") == ["draw", "publish", "report"]
     assert (project.results / "a/figures/line.svg").read_text() == figure
     assert fits() == []

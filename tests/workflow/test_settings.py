@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from biasvar import StudyError
-from biasvar.workflow.settings import Settings
+from biasvar.workflow.pipeline import Settings
 
 
 @pytest.mark.parametrize(("key", "meant"), [("study", "studies"), ("Result", "results")])

@@ -53,7 +53,7 @@ def test_jobs_are_sized_from_the_cost_and_are_of_equal_length(seconds, machine, 
 
 
 def test_tables_are_the_same_bytes_however_the_work_is_cut_or_drawn(project, monkeypatch):
-    monkeypatch.setattr(parquet, "GROUP_ROWS", 100)
+    monkeypatch.setattr(parquet, "TABLE_ROWS", 100)
     designs = [SCENARIO, SCENARIO | {"design": "fixed"}, SCENARIO | {"test": "training"}]
     study = project.study(replicates=70, scenario=designs, models={"line": LINE, "ridge": RIDGE})
     project.run()

@@ -1,8 +1,11 @@
 """The Snakefile itself, through the real command."""
 
+import os
+import re
 import shutil
 import sys
 
+import pandas as pd
 import pytest
 from projects import BROKEN, SNAKEMAKE, Project, contents
 
@@ -79,14 +82,114 @@ def test_a_dry_run_lists_the_jobs_and_writes_no_results(project):
     assert not project.results.exists()
 
 
-def test_it_works_as_a_module(project):
-    """The example in the manual, as it stands there."""
+def example(number):
+    """A Snakefile in the manual, as it stands there."""
     manual = shipped("docs/workflow.md").read_text(encoding="utf-8")
-    example = manual.partition("```snakemake\n")[2].partition("```")[0]
-    (project.folder / "Snakefile").write_text(example)
-    project.study("mine", cv={})
-    run = project.command(sys.executable, "-m", "snakemake", "-c2")
+    return manual.split("```snakemake\n")[number].partition("```")[0]
+
+
+def rules_run(project, *flags):
+    run = project.command(sys.executable, "-m", "snakemake", "-c2", *flags)
     assert run.returncode == 0, run.stderr
-    assert "test_mse" in (project.folder / "summary.csv").read_text()
-    again = project.command(sys.executable, "-m", "snakemake", "-c2")
-    assert "Nothing to be done" in again.stderr
+    return set(re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):", run.stderr + run.stdout, re.M))
+
+
+@pytest.mark.slow
+def test_snakemakes_listings_show_the_results(tmp_path):
+    project = Project(tmp_path)
+    project.study("a", cv={})
+    project.study("b", seed=1)
+    assert "results/a/study.json" in project.snakemake("--summary").stdout
+    assert project.snakemake("results/a/summary.parquet").returncode == 0
+    assert [folder.name for folder in project.results.glob("[!.]*")] == ["a"]
+    (project.studies / "b.yaml").unlink()
+
+    rows = [line.split("\t") for line in project.snakemake("--summary").stdout.splitlines()]
+    plans = {row[0]: row[-1] for row in rows}
+    assert plans["results/a/summary.parquet"] == "no update"
+    assert plans["results/report.html"] == "update pending"
+    figure = next(file for file in plans if file.startswith("results/a/figures/"))
+    for listing in ("--dag", "--rulegraph"):
+        drawn = set(re.findall(r'label = "(\w+)', project.snakemake(listing).stdout))
+        assert drawn >= {"generate", "fit", "summarise", "draw", "publish", "report", "all"}
+
+    pieces, tables = project.pieces(), project.tables()
+    redrawn = project.snakemake("-R", "draw")
+    assert re.findall(r"rule (\w+):", redrawn.stderr)[:3] == ["draw", "publish", "report"]
+    assert (project.pieces(), project.tables()) == (pieces, tables)
+
+    (project.folder / figure).unlink()
+    assert project.snakemake(figure).returncode == 0
+    assert (project.folder / figure).exists()
+    absent = project.snakemake("results/a/figures/absent.png")
+    assert absent.returncode == 1
+    assert "the study gives no file results/a/figures/absent.png" in absent.stderr
+
+
+@pytest.mark.parametrize("way", ["module", pytest.param("include", marks=pytest.mark.slow)])
+def test_a_rule_that_reads_a_table_is_rerun_exactly_when_it_changes(tmp_path, way):
+    project = Project(tmp_path)
+    text = example(1)
+    if way == "include":
+        head = f'config["studies"] = "studies"\ninclude: {str(shipped("Snakefile"))!r}\n'
+        text = "import pandas as pd\n" + head + text[text.index("rule export") :]
+    (project.folder / "Snakefile").write_text(text)
+    exported, quick = project.folder / "summary.csv", {"cv": {}, "models": {"line": "linear"}}
+    project.study("mine", **quick)
+    project.study("other", replicate="is never read")
+    assert "export" in rules_run(project)
+    first = exported.read_text()
+    assert rules_run(project) == set()
+
+    os.utime(project.study("mine", seed=1, **quick), (1e9, 1e9))
+    assert "export" in rules_run(project)
+    assert exported.read_text() != first
+
+    shutil.rmtree(project.folder / ".snakemake")
+    os.utime(project.study("mine", **quick), (1e9, 1e9))
+    assert not {"fit", "studies_fit"} & rules_run(project)
+    assert exported.read_text() == first
+
+    project.study("mine", title="Only drawn again", **quick)
+    assert "export" not in rules_run(project)
+    project.study("mine", replicate=3)
+    run = project.command(sys.executable, "-m", "snakemake", "-c2", "--quiet")
+    assert run.returncode == 1
+    assert "did you mean 'replicates'" in run.stderr
+
+
+@pytest.mark.slow
+def test_a_rule_can_wait_for_all_studies_and_write_among_their_results(tmp_path):
+    project = Project(tmp_path)
+    (project.folder / "Snakefile").write_text(
+        example(1).partition("rule export")[0]
+        + """
+rule export:
+    default_target: True
+    input: rules.studies_all.input
+    output: "results/mine/own.parquet"
+    run: pd.read_parquet("results/mine/summary.parquet").to_parquet(output[0])
+"""
+    )
+    project.study("mine", cv={})
+    assert {"studies_report", "export"} <= rules_run(project)
+    assert rules_run(project) == set()
+
+
+@pytest.mark.slow
+def test_a_study_reads_a_table_that_an_earlier_rule_makes(tmp_path):
+    project = Project(tmp_path)
+    (project.folder / "Snakefile").write_text(example(1) + example(2))
+    project.study("mine", scenario=None, data={"file": "../clean.csv", "target": "y"})
+
+    def error(shift):
+        rows = "".join(f"{x},{shift * (x % 3)}\n" for x in range(30))
+        (project.folder / "raw.csv").write_text(f"x,y\n{rows}")
+        assert {"clean", "studies_fit", "export"} <= rules_run(project)
+        assert rules_run(project) == set()
+        summary = pd.read_csv(project.folder / "summary.csv")
+        return summary.query("metric == 'train_mse'").estimate.item()
+
+    assert error(3) == pytest.approx(9 * error(1))
+    (project.folder / "clean.csv").unlink()
+    assert "clean" in rules_run(project)

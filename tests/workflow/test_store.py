@@ -11,10 +11,9 @@ from projects import LINE, RIDGE, SCENARIO, contents, cut_short
 import biasvar
 from biasvar import StudyError
 from biasvar.study import read_study
-from biasvar.workflow import datasets
-from biasvar.workflow.cleaning import clean_store
+from biasvar.workflow import parquet
+from biasvar.workflow.jobs import work
 from biasvar.workflow.store import best_cover, gaps
-from biasvar.workflow.worker import work
 
 ranges = st.builds(lambda a, b: range(a, a + b), st.integers(0, 12), st.integers(1, 6))
 
@@ -33,7 +32,7 @@ def test_the_cover_is_the_best_of_all_subsets(stored):
 
 
 def test_a_dataset_opens_in_pandas_and_is_found_from_the_index(project, monkeypatch):
-    monkeypatch.setattr(datasets, "GROUP_ROWS", 400)
+    monkeypatch.setattr(parquet, "GROUP_ROWS", 400)
     file = project.study(replicates=50)
     project.run()
     (scenario,) = json.loads(project.store.index("a").read_text())["scenarios"].values()
@@ -51,7 +50,7 @@ def test_fits_read_the_stored_dataset(project, monkeypatch):
     project.study(models={"ridge": RIDGE})
     plan = project.plan()
     monkeypatch.setattr("biasvar.scenarios.Simulation.sample", None)
-    assert project.work(project.queue(plan), plan.jobs[:1]) == []
+    assert project.work(plan, ["fit"]) == []
     assert len(project.pieces()) == 2
 
 
@@ -100,24 +99,22 @@ def test_damage_inside_a_file_fails_one_run_and_is_mended_by_the_next(project, p
 def test_a_second_attempt_keeps_the_shards_of_the_first(project, fits):
     project.study(scenario=SCENARIO | {"n": [15, 20]})
     plan = project.plan()
-    run = project.queue(plan)
-    project.work(run, plan.jobs[:2])
+    project.work(plan, ["generate", "fit"])
     fits()
     next(iter(project.pieces())).unlink()
-    assert project.work(run, plan.jobs[1:]) == []
+    assert project.work(plan, ["fit"]) == []
     assert len(fits()) == 1
 
 
 def test_a_job_that_outlives_its_run_changes_nothing(project):
     project.study()
     old = project.plan()
-    orphan = project.queue(old)
-    project.work(orphan, old.jobs[:-2])
-    publish = orphan.job("publish/a")
+    project.work(old, ["generate", "fit", "summarise", "draw"])
+    orphan = old.orders["a"]
     project.study(seed=3)
     project.run()
     before = contents(project.results)
-    assert work(orphan, publish) is not None
+    assert work(orphan, orphan.jobs["publish"]) is not None
     assert contents(project.results) == before
 
 
@@ -129,15 +126,15 @@ def test_clean_frees_what_is_superseded_and_nothing_else(project, fits):
     (project.store.folder / "datasets/mine.parquet").write_text("mine")
     project.store.claim().close()
     before = contents(project.results)
-    sizes = clean_store(project.store, dry_run=True)
+    sizes = project.store.clean(dry_run=True)
     assert contents(project.results) == before
-    assert clean_store(project.store) == sizes
+    assert project.store.clean() == sizes
     gone = before.keys() - contents(project.results).keys()
     assert sorted(name.split("/")[1] for name in gone) == ["datasets", "scores", "scores"]
     assert sum(sizes) == sum(len(before[name]) for name in gone)
     assert project.run() == []
 
-    clean_store(project.store, everything=True)
+    project.store.clean(everything=True)
     assert not project.pieces()
     assert (project.store.folder / "datasets/mine.parquet").read_text() == "mine"
     assert not biasvar.load(project.results / "a").summary.empty
@@ -147,19 +144,19 @@ def test_clean_keeps_the_work_of_a_study_that_went_back_to_its_published_form(pr
     project.study()
     project.run()
     project.study(seed=1)
-    project.queue(project.plan())
+    project.plan()
     project.study()
     assert project.run() == []
-    clean_store(project.store)
+    project.store.clean()
     assert project.run() == []
 
 
 def test_clean_keeps_the_work_of_an_unfinished_run_and_waits_for_a_running_one(project):
     file = project.study()
     plan = project.plan()
-    project.work(project.queue(plan), plan.jobs[:2])
-    assert clean_store(project.store) == []
+    project.work(plan, ["generate", "fit"])
+    assert project.store.clean() == []
     with project.store.claim(), pytest.raises(StudyError, match="another run is using"):
-        clean_store(project.store)
+        project.store.clean()
     file.unlink()
-    assert len(clean_store(project.store)) == 2
+    assert len(project.store.clean()) == 2

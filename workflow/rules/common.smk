@@ -1,20 +1,17 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from biasvar.workflow.pipeline import WORKER, Pipeline
+from biasvar.workflow.pipeline import ORDERS, WORKER, Pipeline
 
-pipeline = Pipeline.of(workflow, config)
+pipeline = Pipeline.of(workflow, config, rules)
 
-# Each job is one call of the function in `biasvar.workflow.jobs` that has its rule's name. It
-# fills the store; its output here is a receipt, because one job may store thousands of pieces.
-WORK = "{params.worker} {wildcards.run} {params.rule} {wildcards.job} >&2 2> {log}"
-
-
-# To the main process, the receipts of earlier runs are plain files, which no rule makes.
-wildcard_constraints:
-    run=pipeline.run.name if workflow.is_main_process else r"[\w-]+",
+# When a study's file is asked for, the study is compared with the store, and the missing work is
+# written down as an order. Each job calls the function in `biasvar.workflow.jobs` that has its
+# rule's name.
+ORDER = ORDERS / "{order}"
 
 
 def worker(wildcards):
@@ -27,12 +24,30 @@ def environment(wildcards):
     return sys.prefix if wanted and Path(sys.prefix, "conda-meta").is_dir() else None
 
 
-def figures_for_report(wildcards):
-    """The published figures, for `snakemake --report`, which runs no job."""
-    figures = pipeline.linked_figures() if workflow.executor_plugin is None else []
-    return [for_report(link, study) for link, study in figures]
+def wait_for_data(study):
+    if pipeline.made_data(study):
+        checkpoints.data_ready.get(study=study)
 
 
-def for_report(link, study):
-    category = study.replace("{", "(").replace("}", ")")  # Snakemake would read a wildcard
-    return report(str(link), category=category, labels={"figure": link.stem})
+def work_of_study(wildcards):
+    wait_for_data(wildcards.study)
+    return pipeline.before_publishing(wildcards.study)
+
+
+def record_of_study(wildcards):
+    """A file that will not change does not wait for publishing, so nothing that reads it reruns."""
+    wait_for_data(wildcards.study)
+    if not pipeline.publishes(wildcards.study, wildcards.file):
+        return str(ORDERS / "not a result")  # no such file, so the rule does not apply
+    record = pipeline.result(wildcards.study, "files.json")
+    return record if pipeline.changes(wildcards.study, wildcards.file) else ancient(record)
+
+
+def tables_and_figures(wildcards):
+    """For --summary, --dag and --report. A run needs no job for each: they come all together."""
+    return [for_report(file, study) for study, file in pipeline.listed_files()]
+
+
+def for_report(file, study):
+    labels = {"figure": Path(file).stem}
+    return report(file, category=study, labels=labels) if file.endswith(".png") else file

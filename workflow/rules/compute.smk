@@ -1,60 +1,84 @@
+# These rules fill the store, where work is named by content. One job may store thousands of
+# pieces, so its output here is a receipt.
+
+
 rule generate:
-    """Training sets, as Parquet files in the store."""
+    """Training sets, as Parquet files."""
     input:
-        pipeline.needs("generate"),
+        partial(pipeline.needs, "generate"),
+        order=ancient(ORDER / "order.json"),
     output:
-        pipeline.file("generate", "done"),
+        ORDER / "generate.done",
     log:
-        pipeline.file("generate", "log"),
+        ORDER / "generate.log",
     priority: 2
     conda:
         environment
     resources:
-        mem_mb=pipeline.mem_mb("generate"),
-        runtime=pipeline.runtime("generate"),
+        mem_mb=partial(pipeline.mem_mb, "generate"),
+        runtime=partial(pipeline.runtime, "generate"),
     params:
         worker=worker,
-        rule="generate",
     shell:
-        WORK
+        "{params.worker} {input.order} generate >&2 2> {log}"
 
 
 rule fit:
-    """Scores for some ranges of replicates, in the store."""
+    """Scores for some ranges of replicates."""
     input:
-        pipeline.needs("fit"),
+        partial(pipeline.needs, "fit"),
+        order=ancient(ORDER / "order.json"),
     output:
-        pipeline.file("fit", "done"),
+        ORDER / "fit/{job}.done",
     log:
-        pipeline.file("fit", "log"),
+        ORDER / "fit/{job}.log",
     priority: 1
     conda:
         environment
     resources:
-        mem_mb=pipeline.mem_mb("fit"),
-        runtime=pipeline.runtime("fit"),
+        mem_mb=partial(pipeline.mem_mb, "fit"),
+        runtime=partial(pipeline.runtime, "fit"),
     params:
         worker=worker,
-        rule="fit",
     shell:
-        WORK
+        "{params.worker} {input.order} fit/{wildcards.job} >&2 2> {log}"
 
 
 rule summarise:
-    """A study's scores, merged into its tables."""
+    """A study's scores, merged into its Parquet tables."""
     input:
-        pipeline.needs("summarise"),
+        partial(pipeline.needs, "summarise"),
+        order=ancient(ORDER / "order.json"),
     output:
-        pipeline.file("summarise", "done"),
+        ORDER / "summarise.done",
     log:
-        pipeline.file("summarise", "log"),
+        ORDER / "summarise.log",
     conda:
         environment
     resources:
-        mem_mb=pipeline.mem_mb("summarise"),
-        runtime=pipeline.runtime("summarise"),
+        mem_mb=partial(pipeline.mem_mb, "summarise"),
+        runtime=partial(pipeline.runtime, "summarise"),
     params:
         worker=worker,
-        rule="summarise",
     shell:
-        WORK
+        "{params.worker} {input.order} summarise >&2 2> {log}"
+
+
+rule draw:
+    """A study's figures, and its tables as CSV, Markdown and LaTeX."""
+    input:
+        partial(pipeline.needs, "draw"),
+        order=ancient(ORDER / "order.json"),
+    output:
+        ORDER / "draw.done",
+    log:
+        ORDER / "draw.log",
+    conda:
+        environment
+    resources:
+        mem_mb=partial(pipeline.mem_mb, "draw"),
+        runtime=partial(pipeline.runtime, "draw"),
+    params:
+        worker=worker,
+    shell:
+        "{params.worker} {input.order} draw >&2 2> {log}"

@@ -1,4 +1,4 @@
-"""The `biasvar` command. Each subcommand is the function of its name, in the file of its name."""
+"""The `biasvar` command. Each subcommand is the function of its name."""
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
@@ -16,7 +16,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     name = options.pop("command")
     if name == "run":
         options["flags"] = words[split + 1 :]
-    command = getattr(import_module(f"biasvar.cli.{name}"), name)
+    command = getattr(
+        import_module("biasvar.cli.run" if name == "run" else "biasvar.cli.commands"), name
+    )
     try:
         return command(**options) or 0
     except (StudyError, OSError) as error:

@@ -4,17 +4,21 @@ import os
 import sys
 import tempfile
 import textwrap
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from biasvar.cli.progress import progress_bar
+from tqdm import tqdm
+
+import biasvar
 from biasvar.workflow import shipped
 from biasvar.workflow.pipeline import Pipeline
 
 FINDINGS = 8  # shown in all, but at least one for each study
 LOG_LINES = 30  # shown when Snakemake fails for a reason of its own
+BAR = "{percentage:3.0f}% |{bar}| {elapsed} so far, about {remaining} to go"
 
 
 def run(
@@ -29,11 +33,11 @@ def run(
                 status = snakemake(pipeline, cores, flags)
             log.seek(0)
             lines = log.readlines()
-    if pipeline.started:
+    if pipeline.lock:
         closing_summary(pipeline, results)
     if not verbose:
         causes = pipeline.causes() if status else []
-        if not causes and (status or not pipeline.started):
+        if not causes and (status or not pipeline.lock):
             sys.stderr.writelines(lines[-LOG_LINES:])
         sys.stderr.writelines(f"error: {cause}\n" for cause in causes)
     return status
@@ -53,7 +57,8 @@ def snakemake(pipeline: Pipeline, cores: int | None, flags: list[str]) -> int:
         return int(bool(end.code))
     finally:
         Pipeline.watched = None
-        pipeline.release()
+        if pipeline.lock:
+            pipeline.lock.close()
     return 0
 
 
@@ -82,17 +87,49 @@ def diverted_stderr(log: IO[str]) -> Iterator[IO[str]]:
             os.dup2(screen.fileno(), 2)
 
 
+@contextmanager
+def progress_bar(pipeline: Pipeline, screen: IO[str]) -> Iterator[None]:
+    ended = threading.Event()
+    watcher = threading.Thread(target=_watch, args=(pipeline, screen, ended))
+    watcher.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        watcher.join()
+
+
+def _watch(pipeline: Pipeline, screen: IO[str], ended: threading.Event) -> None:
+    """Jobs count by their estimated time. On a terminal the bar moves; a log gets a few lines."""
+    while not pipeline.started:
+        if ended.wait(0.1):
+            return
+    for refusal in pipeline.refusals():
+        print(f"error: {refusal}", file=screen, flush=True)
+    jobs = [(order, job) for order in pipeline.orders.values() for job in order.due]
+    total, live = sum(job.seconds for _, job in jobs), screen.isatty()
+    pause = max(0.3 if live else 10, len(jobs) / 200)
+    options = {"bar_format": BAR, "ncols": 70, "leave": False, "smoothing": 0, "miniters": 0}
+    with tqdm(total=total, file=screen, delay=1 if live else float("inf"), **options) as bar:
+        while not ended.wait(pause):
+            done = sum(job.seconds * order.share_done(job) for order, job in jobs)
+            bar.update(max(min(done, total) - bar.n, 0))
+            if not live:
+                print(bar, file=screen, flush=True)
+                pause = min(pause * 1.5, 600)
+
+
 def closing_summary(pipeline: Pipeline, results: Path) -> None:
     """The findings of each study that now has the results asked for, and where they are."""
     from biasvar.tables.findings import findings
-    from biasvar.tables.results import Results
 
-    names = pipeline.finished_studies()
+    names = [name for name, order in pipeline.orders.items() if order.file("publish").exists()]
     for name in names:
-        stored = Results.open(results / name)
+        stored = biasvar.load(results / name)
         print(f"{stored.manifest['title']}  ({results / name}{os.sep})")
         for finding in findings(stored)[: max(FINDINGS // len(names), 1)]:
             print(textwrap.fill(finding, 100, initial_indent="  - ", subsequent_indent="    "))
     if names:
-        state = "" if pipeline.jobs else "Everything was up to date. "
+        worked = any(order.due for order in pipeline.orders.values())
+        state = "" if worked else "Everything was up to date. "
         print(f"\n{state}Open {results / 'report.html'} for the full results.", flush=True)

@@ -1,8 +1,8 @@
 """What stands between the pure stages and Snakemake.
 
-`plan` compares the studies with the `store` and lists the missing work as jobs, which `run`
-freezes in files. Snakemake starts a `worker` for each, and `publish` puts the results in place.
-`pipeline` is all that the Snakefile sees.
+`plan` compares each study's `keys` with the `store`, and lists the missing work in one of the
+`orders`. Snakemake starts the `jobs`, the last of which `publish` the results. `pipeline` is all
+that the Snakefile sees.
 """
 
 from pathlib import Path

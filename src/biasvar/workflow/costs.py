@@ -11,6 +11,7 @@ from biasvar.study import Case, Model, Study
 
 START_SECONDS = 1.0  # for a job to import its libraries
 DRAW_SECONDS = 4.0
+REPORT_SECONDS = 2.0
 DRAWING_BYTES = 1e6
 JOB_BYTES = 400e6  # Python and those libraries
 # One job writes a study's datasets before any fit starts, so it must stay short.
@@ -37,24 +38,33 @@ def display_bytes(case: Case, model: Model) -> float:
     return 80 * points * len(model.complexities)
 
 
+def table_bytes(study: Study) -> float:
+    paths = [(case, model) for case in study.cases for model in case.models]
+    return sum(study.replicates * score_bytes(m) / 2 + display_bytes(case, m) for case, m in paths)
+
+
+def summary_seconds(study: Study) -> float:
+    return table_bytes(study) / 3e7 + 0.02 * sum(len(case.models) for case in study.cases)
+
+
 def drawing_memory(study: Study) -> float:
     """Figures hold the displayed fits and every replicate's selections as DataFrames."""
     selections = 2 * study.replicates * len(study.schemes) * len(study.losses)
     paths = [(case, model) for case in study.cases for model in case.models]
-    return sum(10 * display_bytes(*path) + 200 * selections for path in paths)
+    return 3 * JOB_BYTES + sum(10 * display_bytes(*path) + 200 * selections for path in paths)
 
 
 def dataset_bytes(study: Study, case: Case) -> float:
     return study.replicates * 8 * case.shape.n * (case.shape.p + 1)
 
 
-def kept_datasets(study: Study) -> set[int]:
+def kept_datasets(study: Study) -> list[int]:
     """The cases whose training sets are worth storing: the smallest, up to a budget."""
     simulated = [i for i, case in enumerate(study.cases) if isinstance(case.scenario, Simulation)]
     sizes = sorted((dataset_bytes(study, study.cases[i]), i) for i in simulated)
     sizes = sizes[: KEPT_SETS // study.replicates]
     totals = accumulate(size for size, _ in sizes)
-    return {i for (_, i), total in zip(sizes, totals, strict=True) if total <= KEPT_BYTES}
+    return sorted(i for (_, i), total in zip(sizes, totals, strict=True) if total <= KEPT_BYTES)
 
 
 def machine_cores() -> int:

@@ -1,27 +1,36 @@
-"""What the Snakefile asks: the files that end a run, and each job's inputs and resources.
+"""What the Snakefile asks: the inputs of each published file, and of each job on the way to it.
 
-Planning waits until Snakemake's main process expands a target. By then it is known whether jobs
-will really run, and where.
+A study is planned when Snakemake first asks for one of its files. By then it is known whether
+jobs will really run, and where.
 """
 
 import math
+import os
+import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from difflib import get_close_matches
+from functools import cache, cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, ClassVar
+from typing import IO, Any, ClassVar
+from uuid import uuid4
 
 from biasvar.errors import StudyError
+from biasvar.seeds import digest
 from biasvar.workflow import shipped
-from biasvar.workflow.run import LAST, RUNS, Job, Run, slug
-from biasvar.workflow.settings import Settings
+from biasvar.workflow.jobs import work
+from biasvar.workflow.keys import Sources
+from biasvar.workflow.orders import ORDERS, Job, Order, slug, stamp
+from biasvar.workflow.publish import MANIFEST, RECORD, Published, Report, published_studies
+from biasvar.workflow.shards import Machine
 from biasvar.workflow.store import Store, no_room
 
-if TYPE_CHECKING:
-    from biasvar.workflow.plan import Plan
-
-WORKER = f"{shlex.quote(sys.executable)} -P -m biasvar.workflow.worker"
+WORKER = f"{shlex.quote(sys.executable)} -P -m biasvar.workflow.jobs"
+CONFIG = ("studies", "results", "job_seconds")
+# Snakemake would read these as wildcards or path variables. Such a folder is named by a link.
+AWKWARD = re.compile(r"[{}<>\n]")
 
 
 class Pipeline:
@@ -30,145 +39,307 @@ class Pipeline:
 
     def __init__(self, studies: Path | None = None, results: Path | None = None) -> None:
         self.studies = (studies or shipped("config/studies")).expanduser()
-        self.store = Store((results or Path("results")).expanduser().resolve())
-        self.run = Run.new(self.store)
-        self.plan: Plan | None = None
-        self.jobs: dict[str, Job] = {}
-        self.started = False  # whether jobs really run, as they do not in a dry run
+        self.folder = (results or Path("results")).expanduser()  # as Snakemake names it
+        self.store = Store(self.folder.resolve())
+        self.own = ORDERS / digest(str(self.store.results))[:6]
+        if AWKWARD.search(str(self.folder)):
+            self.folder = self.own / "results"
+        self.orders: dict[str, Order] = {}  # by study; the report's is under ""
         self.refusal: str | None = None  # of the whole run
-        self.settings = Settings(None, {})
+        self.lock: IO[str] | None = None  # held once jobs really run
+        self.started = False
+        self.made_data = cache(self._made_data)
         self._target: str | None = None
-        self._lock: IO[str] | None = None
+        self._sources = Sources()
         self._most_mb = math.inf
 
     @classmethod
-    def of(cls, workflow: Any, config: Mapping[str, Any]) -> "Pipeline":
-        settings = Settings(workflow, config)
+    def of(cls, workflow: Any, config: Mapping[str, Any], rules: Any) -> "Pipeline":
+        """The pipeline of a Snakefile, given three of its globals."""
+        settings = Settings(workflow, config, rules)
         pipeline = cls.watched or cls(settings.path("studies"), settings.path("results"))
         pipeline.settings = settings
         return pipeline
 
-    @staticmethod
-    def file(rule: str, suffix: str) -> str:
-        return str(RUNS / "{run}" / rule / f"{{job}}.{suffix}")
+    def result(self, *names: str) -> str:
+        return str(self.folder.joinpath(*names))
 
-    def goal(self, target: str) -> list[str]:
-        """The inputs of the rule `all` or `figures`."""
-        if not self.settings.workflow.is_main_process:  # a job that follows this module's
-            return [str(self.run.earlier_receipt())]
-        if self._target is None:
-            self._target = target
-            try:
-                self._begin()
-            except (StudyError, OSError) as error:
-                self._refuse(no_room(error, self.store.results) or str(error))
-        elif target != self._target:
-            self._refuse("ask for either `all` or `figures`; `all` also draws what is out of date")
-        return [str(self.run.file(LAST, "done") if self.jobs else self.run.earlier_receipt())]
+    def goal(self, target: str) -> str:
+        """The input of the rule `all` or `figures`."""
+        with self._refusing():
+            if self._target not in (None, target):
+                raise StudyError("ask for either `all` or `figures`; `all` also draws what is due")
+        self._target = target
+        return self.result("report.html")
 
-    def linked_figures(self) -> Iterator[tuple[Path, str]]:
-        """Each published figure under a plain name, with its study. Braces would be wildcards."""
-        for figure in sorted(self.store.results.glob("[!.]*/figures/*.png")):
-            study = figure.parents[1].name
-            link = self.run.folder / "figures" / slug(study) / f"{slug(figure.stem)}.png"
-            if not link.exists():
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(figure)
-            yield link, study
+    def before_report(self) -> dict[str, Any]:
+        """Every study's manifest, and the order for the report."""
+        if not self.settings.planning:
+            return {}
+        if "" not in self.orders:
+            with self._refusing():
+                self._plan_all()
+        studies = {self._link(name): self.orders.get(name) for name in self._names()}
+        inputs = [
+            str(order.file("refuse")) if _refused(order) else self.result(link, MANIFEST)
+            for link, order in studies.items()
+        ]
+        return {"order": str(self.orders[""].path), "studies": inputs}
 
-    def needs(self, rule: str) -> Callable[[Any], list[str]]:
-        def inputs(wildcards: Any) -> list[str]:
-            run = Run(wildcards.run)
-            return [str(run.file(job, "done")) for job in self._job(rule, wildcards).needs]
+    def before_publishing(self, link: str) -> dict[str, Any]:
+        """The order for a study, and the receipts that its new files wait for."""
+        if not self.settings.planning:
+            return {}
+        if not (order := self._order(link)):  # the folder is none of ours
+            return {"study": str(self.own / "studies" / f"{slug(link)}.yaml")}
+        needs = ["refuse"] if _refused(order) else order.jobs["publish"].needs
+        return {"order": str(order.path), "work": [str(order.file(job)) for job in needs]}
 
-        return inputs
+    def publishes(self, link: str, file: str) -> bool:
+        """Whether a file in a study's folder is ours: not the user's, nor made by their rule."""
+        if not self.settings.planning or self.settings.producers(self.result(link, file)) > 1:
+            return False
+        if not (order := self._order(link)):
+            return False
+        published = Published(self.store.results / order.study)
+        return file in published.names() or not (published.folder / file).exists()
 
-    def mem_mb(self, rule: str) -> Callable[[Any, int], int]:
+    def changes(self, link: str, file: str) -> bool:
+        """Whether this run will make one of a study's files again."""
+        order = self._order(link)
+        rules = {"refuse", "summarise" if file.endswith(".parquet") else "draw"}
+        return order is not None and any(job.rule in rules for job in order.due)
+
+    def listed_files(self) -> Iterator[tuple[str, str]]:
+        """Each published table and PNG figure, with its study, for Snakemake's own listings."""
+        with self._refusing():
+            names = self._names() if self.settings.listing else []
+        for name in names:
+            for file in Published(self.store.results / name).names():
+                if file.endswith((".parquet", ".png")) and not AWKWARD.search(file):
+                    yield AWKWARD.sub(" ", name), self.result(self._link(name), file)
+
+    def needs(self, rule: str, wildcards: Any) -> list[str]:
+        """The receipts that a job waits for."""
+        needs = self._job(rule, wildcards).needs
+        return [str(ORDERS / wildcards.order / f"{job}.done") for job in needs]
+
+    def mem_mb(self, rule: str, wildcards: Any, attempt: int) -> int:
         """Twice as much on each further attempt."""
+        asked = self._job(rule, wildcards).memory / 1e6 * 2 ** (attempt - 1)
+        return math.ceil(min(asked, self._most_mb))
 
-        def megabytes(wildcards: Any, attempt: int) -> int:
-            asked = self._job(rule, wildcards).memory / 1e6 * 2 ** (attempt - 1)
-            return math.ceil(min(asked, self._most_mb))
-
-        return megabytes
-
-    def runtime(self, rule: str) -> Callable[[Any, int], int]:
-        """Estimates can be out by a factor of three. Twice as long on each further attempt."""
-
-        def minutes(wildcards: Any, attempt: int) -> int:
-            return math.ceil(5 + 4 * self._job(rule, wildcards).seconds / 60) * 2 ** (attempt - 1)
-
-        return minutes
+    def runtime(self, rule: str, wildcards: Any, attempt: int) -> int:
+        """Minutes: four times the estimate, and twice as many on each further attempt."""
+        return math.ceil(5 + 4 * self._job(rule, wildcards).seconds / 60) * 2 ** (attempt - 1)
 
     def failed(self) -> None:
         """Give the studies that did finish their report, and end with the causes."""
-        from biasvar.workflow.jobs import update_report
-
-        if not self.run.file(LAST, "log").exists():
-            with suppress(StudyError, OSError):
-                update_report(self.run)
+        if (order := self.orders.get("")) and not order.causes():
+            work(order, order.jobs["report"])
         for cause in self.causes():
             print(f"error: {cause}", file=sys.stderr)
 
     def causes(self) -> list[str]:
-        if self.refusal or not self.plan:
-            return [self.refusal] if self.refusal else []
-        told = "\n".join(self.plan.refusals)
-        return [*self.plan.refusals, *(c for c in self.run.causes(self.plan.jobs) if c != told)]
+        if self.refusal:
+            return [self.refusal]
+        failures = (cause for order in self.orders.values() for cause in order.causes())
+        return list(dict.fromkeys([*self.refusals(), *failures]))
 
-    def finished_studies(self) -> list[str]:
-        """Those whose published results are now the ones asked for."""
-        names = [part.study.name for part in self.plan.studies] if self.plan else []
-        jobs = [job for job in self.jobs.values() if job.rule == "publish"]
-        failed = {job.study for job in jobs if self.run.share_done(job) < 1}
-        return [name for name in names or [job.study for job in jobs] if name not in failed]
+    def refusals(self) -> list[str]:
+        return [order.frozen["refusal"] for order in self.orders.values() if _refused(order)]
 
-    def release(self) -> None:
-        if self._lock:
-            self._lock.close()
+    @cached_property
+    def _files(self) -> list[Path]:
+        return study_files(self.studies)
+
+    def _names(self) -> list[str]:
+        if self._target == "figures":
+            return [folder.name for folder in published_studies(self.store.results)]
+        return list(dict.fromkeys(file.stem for file in self._files))
+
+    def _link(self, study: str) -> str:
+        return f".{slug(study)}" if AWKWARD.search(study) else study
+
+    def _order(self, link: str) -> Order | None:
+        with self._refusing():
+            name = next((name for name in self._names() if self._link(name) == link), None)
+            if name and name not in self.orders:
+                self._plan([name])
+        return self.orders[name] if name else None
+
+    def _plan_all(self) -> None:
+        if not (names := self._names()):
+            raise StudyError(f"{self.folder} holds no results to draw; run the studies first")
+        self._plan([n for n in names if n not in self.orders and not self.made_data(self._link(n))])
+        due = any(order.due for order in self.orders.values())
+        report = Report(self.store.results, self._sources)
+        job = Job("report", due=due or not report.current(), seconds=2.0)
+        self._place(Order(str(self.store.results), "", {"report": job}), [report.path])
+
+    def _plan(self, names: Sequence[str]) -> None:
+        from biasvar.workflow.plan import plan_studies, redrawing, schedule
+
+        settings, results = self.settings, self.store.results
+        settings.check()
+        if self.store.folder.exists():
+            self._claim()  # before anything stored is looked at
+        if self._target == "figures":
+            orders = [redrawing(results / name, self._sources) for name in names]
+        else:
+            folded = {name.casefold() for name in names}
+            files = [file for file in self._files if file.stem.casefold() in folded]
+            plans, refusals = plan_studies(files, self.store, self._sources, settings.afresh)
+            if refusals and len(refusals) == len(self._files):
+                raise StudyError("\nerror: ".join(refusals.values()))
+            orders = schedule(plans, settings.machine)
+            for file, refusal in refusals.items():
+                print(f"error: {refusal}", file=sys.stderr)
+                jobs = {"refuse": Job("refuse")}
+                orders.append(Order(str(results), file.stem, jobs, frozen={"refusal": refusal}))
+            self._claim()
+            for plan in plans if self.lock else ():
+                plan.record()
+        for order in orders:
+            self._place(order, [results / order.study / name for name in (RECORD, MANIFEST)])
+
+    def _place(self, order: Order, outputs: list[Path]) -> None:
+        self._claim()
+        order.place(outputs, self.settings.executing)
+        if self.folder.parent == self.own:
+            _link_to(self.store.results, self.folder)
+        if self._link(order.study) != order.study and self.lock:
+            _link_to(Path(order.study), self.store.results / self._link(order.study))
+        self.orders[order.study] = order
+
+    def _made_data(self, link: str) -> list[str]:
+        """The data files of a study that some rule makes, and then a stamp.
+
+        The checkpoint that waits for them runs if one is missing or is being remade.
+        """
+        with self._refusing():
+            studies = self._files if self.settings.planning and self._target != "figures" else []
+        files = [f for study in studies if self._link(study.stem) == link for f in _data_of(study)]
+        spellings = [name for file in files for name in (os.path.relpath(file), str(file))]
+        if not (made := list(filter(self.settings.producers, spellings))):
+            return []
+        receipt, due = self.own / f"{link}.data", not all(map(os.path.exists, made))
+        self.own.mkdir(parents=True, exist_ok=True)
+        receipt.touch()
+        stamp(self.own / f"{link}.stamp", uuid4().hex, [receipt], due)
+        return [*made, str(self.own / f"{link}.stamp")]
 
     def _job(self, rule: str, wildcards: Any) -> Job:
-        job = f"{rule}/{wildcards.job}"
-        return self.jobs[job] if self.plan else Run(wildcards.run).job(job)
-
-    def _begin(self) -> None:
-        from biasvar.workflow.plan import plan_figures, plan_studies, read_studies
-
-        settings = self.settings
-        settings.check()
-        if self._target == "figures":
-            self._claim()
-            plan = plan_figures(self.store)
-        else:
-            studies, refusals = read_studies(self.studies)
-            if studies:
-                self._claim()
-            plan = plan_studies(studies, refusals, self.store, settings.machine, settings.afresh)
-            if not plan.studies:
-                raise StudyError("\nerror: ".join(plan.refusals))
-        for refusal in plan.refusals:
-            print(f"error: {refusal}", file=sys.stderr)
-        if self._lock:
-            plan.freeze(self.run)
-            self._share_memory()
-        self.jobs = {job.id: job for job in plan.jobs}
-        self.plan, self.started = plan, self._lock is not None
+        placed = (order for order in self.orders.values() if order.name == wildcards.order)
+        order = next(placed, None) or Order.read(ORDERS / wildcards.order / "order.json")
+        return order.jobs[f"fit/{wildcards.job}" if rule == "fit" else rule]
 
     def _claim(self) -> None:
-        if self.settings.executing:
-            self._lock = self.store.claim()
-
-    def _share_memory(self) -> None:
-        """On one machine, start no more jobs at once than its memory holds."""
+        """Keep other runs out. On one machine, start no more jobs at once than its memory holds."""
         from biasvar.study.memory import available_memory
 
         workflow = self.settings.workflow
-        if workflow.local_exec and "mem_mb" not in workflow.global_resources:
-            self._most_mb = available_memory() // 10**6
-            workflow.register_resource("mem_mb", self._most_mb)
+        if self.settings.executing and not self.lock:
+            self.lock = self.store.claim()
+            self.store.dismiss_jobs()
+            if workflow.local_exec and "mem_mb" not in workflow.global_resources:
+                self._most_mb = available_memory() // 10**6
+                workflow.register_resource("mem_mb", self._most_mb)
 
-    def _refuse(self, cause: str) -> None:
-        """Snakemake would bury any other exception under a traceback."""
-        self.refusal = cause
-        print(f"error: {cause}", file=sys.stderr, flush=True)
-        raise SystemExit(1)
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        """End the run. Snakemake would bury an error in a traceback, or go on with old files."""
+        try:
+            yield
+        except (StudyError, OSError) as error:
+            self.refusal = no_room(error, self.store.results) or str(error)
+            print(f"error: {self.refusal}", file=sys.stderr, flush=True)
+            raise SystemExit(1) from None
+
+
+class Settings:
+    """What the user asked of Snakemake, as far as planning needs to know it."""
+
+    def __init__(self, workflow: Any, config: Mapping[str, Any], rules: Any = None) -> None:
+        self.workflow, self.config, self.rules = workflow, config, rules
+
+    def check(self) -> None:
+        """Other keys may be another workflow's, but a near miss would run the wrong thing."""
+        absent = [key for key in CONFIG if key not in self.config]
+        for key in self.config.keys() - CONFIG:
+            if close := get_close_matches(str(key).lower(), absent, n=1, cutoff=0.65):
+                raise StudyError(f"--config has no key {key!r}; did you mean {close[0]!r}?")
+
+    def path(self, key: str) -> Path | None:
+        """As it was typed: `--config` reads `007` as a number and `{a}` as a mapping."""
+        from snakemake.cli import parse_config
+
+        if self.config.get(key) is None:
+            return None
+        for typed in self.workflow.config_settings.config_args or ():
+            if parse_config([typed]) == {key: self.config[key]}:
+                return Path(typed.partition("=")[2])
+        return Path(str(self.config[key]))
+
+    def producers(self, file: str) -> int:
+        return sum(rule.is_producer(file) for rule in self.workflow.rules)
+
+    @property
+    def planning(self) -> bool:
+        """Not in a job that parses the Snakefile again."""
+        return self.workflow.is_main_process
+
+    @property
+    def listing(self) -> bool:
+        """As under --summary, --dag and --report."""
+        return self.workflow.executor_plugin is None
+
+    @property
+    def executing(self) -> bool:
+        return not (self.listing or self.workflow.dryrun or self.workflow.touch)
+
+    @property
+    def afresh(self) -> bool:
+        dag = self.workflow.dag_settings
+        fitting = {self.rules.generate.rule.name, self.rules.fit.rule.name}  # a module renames them
+        return dag.forceall or not fitting.isdisjoint(dag.forcerun)
+
+    @property
+    def machine(self) -> Machine:
+        given, seconds = self.workflow.resource_settings, self.config.get("job_seconds")
+        with suppress(TypeError, ValueError):
+            if seconds is None or float(seconds) > 0:
+                slots = given.nodes or given.cores or 1
+                return Machine(slots, bool(given.nodes), seconds and float(seconds))
+        raise StudyError(f"job_seconds must be a number above 0, not {seconds!r}")
+
+
+def study_files(path: Path) -> list[Path]:
+    """One file, or those in a folder."""
+    if not path.is_dir():
+        return [path]
+    files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in (".yaml", ".yml"))
+    if not files:
+        raise StudyError(f"{path} holds no study file (*.yaml); `biasvar init` writes a first one")
+    return files
+
+
+def _data_of(study: Path) -> list[Path]:
+    """The tables that a study names, which need not exist yet. Planning reports any fault."""
+    from ruamel.yaml import YAML, YAMLError
+
+    with suppress(OSError, YAMLError, LookupError, TypeError, AttributeError):
+        data = YAML(typ="safe").load(study)["data"]
+        names = [data[key] for key in ("file", "test", "predict") if isinstance(data.get(key), str)]
+        return [Path(os.path.abspath(study.parent / name)) for name in names]  # noqa: PTH100
+    return []
+
+
+def _refused(order: Any) -> bool:
+    return order is not None and "refuse" in order.jobs
+
+
+def _link_to(target: Path, link: Path) -> None:
+    if not link.is_symlink():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(target)

@@ -1,123 +1,206 @@
-"""The jobs of a whole run. A study that cannot run is refused, and the others go ahead."""
+"""Comparing studies with what is stored, and listing the difference as jobs."""
 
 import json
 import shutil
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 from biasvar.errors import StudyError
+from biasvar.stages.describe import describe
+from biasvar.stages.fit.batches import WORKING_BYTES
 from biasvar.study import Study, read_study
+from biasvar.study.memory import needed_memory
 from biasvar.workflow import costs
-from biasvar.workflow.keys import Keys
-from biasvar.workflow.publish import published_studies
-from biasvar.workflow.report import Report
-from biasvar.workflow.run import Job, Run
-from biasvar.workflow.shards import Machine
-from biasvar.workflow.store import Store, whole
-from biasvar.workflow.study_plan import StudyPlan, drawing_jobs
+from biasvar.workflow.costs import JOB_BYTES, START_SECONDS, size_text
+from biasvar.workflow.keys import DRAWING, SUMMARISING, Keys, Sources, case_content
+from biasvar.workflow.orders import Job, Order, slug
+from biasvar.workflow.parquet import intact
+from biasvar.workflow.publish import MANIFEST, Published, drawing_key
+from biasvar.workflow.shards import Machine, Shard, deal
+from biasvar.workflow.store import Store, gaps, whole
 
 
 @dataclass
-class Plan:
+class StudyPlan:
+    """What one study needs, and how much of that is missing. Only `record` writes anything."""
+
+    study: Study
+    source: Path
     store: Store
-    studies: list[StudyPlan] = field(default_factory=list)
-    refusals: list[str] = field(default_factory=list)
-    jobs: list[Job] = field(default_factory=list)  # each after those it needs; the report is last
+    sources: Sources
+    afresh: bool = False  # take nothing for stored
 
-    def freeze(self, run: Run) -> None:
-        """Write down the jobs, and what each study now uses. The caller has claimed the store."""
-        self.store.dismiss_jobs()
-        self.store.staging.mkdir(exist_ok=True)
-        for plan in self.studies:
-            if plan.afresh:
-                self._discard(plan)
-            with whole(self.store.index(plan.study.name), self.store.staging) as path:
-                path.write_text(json.dumps(plan.index(), indent=1))
-        if self.jobs:
-            studies = {plan.study.name: plan.frozen() for plan in self.studies if plan.jobs}
-            run.freeze(self.store, studies, self.jobs)
+    def __post_init__(self) -> None:
+        study = self.study
+        self.keys = keys = Keys(study, self.sources)
+        self.datasets = {i: keys.dataset(study.cases[i]) for i in costs.kept_datasets(study)}
+        self.scores = [[keys.scores(case, model) for model in case.models] for case in study.cases]
+        self.manifest = describe(study)
+        self.tables_key = keys.tables(self.manifest, self.scores)
+        self.published = Published(self.store.results / study.name)
 
-    def wall_seconds(self, slots: int) -> float:
-        """The work shared evenly, or the longest chain of jobs if that takes longer."""
-        ends: dict[str, float] = {}
-        for job in self.jobs:
-            ends[job.id] = job.seconds + max((ends[need] for need in job.needs), default=0)
-        return max([sum(job.seconds for job in self.jobs) / slots, *ends.values()])
+    @cached_property
+    def missing_datasets(self) -> list[int]:
+        cases = {key: i for i, key in self.datasets.items()}
+        return [i for key, i in cases.items() if self.afresh or not intact(self.store.dataset(key))]
 
-    def _discard(self, plan: StudyPlan) -> None:
-        for key in plan.datasets.values():
-            self.store.dataset(key).unlink(missing_ok=True)
-        for key in (key for keys in plan.scores for key in keys):
-            shutil.rmtree(self.store.scores(key), ignore_errors=True)
+    @cached_property
+    def missing(self) -> list[Shard]:
+        """Each range that is yet to be fitted, with the models that lack it."""
+        total, seen = self.study.replicates, set()
+        models: dict[tuple[int, range], dict[int, float]] = defaultdict(dict)
+        for i, case in enumerate(self.study.cases):
+            for j, key in enumerate(self.scores[i]):
+                if key not in seen:
+                    seen.add(key)
+                    pieces = [] if self.afresh else self.store.pieces(key, total)
+                    for gap in gaps(pieces, total):
+                        models[i, gap][j] = costs.fit_seconds(case, case.models[j])
+        return [Shard(i, seconds, gap) for (i, gap), seconds in models.items()]
 
-    def end_with_report(self) -> None:
-        """It fails if a study was refused, so that the run does, but only after all the rest."""
-        if self.jobs or self.refusals or not Report(self.store.results).current():
-            needs = [job.id for job in self.jobs if job.rule in ("generate", "publish")]
-            work = {"refusals": self.refusals}
-            self.jobs.append(Job("report", "all", "", needs, 2.0, work=work))
+    @cached_property
+    def summarising(self) -> bool:
+        if self.missing or self.afresh:
+            return True
+        return not self.published.current("tables", self.tables_key)
+
+    @cached_property
+    def dataset_bytes(self) -> float:
+        cases = self.study.cases
+        return sum(costs.dataset_bytes(self.study, cases[i]) for i in self.missing_datasets)
+
+    @cached_property
+    def disk(self) -> float:
+        """The bytes that a run will add."""
+        results = costs.table_bytes(self.study) + costs.DRAWING_BYTES if self.summarising else 0
+        return self.dataset_bytes + sum(map(self._score_bytes, self.missing)) + results
+
+    def order(self, machine: Machine, length: float) -> Order:
+        """Its jobs, with the fits cut into jobs of about `length` seconds."""
+        study, drawing = self.study, self.sources.code(DRAWING)
+        manifest = json.dumps(self.manifest, indent=1, ensure_ascii=False)
+        key = drawing_key(self.tables_key, manifest, drawing)
+        generate = Job(
+            "generate",
+            due=bool(self.missing_datasets),
+            seconds=START_SECONDS + self.dataset_bytes / 5e7,
+            memory=JOB_BYTES + 4 * self.dataset_bytes,
+            work=self.missing_datasets,
+        )
+        fits = [self._fit(*job) for job in enumerate(deal(self.missing, machine, length))]
+        if not fits:
+            fits = [Job(f"fit/{slug(study.name)}", [] if generate.due else ["generate"], due=False)]
+        seconds = START_SECONDS + costs.summary_seconds(study)
+        summarise = Job("summarise", [j.id for j in fits], self.summarising, seconds, 1e9)
+        due = self.summarising or not self.published.current("drawing", key)
+        draw = Job("draw", ["summarise"], due, costs.DRAW_SECONDS, costs.drawing_memory(study))
+        publish = Job("publish", ["generate", "draw"], due or generate.due, 0.2)
+        code = {"fit": self.keys.used, "summarise": self.sources.code(SUMMARISING), "draw": drawing}
+        frozen = {
+            "document": study.document,
+            "folder": str(study.folder),
+            "manifest": manifest,
+            "contents": [case_content(case) for case in study.cases],
+            "datasets": [self.datasets.get(i) for i in range(len(study.cases))],
+            "scores": self.scores,
+            "code": {rule: asdict(used) for rule, used in code.items()},
+        }
+        jobs = {job.id: job for job in (generate, *fits, summarise, draw, publish)}
+        keys = {"tables": self.tables_key, "drawing": key}
+        return Order(str(self.store.results), study.name, jobs, keys, frozen)
+
+    def record(self) -> None:
+        """Say where its stored work is, for people and for `biasvar clean`."""
+        if self.afresh:
+            for key in self.datasets.values():
+                self.store.dataset(key).unlink(missing_ok=True)
+            for key in (key for keys in self.scores for key in keys):
+                shutil.rmtree(self.store.scores(key), ignore_errors=True)
+        scenarios = {
+            case.label: {
+                "dataset": self.datasets.get(i),
+                "scores": dict(zip((m.name for m in case.models), self.scores[i], strict=True)),
+            }
+            for i, case in enumerate(self.study.cases)
+        }
+        index = {"source": str(self.source.resolve()), "replicates": self.study.replicates}
+        with whole(self.store.index(self.study.name), self.store.staging) as path:
+            path.write_text(json.dumps(index | {"scenarios": scenarios}, indent=1))
+
+    def _fit(self, number: int, shards: list[Shard]) -> Job:
+        study, working = self.study, 0.0
+        for shard in shards:
+            case = study.cases[shard.case]
+            fitting = sum(needed_memory(study, case, case.models[j]) for j in shard.models)
+            working = max(working, fitting + 2 * self._score_bytes(shard))
+        return Job(
+            f"fit/{slug(study.name)}-{number}",
+            needs=["generate"] if any(shard.case in self.datasets for shard in shards) else [],
+            seconds=START_SECONDS + sum(shard.seconds for shard in shards),
+            memory=JOB_BYTES + WORKING_BYTES + working,
+            work=[
+                [s.case, list(s.models), s.replicates.start, s.replicates.stop, s.seconds]
+                for s in shards
+            ],
+        )
+
+    def _score_bytes(self, shard: Shard) -> float:
+        models = self.study.cases[shard.case].models
+        return len(shard.replicates) * sum(costs.score_bytes(models[j]) for j in shard.models)
 
 
-def study_files(path: Path) -> list[Path]:
-    """One file, or those in a folder."""
-    if not path.is_dir():
-        return [path]
-    files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in (".yaml", ".yml"))
-    if not files:
-        raise StudyError(f"{path} holds no study file (*.yaml); `biasvar init` writes a first one")
-    return files
-
-
-def read_studies(path: Path) -> tuple[dict[Path, Study], list[str]]:
-    """The valid studies, and what is wrong with the others."""
-    files = study_files(path)
+def plan_studies(
+    files: Sequence[Path], store: Store, sources: Sources, afresh: bool = False
+) -> tuple[list[StudyPlan], dict[Path, str]]:
+    """The plans of the studies that can run, and why each of the others is refused."""
+    plans, refusals = [], {}
     names = Counter(file.stem.casefold() for file in files)
-    studies, refusals = {}, []
+    disk: float = costs.free_disk(store.folder)
     for file in files:
         try:
-            study = read_study(file)
             if names[file.stem.casefold()] > 1:
                 raise StudyError(f"{file}: another study file has the same name; rename one")
             if file.stem.startswith(".") or file.stem.casefold() in ("report.html", "readme.md"):
                 raise StudyError(f"{file}: a study cannot be called {file.stem}; rename the file")
-            studies[file] = study
+            plan = StudyPlan(read_study(file), file, store, sources, afresh)
+            if plan.disk > disk:
+                raise StudyError(
+                    f"{file}: it needs about {size_text(plan.disk)} of disk space, and "
+                    f"{size_text(disk)} is left for {store.results}; use fewer replicates or "
+                    "scenarios, choose another results folder, or free space with `biasvar clean`"
+                )
+            plans.append(plan)
+            disk -= plan.disk
         except StudyError as error:
-            refusals.append(str(error))
-    return studies, refusals
+            refusals[file] = str(error)
+    return plans, refusals
 
 
-def plan_studies(
-    studies: dict[Path, Study],
-    refusals: list[str],
-    store: Store,
-    machine: Machine,
-    afresh: bool = False,
-) -> Plan:
-    plan, keys = Plan(store, refusals=list(refusals)), Keys()
-    disk: float = costs.free_disk(store.folder)
-    for source, study in studies.items():
-        part = StudyPlan(study, source, store, keys, afresh)
-        try:
-            part.require_disk(disk)
-        except StudyError as error:
-            plan.refusals.append(str(error))
-        else:
-            plan.studies.append(part)
-            disk -= part.disk
-    length = machine.job_length(sum(gap.seconds for p in plan.studies for gap in p.missing))
-    for part in plan.studies:
-        part.schedule(machine, length)
-        plan.jobs += part.jobs
-    plan.end_with_report()
-    return plan
+def schedule(plans: Sequence[StudyPlan], machine: Machine) -> list[Order]:
+    """An order for each plan. Their fit jobs are of one length, and together fill the machine."""
+    length = machine.job_length(sum(gap.seconds for plan in plans for gap in plan.missing))
+    return [plan.order(machine, length) for plan in plans]
 
 
-def plan_figures(store: Store) -> Plan:
-    """Redraw every published study. No study file is read."""
-    folders = published_studies(store.results)
-    if not folders:
-        raise StudyError(f"{store.results} holds no results to draw; run the studies first")
-    plan = Plan(store, jobs=[job for folder in folders for job in drawing_jobs(folder.name)])
-    plan.end_with_report()
-    return plan
+def redrawing(folder: Path, sources: Sources) -> Order:
+    """The order to draw a published study again. No study file is read."""
+    manifest, code = (folder / MANIFEST).read_text(encoding="utf-8"), sources.code(DRAWING)
+    draw = Job("draw", seconds=costs.DRAW_SECONDS, memory=3 * JOB_BYTES)
+    jobs = {"draw": draw, "publish": Job("publish", ["draw"])}
+    keys = {"drawing": drawing_key(Published(folder).key("tables"), manifest, code)}
+    frozen = {"manifest": manifest, "code": {"draw": asdict(code)}}
+    return Order(str(folder.parent), folder.name, jobs, keys, frozen)
+
+
+def wall_seconds(orders: Iterable[Order], slots: int) -> float:
+    """The work shared evenly, or the longest chain of jobs if that takes longer."""
+    total = longest = 0.0
+    for order in orders:
+        ends: dict[str, float] = defaultdict(float)
+        for job in order.due:
+            ends[job.id] = job.seconds + max((ends[need] for need in job.needs), default=0)
+            total, longest = total + job.seconds, max(longest, ends[job.id])
+    return max(total / slots, longest) + costs.REPORT_SECONDS

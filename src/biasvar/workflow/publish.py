@@ -1,11 +1,14 @@
 """Putting finished files in a study's folder, beside whatever the user keeps there.
 
-`files.json` records each part (`tables`, `drawing`): the key it was made under, and the size and
-digest of its files. Nothing that it does not list is ever removed or replaced.
+`files.json` records two parts: `tables`, the Parquet files, and `drawing`, the manifest and all
+that is drawn or printed. Each has the key that it was made under, and the size and digest of its
+files. Nothing that it does not list is ever removed or replaced.
 """
 
+import filecmp
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from itertools import count
@@ -13,13 +16,14 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from biasvar.errors import StudyError
-from biasvar.workflow.code import Code
+from biasvar.seeds import digest
+from biasvar.workflow.keys import REPORTING, Code, Sources
 from biasvar.workflow.store import read_json
 
 RECORD = "files.json"
 STAMP = {"written_by": "biasvar"}
 MANIFEST = "study.json"
-DRAWING = ("biasvar.figures.*", "biasvar.tables.*")
+MARK = re.compile(rb"<!-- biasvar (\w+) (\w+) -->")
 
 
 class Published:
@@ -36,28 +40,40 @@ class Published:
         )
         return {name: files[name] for name in inside}
 
+    def names(self) -> list[str]:
+        return [*self.files("tables"), *self.files("drawing")]
+
+    def key(self, part: str) -> str | None:
+        return self.record.get(part, {}).get("key")
+
     def intact(self, part: str) -> bool:
         files = [(self.folder / name, size) for name, (size, _) in self.files(part).items()]
         return all(file.is_file() and file.stat().st_size == size for file, size in files)
 
     def current(self, part: str, key: str) -> bool:
-        return self.record.get(part, {}).get("key") == key and self.intact(part)
+        return self.key(part) == key and self.intact(part)
 
-    def replace(self, parts: dict[str, tuple[str, Path]]) -> None:
-        """Replace some parts, each given by its key and the folder that holds its new files.
+    def replace(self, parts: dict[str, str], staging: Path) -> None:
+        """Replace some parts, given with their keys, by the folders of their names in `staging`.
 
         All that can fail comes first, and leaves the old results whole; then files are only
         removed and renamed. The manifest goes first and comes back last, so that a reader finds
-        the old tables, the new ones, or no study, but never a mixture.
+        the old tables, the new ones, or no study, but never a mixture. A file that stays the
+        same keeps its time, so that rules which read it are not run again.
         """
         old = {name: mark for part in parts for name, (_, mark) in self.files(part).items()}
-        staged = {part: dict(_files(folder)) for part, (_, folder) in parts.items()}
+        staged = {part: dict(_files(staging / part)) for part in parts}
         new = {name: file for files in staged.values() for name, file in files.items()}
         theirs = self._not_ours(old, new)
         record = self.record | {
             part: {"key": key, "files": {name: _entry(f) for name, f in staged[part].items()}}
-            for part, (key, _) in parts.items()
+            for part, key in parts.items()
         }
+        for name in new.keys() - {MANIFEST}:
+            file = self.folder / name
+            if file.is_file() and filecmp.cmp(file, new[name], shallow=False):
+                del new[name]
+                old.pop(name, None)
         incoming = self._bring_in(new, record)
         for file in theirs:
             set_aside(file)
@@ -97,15 +113,58 @@ class Published:
         return incoming
 
 
+class Report:
+    """`report.html`, which is kept in step with the studies beside it.
+
+    It carries its own record, a comment after its doctype with its key and a digest of the rest.
+    So it is known for ours even in a folder that was copied without the store.
+    """
+
+    def __init__(self, results: Path, sources: Sources) -> None:
+        self.path = results / "report.html"
+        studies = [Published(folder) for folder in published_studies(results)]
+        whole = [study for study in studies if study.intact("tables")]
+        self.folders = [study.folder for study in whole]
+        records = {study.folder.name: [study.record, study.intact("drawing")] for study in whole}
+        self.key = digest(records, sources.code(REPORTING).key)
+
+    def current(self) -> bool:
+        return not self.folders or self._mark() == (self.key, True)
+
+    def write(self) -> None:
+        from biasvar.report import write_report
+
+        partial = self.path.with_name(".report.partial")  # its links are relative to its folder
+        try:
+            write_report(self.folders, partial)
+            page = partial.read_bytes()
+            mark = f"><!-- biasvar {self.key} {_digest(page)} -->".encode()
+            partial.write_bytes(page.replace(b">", mark, 1))
+            key, unedited = self._mark()
+            if self.path.exists() and not unedited and not begins(self.path, partial):
+                if key is None:
+                    raise in_the_way(self.path)
+                set_aside(self.path)
+            partial.replace(self.path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _mark(self) -> tuple[str | None, bool]:
+        """The key that the report was made under, and whether it is as it was written."""
+        page = self.path.read_bytes() if self.path.is_file() else b""
+        if not (mark := MARK.search(page, 0, 300)):
+            return None, False
+        return mark[1].decode(), mark[2].decode() == _digest(page.replace(mark[0], b"", 1))
+
+
 def _stamped(file: Path) -> bool:
     """Whether it starts as our records do, however short it has been cut."""
     stamp = json.dumps(STAMP, indent=1).encode().removesuffix(b"\n}")
     return stamp.startswith(file.read_bytes()[: len(stamp)])
 
 
-def drawing_key(code: Code) -> str:
-    """Tables and their drawing are published together, so only the code can differ."""
-    return code.digest(DRAWING)
+def drawing_key(tables_key: str | None, manifest: str, code: Code) -> str:
+    return digest(tables_key, manifest, code.key)
 
 
 def published_studies(results: Path) -> list[Path]:
@@ -139,3 +198,7 @@ def _files(folder: Path) -> Iterator[tuple[str, Path]]:
 def _entry(file: Path) -> list:
     with file.open("rb") as stream:
         return [file.stat().st_size, hashlib.file_digest(stream, "sha256").hexdigest()]
+
+
+def _digest(page: bytes) -> str:
+    return hashlib.sha256(page).hexdigest()[:32]

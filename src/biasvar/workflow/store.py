@@ -3,7 +3,7 @@
     datasets/KEY.parquet        the training sets of one scenario
     scores/KEY/START-STOP.npz   a piece: one model's scores on one range of replicates
     studies/NAME.json           which of these each study used when it last ran
-    staging/RUN/                what a run has not finished writing
+    staging/ORDER/              what a run has not finished writing
 
 A file gets its name only once it is whole, and no file is ever altered.
 """
@@ -27,6 +27,7 @@ import numpy as np
 from biasvar.errors import StudyError
 from biasvar.scenarios.sample import BLOCK
 
+KEY = re.compile(r"[0-9a-f]{32}")
 PIECE = re.compile(r"(\d+)-(\d+)\.npz")
 
 
@@ -89,6 +90,41 @@ class Store:
         """Make the jobs that a killed run left behind stop: they have nowhere left to write."""
         with self.publishing():
             shutil.rmtree(self.staging, ignore_errors=True)
+            self.staging.mkdir(exist_ok=True)
+
+    def clean(self, everything: bool = False, dry_run: bool = False) -> list[int]:
+        """Free what the last run of each study did not use. Gives the size of each file freed.
+
+        Only files with the store's own names are touched.
+        """
+        if not self.folder.is_dir():
+            return []
+        with self.claim():
+            stored = [f for f in self.folder.glob("datasets/*.parquet") if KEY.fullmatch(f.stem)]
+            pieces = (f for f in self.folder.glob("scores/*/*") if PIECE.fullmatch(f.name))
+            stored += [file for file in pieces if KEY.fullmatch(file.parent.name)]
+            unused = sorted(set(stored).difference([] if everything else self._used()))
+            unfinished = [f for f in self.staging.rglob("*") if f.is_file() and not f.is_symlink()]
+            sizes = [file.stat().st_size for file in unused + unfinished]
+            if not dry_run:
+                self.dismiss_jobs()
+                for file in unused:
+                    file.unlink()
+                    with suppress(OSError):
+                        file.parent.rmdir()
+        return sizes
+
+    def _used(self) -> Iterator[Path]:
+        """A study is forgotten once both its file and its results are gone."""
+        for file in self.folder.glob("studies/*.json"):
+            index = read_json(file)
+            if index and (Path(index["source"]).exists() or (self.results / file.stem).exists()):
+                for scenario in index["scenarios"].values():
+                    yield self.dataset(str(scenario["dataset"]))
+                    for key in scenario["scores"].values():
+                        yield from (
+                            self.piece(key, r) for r in self.pieces(key, index["replicates"])
+                        )
 
     def _lock(self, name: str, flags: int = 0) -> IO[str]:
         self.folder.mkdir(parents=True, exist_ok=True)
