@@ -33,9 +33,11 @@ def fits(monkeypatch):
     """Gives the fits really done since it was last called, as (n, model, start, stop)."""
     done, real = [], fit_stage.fit
 
-    def counted(study, case, models, replicates, *rest):
-        done.extend((case.shape.n, m.name, replicates.start, replicates.stop) for m in models)
-        return real(study, case, models, replicates, *rest)
+    def counted(study, case, tasks, replicates, *rest):
+        done.extend(
+            {(case.shape.n, t.model.name, replicates.start, replicates.stop) for t in tasks}
+        )
+        return real(study, case, tasks, replicates, *rest)
 
     def since():
         found = sorted(done)

@@ -86,9 +86,9 @@ def test_slurm_gives_the_tables_of_a_local_run_though_a_job_is_cancelled(
 
 def test_the_command_extends_a_local_run_on_slurm(tmp_path, python_with_plugin):
     project = Project(tmp_path / "{my} $project")
-    project.study(replicates=20)
+    project.study(replicates=20, cv={})
     assert project.snakemake(config=["results=$out's"]).returncode == 0
-    study = project.study(replicates=40)
+    study = project.study(replicates=40, cv={})
     command = [python_with_plugin, *BIASVAR[1:], "run", "studies", "--results", "$out's", "--"]
     run = project.command(
         *SLURM, tmp_path / "slurm", *command, "--profile", "profiles/slurm", *EAGER, timeout=1200

@@ -80,6 +80,18 @@ def test_an_edit_to_the_presentation_only_redraws(project, change):
     assert table.stat().st_mtime_ns == before
 
 
+def test_a_new_error_estimator_is_all_that_is_fitted(project):
+    project.study(models=BOTH)
+    project.run()
+    before = project.pieces()
+    study = project.study(models=BOTH, cv={"kfold": 2, "loo": True})
+    project.run()
+    assert before.items() < project.pieces().items()
+    assert len(project.pieces()) == len(before) + len(BOTH)
+    stored = biasvar.load(project.results / "a").summary
+    pd.testing.assert_frame_equal(stored, biasvar.run(study).summary)
+
+
 def test_study_a_then_b_then_a_again(project, fits):
     project.study(replicates=40)
     project.run()
@@ -151,7 +163,7 @@ def test_own_data_are_refitted_when_their_values_change(project, fits):
     ("file", "refitted", "rules"),
     [
         ("methods/ridge.py", ["ridge"], ["fit", "summarise", *DRAWING]),
-        ("methods/basis/least_squares.py", ["line"], ["fit", "summarise", *DRAWING]),
+        ("methods/linear.py", ["line"], ["fit", "summarise", *DRAWING]),
         ("metrics/losses.py", ["line", "ridge"], ["fit", "summarise", *DRAWING]),
         ("scenarios/formula.py", ["line", "ridge"], ["generate", "fit", "summarise", *DRAWING]),
         ("stages/summarise/__init__.py", [], ["summarise", *DRAWING]),

@@ -93,7 +93,9 @@ def test_planning_a_thousand_scenarios_is_quick(project):
     start = time.process_time()
     plan = project.plan(slots=200, cluster=True)
     assert time.process_time() - start < 10
-    assert 100 < sum(job.rule == "fit" for job in plan.orders["a"].due) <= 400
+    lengths = [job.seconds for job in plan.orders["a"].due if job.rule == "fit"]
+    assert 1 < len(lengths) <= 400
+    assert min(lengths) > 50 and max(lengths) < 1800
 
 
 def test_a_cluster_job_reads_its_resources_from_its_order_and_asks_more_on_a_retry(project):

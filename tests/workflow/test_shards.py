@@ -17,7 +17,7 @@ gaps = st.tuples(st.integers(0, 50), st.integers(1, 20_000), st.floats(1e-4, 3),
 @given(st.lists(gaps, min_size=1, max_size=4), st.sampled_from([1, 2, 7, 200]), st.booleans())
 def test_every_replicate_of_every_model_is_dealt_once(wanted, slots, cluster):
     missing = [
-        Shard(case, {0: a, 1: b}, range(10 * block, 10 * block + count))
+        Shard(case, {(0, 1): a, (2,): b}, range(10 * block, 10 * block + count))
         for case, (block, count, a, b) in enumerate(wanted)
     ]
     machine = Machine(slots, cluster)
@@ -45,7 +45,7 @@ def test_every_replicate_of_every_model_is_dealt_once(wanted, slots, cluster):
     ],
 )
 def test_jobs_are_sized_from_the_cost_and_are_of_equal_length(seconds, machine, count):
-    gap = Shard(0, {0: seconds / 100_000}, range(100_000))
+    gap = Shard(0, {(0,): seconds / 100_000}, range(100_000))
     jobs = deal([gap], machine, machine.job_length(seconds))
     lengths = [sum(shard.seconds for shard in job) for job in jobs]
     assert len(jobs) == count
@@ -58,7 +58,7 @@ def test_tables_are_the_same_bytes_however_the_work_is_cut_or_drawn(project, mon
     study = project.study(replicates=70, scenario=designs, models={"line": LINE, "ridge": RIDGE})
     project.run()
     whole = project.tables()
-    assert len(project.pieces()) == 6
+    assert len(project.pieces()) == 12
 
     shutil.rmtree(project.results)
     project.run(slots=3, job_seconds=0.03)

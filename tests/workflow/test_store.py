@@ -51,7 +51,7 @@ def test_fits_read_the_stored_dataset(project, monkeypatch):
     plan = project.plan()
     monkeypatch.setattr("biasvar.scenarios.Simulation.sample", None)
     assert project.work(plan, ["fit"]) == []
-    assert len(project.pieces()) == 2
+    assert len(project.pieces()) == 4
 
 
 @pytest.mark.parametrize("damage", [cut_short, lambda file: file.unlink()])
@@ -68,7 +68,7 @@ def test_fits_read_the_stored_dataset(project, monkeypatch):
     ],
 )
 def test_a_damaged_file_is_rebuilt(project, fits, damage, pattern, refitted):
-    project.study(replicates=30)
+    project.study(replicates=30, cv={})
     project.run(job_seconds=1e-3)
     before = contents(project.results)
     fits()
@@ -81,13 +81,13 @@ def test_a_damaged_file_is_rebuilt(project, fits, damage, pattern, refitted):
 
 @pytest.mark.parametrize("pattern", ["scores/*/*.npz", "datasets/*.parquet"])
 def test_damage_inside_a_file_fails_one_run_and_is_mended_by_the_next(project, pattern):
-    project.study()
+    project.study(cv={})
     project.run()
     (file,) = project.store.folder.glob(pattern)
     data = file.read_bytes()
     middle = len(data) // 3
     file.write_bytes(data[:middle] + bytes(500) + data[middle + 500 :])
-    study = project.study(models={"line": LINE, "ridge": RIDGE})
+    study = project.study(models={"line": LINE, "ridge": RIDGE}, cv={})
     (cause,) = project.attempt()
     assert "damaged" in cause
     project.run()
@@ -130,7 +130,7 @@ def test_clean_frees_what_is_superseded_and_nothing_else(project, fits):
     assert contents(project.results) == before
     assert project.store.clean() == sizes
     gone = before.keys() - contents(project.results).keys()
-    assert sorted(name.split("/")[1] for name in gone) == ["datasets", "scores", "scores"]
+    assert sorted(name.split("/")[1] for name in gone) == ["datasets", *["scores"] * 4]
     assert sum(sizes) == sum(len(before[name]) for name in gone)
     assert project.run() == []
 
@@ -159,4 +159,4 @@ def test_clean_keeps_the_work_of_an_unfinished_run_and_waits_for_a_running_one(p
     with project.store.claim(), pytest.raises(StudyError, match="another run is using"):
         project.store.clean()
     file.unlink()
-    assert len(project.store.clean()) == 2
+    assert len(project.store.clean()) == 3

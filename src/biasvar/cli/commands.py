@@ -66,9 +66,9 @@ def _facts(plan: StudyPlan, jobs: list[Job]) -> Iterator[tuple[str, str]]:
         yield "replicates", f"{study.replicates:,}"
         fits = study.replicates * sum(len(m.complexities) for case in cases for m in case.models)
         left = sum(
-            len(gap.replicates) * len(cases[gap.case].models[j].complexities)
+            len(gap.replicates) * len(model.complexities)
             for gap in plan.missing
-            for j in gap.models
+            for model in plan.models(gap)
         )
         yield "fits", f"{fits:,} before cross-validation, of which {left:,} to do"
     yield "jobs", f"{len(jobs):,}" if jobs else "none: its results are up to date"

@@ -5,8 +5,7 @@ import shutil
 from itertools import accumulate
 from pathlib import Path
 
-from biasvar.scenarios import Simulation
-from biasvar.scenarios.sample import column_count
+from biasvar.scenarios import Simulated
 from biasvar.study import Case, Model, Study
 
 START_SECONDS = 1.0  # for a job to import its libraries
@@ -17,18 +16,11 @@ JOB_BYTES = 400e6  # Python and those libraries
 # One job writes a study's datasets before any fit starts, so it must stay short.
 KEPT_BYTES = 50e6
 KEPT_SETS = 20_000
-METRICS = 12  # about as many as a replicate has
-
-
-def fit_seconds(case: Case, model: Model) -> float:
-    """For one replicate: the method, then the metrics."""
-    columns = column_count(case.scenario.classes)
-    predictions = columns * len(model.complexities) * (case.shape.n + case.shape.points)
-    return model.method.seconds(case.shape) + 3e-4 + 1e-8 * predictions
+METRICS = 6  # about as many as a task gives for each replicate
 
 
 def score_bytes(model: Model) -> float:
-    """For one replicate. Its rows in the tables take about half as much again."""
+    """For one task in one replicate."""
     return 8 * METRICS * len(model.complexities)
 
 
@@ -40,7 +32,7 @@ def display_bytes(case: Case, model: Model) -> float:
 
 def table_bytes(study: Study) -> float:
     paths = [(case, model) for case in study.cases for model in case.models]
-    return sum(study.replicates * score_bytes(m) / 2 + display_bytes(case, m) for case, m in paths)
+    return sum(study.replicates * score_bytes(m) + display_bytes(case, m) for case, m in paths)
 
 
 def summary_seconds(study: Study) -> float:
@@ -49,7 +41,7 @@ def summary_seconds(study: Study) -> float:
 
 def drawing_memory(study: Study) -> float:
     """Figures hold the displayed fits and every replicate's selections as DataFrames."""
-    selections = 2 * study.replicates * len(study.schemes) * len(study.losses)
+    selections = 2 * study.replicates * len(study.estimators) * len(study.losses)
     paths = [(case, model) for case in study.cases for model in case.models]
     return 3 * JOB_BYTES + sum(10 * display_bytes(*path) + 200 * selections for path in paths)
 
@@ -60,7 +52,7 @@ def dataset_bytes(study: Study, case: Case) -> float:
 
 def kept_datasets(study: Study) -> list[int]:
     """The cases whose training sets are worth storing: the smallest, up to a budget."""
-    simulated = [i for i, case in enumerate(study.cases) if isinstance(case.scenario, Simulation)]
+    simulated = [i for i, case in enumerate(study.cases) if isinstance(case.scenario, Simulated)]
     sizes = sorted((dataset_bytes(study, study.cases[i]), i) for i in simulated)
     sizes = sizes[: KEPT_SETS // study.replicates]
     totals = accumulate(size for size, _ in sizes)

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import biasvar
 from biasvar.errors import StudyError
 from biasvar.workflow.keys import Code, Sources, case_content
 from biasvar.workflow.orders import Job, Order
@@ -21,7 +22,7 @@ from biasvar.workflow.publish import MANIFEST, Published, Report
 from biasvar.workflow.store import gaps, no_room, whole
 
 if TYPE_CHECKING:
-    from biasvar.study import Case, Model, Study
+    from biasvar.study import Case, Study
 
 
 def generate(order: Order, job: Job) -> None:
@@ -36,41 +37,44 @@ def generate(order: Order, job: Job) -> None:
 
 def fit(order: Order, job: Job) -> None:
     """A second attempt skips the shards that the first one stored."""
-    from biasvar.stages.fit import fit
+    from biasvar.stages.fit import fit, tasks
     from biasvar.workflow.parquet import Draw
 
     study, store, progress = resolved(order), order.store, Progress(order, job)
     for i, planned, start, stop, seconds in job.work:
         case, keys, replicates = study.cases[i], order.frozen["scores"][i], range(start, stop)
-        models = [j for j in planned if not store.has(keys[j], replicates)]
-        if not models:
+        left = [j for j in planned if not store.has(keys[j], replicates)]
+        if not left:
             continue
         dataset = order.frozen["datasets"][i]
         draw = Draw(case.scenario, store.dataset(dataset) if dataset else None)
         tick = progress.ticker(seconds / len(replicates))
-        pieces = fit(study, case, [case.models[j] for j in models], replicates, draw, tick)
+        listed = tasks(study, case)
+        pieces = fit(study, case, [listed[j] for j in left], replicates, draw, tick)
         verify(order, "fit")
-        for j, scores in zip(models, pieces, strict=True):
-            store.save(keys[j], replicates, scores, order.staging)
+        for j, piece in zip(left, pieces, strict=True):
+            store.save(keys[j], replicates, piece.arrays(), order.staging)
 
 
 def summarise(order: Order, job: Job) -> None:
+    from biasvar.stages.fit import Task, tasks
+    from biasvar.stages.scores import Piece
     from biasvar.stages.summarise import summarise
     from biasvar.workflow.parquet import write_tables
 
     study, store = resolved(order), order.store
     keys = {
-        (case.label, model.name): key
+        (case.label, task.content): key
         for case, keys in zip(study.cases, order.frozen["scores"], strict=True)
-        for model, key in zip(case.models, keys, strict=True)
+        for task, key in zip(tasks(study, case), keys, strict=True)
     }
 
-    def pieces(case: "Case", model: "Model") -> Iterator[dict]:
-        key = keys[case.label, model.name]
+    def pieces(case: "Case", task: Task) -> Iterator[Piece]:
+        key = keys[case.label, task.content]
         ranges = store.pieces(key, study.replicates)
         if gaps(ranges, study.replicates):
             raise StudyError(f"scores are missing from {store.scores(key)}; run it again")
-        return (store.load(key, replicates) for replicates in ranges)
+        return (Piece.from_arrays(store.load(key, replicates)) for replicates in ranges)
 
     with staged(order, "tables") as folder:
         write_tables(summarise(study, pieces), folder)
@@ -81,7 +85,6 @@ def draw(order: Order, job: Job) -> None:
     """From the tables that have just been summarised, or else from the published ones."""
     from biasvar.figures.draw import write_figures
     from biasvar.tables.export import write_tables
-    from biasvar.tables.results import Results
 
     source = order.staging / "tables"
     if not source.exists():
@@ -90,7 +93,7 @@ def draw(order: Order, job: Job) -> None:
         (view / MANIFEST).write_text(order.frozen["manifest"], encoding="utf-8")
         for table in source.glob("[!.]*.parquet"):
             (view / table.name).symlink_to(table)
-    results = Results.open(order.staging / "results")
+    results = biasvar.load(order.staging / "results")
     with staged(order, "drawing") as folder:
         shutil.copy(order.staging / "results" / MANIFEST, folder)
         try:

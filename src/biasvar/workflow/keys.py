@@ -13,13 +13,13 @@ from biasvar.seeds import digest
 from biasvar.user_modules import imported_names, read
 
 if TYPE_CHECKING:
-    from biasvar.study import Case, Model, Study
+    from biasvar.stages.fit import Task
+    from biasvar.study import Case, Study
     from biasvar.tables.manifest import Manifest
 
 PACKAGE = Path(__file__).parents[1]
-# The modules behind each step. `a.*` is a whole package.
+# The modules behind each step; a task names its own. `a.*` is a whole package.
 GENERATING = ("biasvar.scenarios.*", "biasvar.usercode")
-FITTING = ("biasvar.stages.fit",)
 SUMMARISING = (
     "biasvar.stages.summarise",
     "biasvar.illustrations.*",
@@ -100,12 +100,11 @@ class Keys:
     def dataset(self, case: "Case") -> str:
         return digest(self._origin(case), self.study.replicates)
 
-    def scores(self, case: "Case", model: "Model") -> str:
-        """Not of names, titles, other models or the number of replicates."""
-        modules = (*FITTING, type(model.method).__module__, f"biasvar.methods.{model.method_name}")
-        code = self._numerical(modules, (model.reference,) if model.reference else ())
-        settings = repr(self.study.schemes), self.study.losses
-        return digest(self._origin(case), case.scenario.content, model.content, settings, code)
+    def scores(self, case: "Case", task: "Task") -> str:
+        """Not of names, titles, other tasks or the number of replicates."""
+        method = "plugin" if task.model.reference else task.model.method_name  # under any wrapper
+        code = self._numerical((*task.modules, f"biasvar.methods.{method}"), task.references)
+        return digest(self._origin(case), case.scenario.content, task.content, code)
 
     def tables(self, manifest: "Manifest", scores: Sequence[Sequence[str]]) -> str:
         facts = {key: value for key, value in manifest.items() if key not in PRESENTATION}

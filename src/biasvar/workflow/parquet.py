@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from biasvar.arrays import Floats
-from biasvar.scenarios import Sample, Scenario, Simulation
+from biasvar.scenarios import Sample, Scenario, Simulated
 from biasvar.scenarios.sample import BLOCK, blocks
 from biasvar.workflow.store import reading
 
@@ -72,7 +72,7 @@ class Draw:
 
     def __call__(self, block: range) -> Sample:
         """Either way the arrays are laid out alike, since that can change the order of a sum."""
-        if self.path and isinstance(self.scenario, Simulation):
+        if self.path and isinstance(self.scenario, Simulated):
             number, start = divmod(block.start, _group_replicates(self.scenario))
             values = self._row_group(self.path, number)[start : start + len(block)]
             x, y = values[: 1 if self.scenario.shared else None, :, :-1], values[..., -1]

@@ -36,6 +36,7 @@ AWKWARD = re.compile(r"[{}<>\n]")
 class Pipeline:
     # `biasvar run` starts Snakemake in its own process, and leaves here the pipeline it watches.
     watched: ClassVar["Pipeline | None"] = None
+    settings: "Settings"
 
     def __init__(self, studies: Path | None = None, results: Path | None = None) -> None:
         self.studies = (studies or shipped("config/studies")).expanduser()
@@ -81,7 +82,7 @@ class Pipeline:
                 self._plan_all()
         studies = {self._link(name): self.orders.get(name) for name in self._names()}
         inputs = [
-            str(order.file("refuse")) if _refused(order) else self.result(link, MANIFEST)
+            str(order.file("refuse")) if order and _refused(order) else self.result(link, MANIFEST)
             for link, order in studies.items()
         ]
         return {"order": str(self.orders[""].path), "studies": inputs}
@@ -335,8 +336,8 @@ def _data_of(study: Path) -> list[Path]:
     return []
 
 
-def _refused(order: Any) -> bool:
-    return order is not None and "refuse" in order.jobs
+def _refused(order: Order) -> bool:
+    return "refuse" in order.jobs
 
 
 def _link_to(target: Path, link: Path) -> None:

@@ -9,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from biasvar.errors import StudyError
+from biasvar.fitting.batch import WORKING_BYTES
 from biasvar.stages.describe import describe
-from biasvar.stages.fit.batches import WORKING_BYTES
-from biasvar.study import Study, read_study
+from biasvar.stages.fit import tasks
+from biasvar.study import Model, Study, read_study
 from biasvar.study.memory import needed_memory
 from biasvar.workflow import costs
 from biasvar.workflow.costs import JOB_BYTES, START_SECONDS, size_text
@@ -37,7 +38,11 @@ class StudyPlan:
         study = self.study
         self.keys = keys = Keys(study, self.sources)
         self.datasets = {i: keys.dataset(study.cases[i]) for i in costs.kept_datasets(study)}
-        self.scores = [[keys.scores(case, model) for model in case.models] for case in study.cases]
+        self.tasks = [tasks(study, case) for case in study.cases]
+        self.scores = [
+            [keys.scores(case, task) for task in self.tasks[i]]
+            for i, case in enumerate(study.cases)
+        ]
         self.manifest = describe(study)
         self.tables_key = keys.tables(self.manifest, self.scores)
         self.published = Published(self.store.results / study.name)
@@ -49,17 +54,20 @@ class StudyPlan:
 
     @cached_property
     def missing(self) -> list[Shard]:
-        """Each range that is yet to be fitted, with the models that lack it."""
-        total, seen = self.study.replicates, set()
-        models: dict[tuple[int, range], dict[int, float]] = defaultdict(dict)
+        """Each range that is yet to be fitted, with the tasks that lack it."""
+        total, seen, shards = self.study.replicates, set(), []
         for i, case in enumerate(self.study.cases):
+            lacking: dict[range, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
             for j, key in enumerate(self.scores[i]):
                 if key not in seen:
                     seen.add(key)
-                    pieces = [] if self.afresh else self.store.pieces(key, total)
-                    for gap in gaps(pieces, total):
-                        models[i, gap][j] = costs.fit_seconds(case, case.models[j])
-        return [Shard(i, seconds, gap) for (i, gap), seconds in models.items()]
+                    for gap in gaps([] if self.afresh else self.store.pieces(key, total), total):
+                        lacking[gap][self.tasks[i][j].model.name].append(j)
+            seconds = [task.seconds(case) for task in self.tasks[i]]
+            for gap, models in lacking.items():
+                each = {tuple(some): sum(seconds[j] for j in some) for some in models.values()}
+                shards.append(Shard(i, each, gap))
+        return shards
 
     @cached_property
     def summarising(self) -> bool:
@@ -119,22 +127,24 @@ class StudyPlan:
                 self.store.dataset(key).unlink(missing_ok=True)
             for key in (key for keys in self.scores for key in keys):
                 shutil.rmtree(self.store.scores(key), ignore_errors=True)
-        scenarios = {
-            case.label: {
-                "dataset": self.datasets.get(i),
-                "scores": dict(zip((m.name for m in case.models), self.scores[i], strict=True)),
-            }
-            for i, case in enumerate(self.study.cases)
-        }
+        scenarios = {}
+        for i, case in enumerate(self.study.cases):
+            scores = defaultdict(list)
+            for task, key in zip(self.tasks[i], self.scores[i], strict=True):
+                scores[task.model.name].append(key)
+            scenarios[case.label] = {"dataset": self.datasets.get(i), "scores": scores}
         index = {"source": str(self.source.resolve()), "replicates": self.study.replicates}
         with whole(self.store.index(self.study.name), self.store.staging) as path:
             path.write_text(json.dumps(index | {"scenarios": scenarios}, indent=1))
+
+    def models(self, shard: Shard) -> list[Model]:
+        return [self.tasks[shard.case][some[0]].model for some in shard.models]
 
     def _fit(self, number: int, shards: list[Shard]) -> Job:
         study, working = self.study, 0.0
         for shard in shards:
             case = study.cases[shard.case]
-            fitting = sum(needed_memory(study, case, case.models[j]) for j in shard.models)
+            fitting = sum(needed_memory(study, case, model) for model in self.models(shard))
             working = max(working, fitting + 2 * self._score_bytes(shard))
         return Job(
             f"fit/{slug(study.name)}-{number}",
@@ -142,14 +152,13 @@ class StudyPlan:
             seconds=START_SECONDS + sum(shard.seconds for shard in shards),
             memory=JOB_BYTES + WORKING_BYTES + working,
             work=[
-                [s.case, list(s.models), s.replicates.start, s.replicates.stop, s.seconds]
-                for s in shards
+                [s.case, s.tasks, s.replicates.start, s.replicates.stop, s.seconds] for s in shards
             ],
         )
 
     def _score_bytes(self, shard: Shard) -> float:
-        models = self.study.cases[shard.case].models
-        return len(shard.replicates) * sum(costs.score_bytes(models[j]) for j in shard.models)
+        models = (self.tasks[shard.case][j].model for j in shard.tasks)
+        return len(shard.replicates) * sum(map(costs.score_bytes, models))
 
 
 def plan_studies(

@@ -19,8 +19,12 @@ MOST_JOBS = 2000  # fitting one study; beyond this, jobs grow instead
 @dataclass(frozen=True)
 class Shard:
     case: int
-    models: dict[int, float]  # the seconds that each takes for one replicate
+    models: dict[tuple[int, ...], float]  # some tasks of each, and their seconds for a replicate
     replicates: range
+
+    @property
+    def tasks(self) -> list[int]:
+        return [task for tasks in self.models for task in tasks]
 
     @property
     def seconds(self) -> float:

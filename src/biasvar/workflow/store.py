@@ -1,7 +1,7 @@
 """Stored work, named by content, in `RESULTS/.store`.
 
     datasets/KEY.parquet        the training sets of one scenario
-    scores/KEY/START-STOP.npz   a piece: one model's scores on one range of replicates
+    scores/KEY/START-STOP.npz   a piece: one task's scores on one range of replicates
     studies/NAME.json           which of these each study used when it last ran
     staging/ORDER/              what a run has not finished writing
 
@@ -18,6 +18,7 @@ import zipfile
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
@@ -121,10 +122,9 @@ class Store:
             if index and (Path(index["source"]).exists() or (self.results / file.stem).exists()):
                 for scenario in index["scenarios"].values():
                     yield self.dataset(str(scenario["dataset"]))
-                    for key in scenario["scores"].values():
-                        yield from (
-                            self.piece(key, r) for r in self.pieces(key, index["replicates"])
-                        )
+                    for key in chain(*scenario["scores"].values()):
+                        for replicates in self.pieces(key, index["replicates"]):
+                            yield self.piece(key, replicates)
 
     def _lock(self, name: str, flags: int = 0) -> IO[str]:
         self.folder.mkdir(parents=True, exist_ok=True)
