@@ -70,7 +70,7 @@ def test_slurm_gives_the_tables_of_a_local_run_though_a_job_is_cancelled(
     shutil.rmtree(project.results)
 
     flags = ["--profile", shipped("profiles/slurm"), *EAGER]
-    flags += ["--config", "studies=studies", "job_seconds=0.4"]
+    flags += ["--config", "studies=studies", "job_seconds=0.2"]
     command = [python_with_plugin, *SNAKEMAKE[1:], *flags]
     run = project.command(*SLURM, tmp_path / "slurm", *command, timeout=1200)
 
