@@ -100,7 +100,7 @@ def test_the_confusion_matrix_counts_every_row_under_its_own_class(study, drawn)
 
 
 def test_each_split_holds_out_its_share(drawn):
-    held = [ax.collections[0].get_array() for ax in drawn("curve", "splits")[0].axes]
+    held = [ax.collections[0].get_array() == -1 for ax in drawn("curve", "splits")[0].axes]
     assert [h.sum(axis=1).tolist() for h in held] == [[4] * 5, [1] * 20, [6] * 4]
     assert all(h.sum(axis=0).tolist() == [1] * 20 for h in held[:2])
 

@@ -11,7 +11,7 @@ from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.paths import Curve, Path
 from biasvar.figures.view import View
-from biasvar.figures.words import metric_label, number, sentences
+from biasvar.figures.words import number, sentences
 from biasvar.tables.thinning import evenly
 
 BEST: style.Look = {
@@ -30,7 +30,7 @@ QUANTITY = {
     "zero_one_bias": "bias2",
     "zero_one_net_variance": "variance",
     "bayes_error": "noise",
-    "excess": "test",
+    "excess_mse": "test",
 }
 # Whatever estimates the test error by holding rows out is purple.
 CROSS_VALIDATED: style.Look = {
@@ -41,13 +41,9 @@ CROSS_VALIDATED: style.Look = {
 }
 
 
-def look(metric: str) -> style.Look:
-    source = metric if metric in QUANTITY else metric.partition("_")[0]
-    return style.QUANTITIES.get(QUANTITY.get(source, source), CROSS_VALIDATED)
-
-
-def short_label(metric: str) -> str:
-    return "Noise floor" if metric == "noise" else metric_label(metric)
+def look(view: View, metric: str) -> style.Look:
+    quantity = view.manifest["metrics"][metric]["source"] or QUANTITY.get(metric, metric)
+    return style.QUANTITIES.get(quantity, CROSS_VALIDATED)
 
 
 def dots(ax: Axes, x: Floats, y: np.ndarray, half: Floats, label: str = "", **look: Any) -> None:
@@ -114,7 +110,7 @@ class Pen:
     def metrics(self, ax: Axes, x: Floats, curves: Mapping[str, Curve]) -> None:
         for metric, curve in curves.items():
             lead: style.Look = {"linewidth": 2.0} if metric == self.view.target() else {}
-            self.line(ax, x, curve, short_label(metric), **look(metric) | lead)
+            self.line(ax, x, curve, self.view.label(metric), **look(self.view, metric) | lead)
 
     def path(
         self, ax: Axes, path: Path, metrics: list[str], target: str = "", star: bool = True

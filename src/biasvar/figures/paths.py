@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from biasvar.arrays import Floats
+from biasvar.arrays import Floats, Ints
 from biasvar.figures.words import number
 from biasvar.tables.manifest import ModelEntry, ScenarioEntry
 
@@ -70,6 +70,11 @@ class Path:
         return self.rows["complexity"].to_numpy(dtype=float, na_value=np.nan)[self._ranks[0]]
 
     @cached_property
+    def positions(self) -> Ints:
+        """Where each complexity is in the model's grid, by which other tables refer to it."""
+        return self.rows["position"].to_numpy()[self._ranks[0]]
+
+    @cached_property
     def numeric(self) -> bool:
         """Whether the complexities are values, not positions in a list."""
         written = pd.to_numeric(self.rows["setting"].iloc[self._ranks[0]], errors="coerce")
@@ -124,16 +129,14 @@ class Path:
         """This path's rows of another table, or those of one complexity."""
         chosen = table["model"] == self.model["name"]
         chosen &= table["scenario"] == self.scenario["label"]
-        if index is not None and not np.isnan(self.complexity[index]):
-            chosen &= table["complexity"] == self.complexity[index]
+        if index is not None:
+            chosen &= table["position"] == self.positions[index]
         return table[chosen]
 
     def stored(self, table: pd.DataFrame) -> list[int]:
         """The places on the path at which a table holds predictions."""
-        held = self.select(table).dropna(subset="prediction")["complexity"].unique()
-        if len(self) == 1:
-            return [0] if len(held) else []
-        return np.flatnonzero(np.isin(self.complexity, held)).tolist()
+        held = self.select(table).dropna(subset="prediction")["position"].unique()
+        return np.flatnonzero(np.isin(self.positions, held)).tolist()
 
     def landmarks(self, among: Collection[int]) -> dict[int, str]:
         """Up to three places worth showing, in order, each with its role."""

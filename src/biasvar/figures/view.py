@@ -9,11 +9,11 @@ import numpy as np
 from biasvar.figures import style
 from biasvar.figures.paths import Path
 from biasvar.figures.words import plain, sentences
-from biasvar.tables.manifest import ScenarioEntry
+from biasvar.tables.manifest import ScenarioEntry, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import error_column, without_residue
-from biasvar.tables.words import listed, metric_of
+from biasvar.tables.words import capital, listed
 
 T = TypeVar("T")
 MODELS = 12  # the most that one figure shows as panels or lines
@@ -65,7 +65,7 @@ class View(ResultTables):
 
     def gives(self, what: str) -> bool:
         """Whether every scenario can give this: a `truth`, `fresh rows` and so on."""
-        return self.manifest["simulated"]
+        return all(what in scenario["gives"] for scenario in self.scenarios)
 
     @property
     def loss(self) -> str:
@@ -76,7 +76,21 @@ class View(ResultTables):
         return set(self.summary.dropna(subset="estimate")["metric"].unique())
 
     def metric(self, source: str | None, loss: str | None = None) -> str:
-        return metric_of(source, loss or self.loss)
+        return metric_name(self.manifest, source, loss or self.loss)
+
+    def words(self, metric: str) -> str:
+        """What a metric is called in the middle of a sentence."""
+        return "noise floor" if metric == "noise" else self.manifest["metrics"][metric]["label"]
+
+    def label(self, metric: str) -> str:
+        return capital(self.words(metric))
+
+    def selector_label(self, selector: str) -> str:
+        return capital(self.manifest["selector_details"][selector]["label"])
+
+    def measure(self, loss: str | None = None) -> str:
+        """What errors under a loss are called in the middle of a sentence."""
+        return self.manifest["loss_details"][loss or self.loss]["measure"]
 
     def target(self, loss: str | None = None) -> str:
         """The metric by which a fit is best. A held-out file is kept for the final score."""

@@ -3,18 +3,6 @@
 import re
 import textwrap
 
-from biasvar.tables.words import LOSSES, capital, source_name
-
-MEASURES = {loss.suffix: loss.measure for loss in LOSSES.values()}
-NAMES = {
-    "bias2": "Bias²",
-    "variance": "Variance",
-    "noise": "Noise",
-    "bayes_error": "Bayes rate",
-    "zero_one_bias": "Bias (0-1)",
-    "zero_one_net_variance": "Net variance (0-1)",
-}
-
 
 def plain(text: object, width: int = 40, lines: int = 2) -> str:
     """Users' text on at most `lines` lines. A cut is made in the middle: ends tell names apart."""
@@ -35,22 +23,6 @@ def number(value: float) -> str:
     else:
         text = f"{value:,.0f}" if abs(value) >= 999.5 else f"{value + 0.0:.3g}"
     return text.replace("-", "−")
-
-
-def selector_label(selector: str) -> str:
-    return capital(source_name(selector))
-
-
-def metric_label(metric: str, lower: bool = False) -> str:
-    """`kfold10_mse` is "10-fold CV MSE". `lower` is for the middle of a sentence."""
-    source, _, suffix = metric.rpartition("_")
-    label = NAMES.get(metric) or f"{source_name(source)} {MEASURES[suffix]}"
-    return label if lower else capital(label)
-
-
-def measure(loss: str, lower: bool = False) -> str:
-    """What errors under this loss are called."""
-    return LOSSES[loss].measure if lower else capital(LOSSES[loss].measure)
 
 
 def sentences(*parts: str) -> str:

@@ -11,7 +11,7 @@ from biasvar.figures import samples, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import metric_label, plain, sentences
+from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry
 
 POINTS = 600
@@ -37,10 +37,12 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
         if nearest_only(path, i) and len(points) == scenario["axes"]["n"]:
             cells |= voronoi_cells(ax, points, view.setting(scenario, "standardize"))
         name, setting = path.heading(i)
-        scales.title(ax, ", ".join(filter(None, [name, setting])), score(path, path.target, i))
+        scales.title(
+            ax, ", ".join(filter(None, [name, setting])), score(view, path, path.target, i)
+        )
     if view.gives("truth"):
         regions(axes[-1], rows, "true_class", "true_value" if two else None)
-        scales.title(axes[-1], "Bayes classifier", score(first, "bayes_error", first.best))
+        scales.title(axes[-1], "Bayes classifier", score(view, first, "bayes_error", first.best))
     columns = scales.columns(axes[0])
     for place, ax in enumerate(axes):
         scatter(ax, points, scenario)
@@ -63,9 +65,9 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
     )
 
 
-def score(path: Path, metric: str, index: int) -> str:
+def score(view: View, path: Path, metric: str, index: int) -> str:
     value = path.curve(metric).value[index]
-    return f"{metric_label(metric).replace('error rate', 'error')} {value:.3f}"
+    return f"{view.label(metric).replace('error rate', 'error')} {value:.3f}"
 
 
 def smooth(path: Path) -> bool:

@@ -8,7 +8,8 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import BEST, CROSS_VALIDATED, Pen
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import measure, metric_label, selector_label, sentences
+from biasvar.figures.words import sentences
+from biasvar.tables.words import capital
 
 COLOURS = (style.SKY, style.GREEN, style.BROWN, "#595959", style.BLUE)
 
@@ -38,15 +39,15 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
             curves.append(path.curve(view.metric(selector)))
             look = selector_look(view, selector) | {"linewidth": 1.1, "markersize": 3}
             tunes = selector == view.manifest["tune"]["selector"]
-            pen.line(ax, x, curves[-1], selector_label(selector), band=tunes, **look)
+            pen.line(ax, x, curves[-1], view.selector_label(selector), band=tunes, **look)
         truth = path.curve(test)
         beneath: style.Look = style.QUANTITIES["test"] | {"zorder": 1.5, "linewidth": 3.2}
-        pen.line(ax, x, truth, metric_label(test), **beneath)
+        pen.line(ax, x, truth, view.label(test), **beneath)
         best = path.curve(path.target).value[path.best]
         ax.plot(x[path.best], best, label=style.STAR, **BEST)
         pen.frame(ax, [truth, *curves], [path.curve(path.target)], ceiling=near_the_dip)
         scales.title(ax, *view.heading(path, paths))
-    scales.label_rows(axes, measure(view.loss))
+    scales.label_rows(axes, capital(view.measure()))
     return sentences(
         "Each error estimator's mean estimate of test error, as flexibility grows to the right. One"
         " that fits on fewer rows estimates the error of a smaller training set.",

@@ -7,7 +7,8 @@ from biasvar.figures.marks import Pen
 from biasvar.figures.parts import PROBABILITIES, Parts, decompositions
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import measure, metric_label, sentences
+from biasvar.figures.words import sentences
+from biasvar.tables.words import capital
 
 
 def error_plots(view: View) -> Plots:
@@ -33,11 +34,11 @@ def paint(
         pen.path(ax, path, metrics, total)
         scales.title(ax, *view.heading(path, paths))
     scales.align(axes, [path.scenario["label"] for path in paths])
-    scales.label_rows(axes, parts.measure if parts else measure(view.loss))
+    scales.label_rows(axes, parts.measure if parts else capital(view.measure()))
     return sentences(
         parts.identity if parts else "",
         "Flexibility grows to the right.",
-        f"The star marks the least {metric_label(total, lower=True)}.",
+        f"The star marks the least {view.words(total)}.",
         str(pen),
         view.omissions(paths),
     )

@@ -4,10 +4,10 @@ import numpy as np
 
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
-from biasvar.figures.marks import Pen, look, short_label
+from biasvar.figures.marks import Pen, look
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import metric_label, plain, sentences
+from biasvar.figures.words import plain, sentences
 
 
 def plots(view: View) -> Plots:
@@ -42,11 +42,11 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
         curves = [path.curve(metric) for path in paths]
         if floor.exists and metric in metrics[:2]:
             curves.append(floor)
-            label = short_label(view.floor())
-            ax.axhline(float(np.nanmean(floor.value)), label=label, **look(view.floor()))
+            label = view.label(view.floor())
+            ax.axhline(float(np.nanmean(floor.value)), label=label, **look(view, view.floor()))
         if scales.wide(np.concatenate([path.df[path.df > 0] for path in paths]), 4):
             scales.logarithmic(ax, "x")
-        ax.set_ylabel(metric_label(metric))
+        ax.set_ylabel(view.label(metric))
         totals = [path.curve(view.target()) for path in paths]
         pen.frame(ax, curves, totals)
     for ax in axes[-2:]:

@@ -5,8 +5,9 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import Pen
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import measure, plain, sentences
+from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry
+from biasvar.tables.words import capital
 
 ROLES: dict[str, style.Look] = {
     "Rigid": {"color": style.BROWN, "linestyle": style.DASHES[2], "marker": "s"},
@@ -50,7 +51,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
         scales.title(axes[0], view.place(paths[0].scenario) or "One training set")
         scales.title(axes[1], paths[0].model["name"])
     scales.label_rows(axes[:count], samples.response(paths[0].scenario))
-    axes[count].set_ylabel(measure(view.loss))
+    axes[count].set_ylabel(capital(view.measure()))
     averaged = ", averaged over replicates," if view.gives("fresh rows") else ""
     data, errors = ("Left", "Right") if count == 1 else ("Top", "Bottom")
     return sentences(

@@ -8,8 +8,8 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import BEST
 from biasvar.figures.view import View
 from biasvar.figures.words import number
-from biasvar.tables.words import LOSSES, capital
 
+NAMES = {"squared": "Squared", "absolute": "Absolute", "zero_one": "0-1"}
 SHADE = "#c6dbef"
 
 
@@ -25,7 +25,7 @@ def paint(view: View, canvas: Canvas) -> str:
         above.sharex(below)
         (classes if best.loss == "zero_one" else response)(above, below, rows)
         answer = f"the {best.minimiser}, {number(best.formula)}"
-        above.set_title(f"{capital(LOSSES[best.loss].name)} loss is least at\n{answer}")
+        above.set_title(f"{NAMES[best.loss]} loss is least at\n{answer}")
         above.set_ylim(bottom=0)
         least = rows.formula.iloc[(rows.guess - best.formula).abs().argmin()]
         below.plot(best.formula, least, label="Least expected loss", **BEST)

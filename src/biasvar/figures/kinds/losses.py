@@ -7,8 +7,8 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import BEST, Pen
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import metric_label, plain, sentences
-from biasvar.tables.words import LOSSES, capital
+from biasvar.figures.words import plain, sentences
+from biasvar.tables.words import capital
 
 
 def plots(view: View) -> Plots:
@@ -34,7 +34,8 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
             pen.line(ax, x, curve, plain(name), **view.look(name))
             ax.plot(x[best], curve.value[best], label=style.STAR, **BEST)
         pen.frame(ax, curves, curves)
-        ax.set(title=f"{capital(LOSSES[loss].name)} loss", ylabel=metric_label(metric))
+        words = view.manifest["loss_details"][loss]["words"]
+        ax.set(title=f"{capital(words)} loss", ylabel=view.label(metric))
     return sentences(
         "The same fits, scored under each loss. Flexibility grows to the right, and stars mark"
         " each model's least error.",

@@ -13,7 +13,7 @@ from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
 from biasvar.figures.view import MODELS, PANELS, RANKINGS, View
-from biasvar.figures.words import measure, number, plain, sentences
+from biasvar.figures.words import number, plain, sentences
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import contests
@@ -56,7 +56,7 @@ def paint(view: View, canvas: Canvas) -> str:
     bar.minorticks_off()
     bar.set_label("÷ the row's least" if len(models) > 1 else "÷ the least")
     return sentences(
-        f"Each tuned model's test {measure(view.loss, lower=True)}.",
+        f"Each tuned model's test {view.measure()}.",
         "Bold marks the least in a row, and any that a paired 95% interval does not tell from it."
         if bool(bold.any())
         else "",

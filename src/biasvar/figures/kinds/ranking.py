@@ -10,7 +10,7 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
 from biasvar.figures.paths import floats
 from biasvar.figures.view import RANKINGS, View
-from biasvar.figures.words import measure, number, plain, sentences
+from biasvar.figures.words import number, plain, sentences
 from biasvar.tables.manifest import ModelEntry
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import comparisons
@@ -72,7 +72,7 @@ def errors(ax: Axes, view: View, rows: pd.DataFrame, loss: str) -> bool:
     marks.dots(ax, error, np.arange(len(rows)), half, color=style.RUST)
     source = "Cross-validated" if rows["basis"].iloc[0] == "cv" else "Test"
     scored = " of the probabilities" if scores_probabilities(view.manifest, loss) else ""
-    ax.set_xlabel(f"{source} {measure(loss, lower=True)}{scored}")
+    ax.set_xlabel(f"{source} {view.measure(loss)}{scored}")
     scales.name_rows(ax, list(rows["model"]))
     return marks.rein_in(ax, error, half, edge(rows))
 

@@ -8,7 +8,7 @@ from biasvar.figures import marks, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
-from biasvar.figures.words import measure, selector_label, sentences
+from biasvar.figures.words import sentences
 
 # Each rule's label, its offset within a selector's row, and its look.
 RULES = {
@@ -40,9 +40,9 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
                 y = np.arange(len(selectors)) + offset
                 marks.dots(ax, floats(rows[column]), y, half, label, **look)
             ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
-            ax.set_xlabel(f"{column.capitalize()} ({measure(view.loss)})")
+            ax.set_xlabel(f"{column.capitalize()} ({view.measure()})")
             scales.name_rows(ax, [""] * len(selectors))
-        scales.name_rows(picked, [selector_label(selector) for selector in selectors])
+        scales.name_rows(picked, [view.selector_label(selector) for selector in selectors])
         scales.title(regret, ", ".join(view.heading(path, paths)))
     return sentences(
         "Left: the median choice, in a pale bar that holds the middle 80% of replicates' choices."
@@ -55,7 +55,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
 
 def choices(ax: Axes, path: Path, rows: pd.DataFrame, selectors: list[str]) -> None:
     x = scales.complexity_axis(ax, path)
-    place = rows["complexity"].map(dict(zip(path.complexity, range(len(path)), strict=True)))
+    place = rows["position"].map({position: i for i, position in enumerate(path.positions)})
     for (selector, rule), picks in place.dropna().groupby([rows["selector"], rows["rule"]]):
         if selector in selectors:
             _, offset, look = RULES[rule]

@@ -8,7 +8,7 @@ from biasvar.figures.families import families
 from biasvar.figures.parts import Parts, decompositions
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import metric_label, sentences
+from biasvar.figures.words import sentences
 from biasvar.tables.thinning import evenly
 
 BARS = 24
@@ -34,12 +34,12 @@ def paint(view: View, canvas: Canvas, parts: Parts, paths: list[Path]) -> str:
     y = np.arange(len(paths))
     bars: style.Look = {"height": 0.6, "edgecolor": "white", "linewidth": 0}
     bias = np.maximum(bias, -floor)  # a heavy tail can put it far below 0
-    ax.barh(y, floor, color=style.FAINT, label=metric_label(parts.floor), **bars)
-    ax.barh(y, bias, left=floor, color=style.BLUE, label=metric_label(parts.bias), **bars)
-    label = metric_label(parts.variance)
+    ax.barh(y, floor, color=style.FAINT, label=view.label(parts.floor), **bars)
+    ax.barh(y, bias, left=floor, color=style.BLUE, label=view.label(parts.bias), **bars)
+    label = view.label(parts.variance)
     ax.barh(y, variance, left=floor + bias, color=style.ORANGE, hatch="////", label=label, **bars)
     half = [view.reach * path.curve(parts.total).se[path.best] for path in paths]
-    label = metric_label(parts.total)
+    label = view.label(parts.total)
     marks.dots(ax, total, y, np.array(half), label, color=style.INK, marker="D", markersize=3)
     edge = 3 * max((t for t, h in zip(total, half, strict=True) if h < t / 2), default=0)
     if cut := bool(np.nanmax(total) > edge > 0):

@@ -1,4 +1,4 @@
-"""A diagram of how each scheme holds rows out."""
+"""A diagram of how each error estimator holds rows out."""
 
 import numpy as np
 from matplotlib.colors import ListedColormap
@@ -7,47 +7,46 @@ from matplotlib.patches import Patch
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
-from biasvar.figures.words import selector_label, sentences
+from biasvar.figures.words import sentences
+from biasvar.tables.words import listed
 
-ROWS = 20
+# What a split does with a row, by the diagram's number for it.
+USES = {
+    -1: ("Held out", style.VIOLET),
+    0: ("Not used", "white"),
+    1: ("Fitted on", style.FAINT),
+    2: ("Fitted on more than once", style.GREY),
+}
 
 
 def plots(view: View) -> Plots:
-    schemes = [name for name in view.manifest["selectors"] if name != "gcv"][:6]
-    if len(schemes) > (0 if view.asked else 2):
-        yield Plot("How the rows are split", (), paint, schemes)
+    selectors: dict[str, str] = {}  # of those that share their splits, the first
+    for name, details in view.manifest["selector_details"].items():
+        if details["diagram"]:
+            selectors.setdefault(str(details["diagram"]), name)
+    if len(selectors) > (0 if view.asked else 2):
+        yield Plot("How the rows are split", (), paint, list(selectors.values())[:6])
 
 
-def held_out(view: View, scheme: str) -> np.ndarray:
-    """Whether each split holds out each of a few rows: (splits, ROWS)."""
-    rows = np.arange(ROWS)
-    if scheme == "monte_carlo":
-        settings = view.manifest["study"]["cv"]["monte_carlo"]
-        held = rows < np.clip(round(settings["holdout"] * ROWS), 1, ROWS - 1)
-        splits = np.tile(held, (min(settings["splits"], ROWS), 1))
-        return np.random.default_rng(0).permuted(splits, axis=1)
-    folds = ROWS if scheme == "loo" else min(int(scheme.removeprefix("kfold")), ROWS)
-    return rows * folds // ROWS == np.arange(folds)[:, None]
-
-
-def paint(view: View, canvas: Canvas, schemes: list[str]) -> str:
-    axes = canvas.panels(len(schemes), 4, 1.5)
-    colours = ListedColormap([style.FAINT, style.VIOLET])
-    for ax, scheme in zip(axes, schemes, strict=True):
-        held = held_out(view, scheme)
-        edges = np.arange(ROWS + 1) + 0.5, np.arange(len(held) + 1) + 0.5
-        ax.pcolormesh(*edges, held, cmap=colours, edgecolor="white", linewidth=0.4)
-        ax.set(xticks=[1, ROWS // 2, ROWS], yticks=[1, len(held)], xlabel="Row")
+def paint(view: View, canvas: Canvas, selectors: list[str]) -> str:
+    axes, details = canvas.panels(len(selectors), 4, 1.5), view.manifest["selector_details"]
+    colours, canvas.key = ListedColormap([colour for _, colour in USES.values()]), {}
+    for ax, selector in zip(axes, selectors, strict=True):
+        uses = np.minimum(details[selector]["diagram"], 2)
+        splits, rows = uses.shape
+        edges = np.arange(rows + 1) + 0.5, np.arange(splits + 1) + 0.5
+        ax.pcolormesh(*edges, uses, cmap=colours, vmin=-1, vmax=2, edgecolor="white", lw=0.4)
+        ax.set(xticks=[1, rows // 2, rows], yticks=sorted({1, splits}), xlabel="Row")
         ax.invert_yaxis()
         ax.tick_params(length=0)
         ax.spines[:].set_visible(False)
-        scales.title(ax, selector_label(scheme))
+        scales.title(ax, view.selector_label(selector))
+        for label, colour in (USES[use] for use in np.unique(uses)):
+            canvas.key[label] = Patch(facecolor=colour, edgecolor=style.FAINT)
     scales.label_rows(axes, "Split")
-    canvas.key = {"Fitted on": Patch(color=style.FAINT), "Held out": Patch(color=style.VIOLET)}
+    others = [entry["label"] for entry in details.values() if not entry["diagram"]]
     return sentences(
-        f"A diagram for {ROWS} shuffled rows. Each split fits on the grey rows and is scored on"
-        " the dark ones.",
-        "GCV holds nothing out: it inflates training error by the degrees of freedom."
-        if "gcv" in view.manifest["selectors"]
-        else "",
+        "Each split fits on some rows, and is scored on others that the fit has not seen.",
+        f"The diagram is for {rows} rows.",
+        f"No rows are held out by {listed(others)}." if others else "",
     )

@@ -6,10 +6,10 @@ from biasvar.arrays import Floats
 from biasvar.figures import scales
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import Family, at_best, error_axis, families, tuned
-from biasvar.figures.marks import Pen, look, short_label
+from biasvar.figures.marks import Pen, look
 from biasvar.figures.parts import Parts, decompositions
 from biasvar.figures.view import MODELS, PANELS, View, arranged
-from biasvar.figures.words import metric_label, plain, sentences
+from biasvar.figures.words import plain, sentences
 from biasvar.tables.thinning import evenly
 
 
@@ -42,13 +42,13 @@ def paint(view: View, canvas: Canvas, group: list[Family]) -> str:
             paths = max((paths for _, paths in lines), key=len)
             floor = at_best(paths, view.floor())
             if np.any(floor.value > 0):
-                label = short_label(view.floor())
-                ax.plot(family.x(paths), floor.value, label=label, **look(view.floor()))
+                label = view.label(view.floor())
+                ax.plot(family.x(paths), floor.value, label=label, **look(view, view.floor()))
             error_axis(pen, ax, curves, floor)
         family.set_axis(ax)
         scales.title(ax, family.name)
-    scales.label_rows(axes, metric_label(view.target()))
-    opening = f"{metric_label(view.target())} as {group[0].axis} grows."
+    scales.label_rows(axes, view.label(view.target()))
+    opening = f"{view.label(view.target())} as {group[0].axis} grows."
     return sentences(opening, str(pen), view.omissions(shown))
 
 

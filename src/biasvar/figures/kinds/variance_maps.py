@@ -6,7 +6,7 @@ import seaborn as sns
 from biasvar.figures import samples, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
-from biasvar.figures.words import metric_label, number, sentences
+from biasvar.figures.words import number, sentences
 
 
 def plots(view: View) -> Plots:
@@ -34,7 +34,7 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
             filled = ax.contourf(a, b, np.maximum(z, 0), levels, colors=shades, extend="max")
             ax.spines[:].set_visible(True)
             ax.tick_params(labelleft=ax is row[0], labelbottom=metric == "variance")
-        bar = canvas.figure.colorbar(filled, ax=row, label=metric_label(metric), pad=0.02)
+        bar = canvas.figure.colorbar(filled, ax=row, label=view.label(metric), pad=0.02)
         bar.set_ticks(levels.tolist(), labels=[number(level) for level in levels])
     for top, bottom, (path, i) in zip(axes[:count], axes[count:], exhibits, strict=True):
         scales.title(top, *path.heading(i))
