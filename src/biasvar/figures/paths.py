@@ -127,6 +127,8 @@ class Path:
 
     def select(self, table: pd.DataFrame, index: int | None = None) -> pd.DataFrame:
         """This path's rows of another table, or those of one complexity."""
+        if table.empty:
+            return table
         chosen = table["model"] == self.model["name"]
         chosen &= table["scenario"] == self.scenario["label"]
         if index is not None:
@@ -135,6 +137,8 @@ class Path:
 
     def stored(self, table: pd.DataFrame) -> list[int]:
         """The places on the path at which a table holds predictions."""
+        if table.empty:
+            return []
         held = self.select(table).dropna(subset="prediction")["position"].unique()
         return np.flatnonzero(np.isin(self.positions, held)).tolist()
 
