@@ -36,8 +36,8 @@ class Says:
     def predict(self, x):
         return eval(self.answer)
 
-class Votes(Says):
-    predict_proba = Says.predict
+class Votes:
+    __init__, fit, predict_proba = Says.__init__, Says.fit, Says.predict
 
 class Vandal:
     def __init__(self, seeds=True):
@@ -179,9 +179,10 @@ def test_classifiers_give_probabilities_and_regressors_fit_indicators(K, present
     y, expected = indicators(labels, K), np.zeros((K, 5))
     expected[present] = LogisticRegression().fit(X[0], labels).predict_proba(AT[0]).T
     got = predicted(Plugin(reference="sklearn.linear_model.LogisticRegression", classes=K), y)
-    np.testing.assert_allclose(got[0, :, 0], expected[(K == 2) :])
+    np.testing.assert_allclose(got[0, : len(y[0]), 0], expected[(K == 2) :])
     got = predicted(Plugin(reference="sklearn.linear_model.LinearRegression", classes=K), y)
-    np.testing.assert_allclose(got[0, :, 0], LinearRegression().fit(X[0], y[0].T).predict(AT[0]).T)
+    expected = LinearRegression().fit(X[0], y[0].T).predict(AT[0]).T
+    np.testing.assert_allclose(got[0, : len(y[0]), 0], expected)
 
 
 @pytest.mark.parametrize("name", ["linear_model.LogisticRegression", "tree.DecisionTreeClassifier"])
@@ -204,7 +205,7 @@ def test_a_single_class_is_predicted_with_certainty(name, label):
 def test_own_classifiers_may_answer_in_several_ways(own, name, answer, K, expected):
     y = indicators(np.resize([0, K - 1], 30), K)
     got = predicted(own(name, params={"answer": answer}, classes=K), y)
-    np.testing.assert_allclose(got[0, :, 0, 0], expected)
+    np.testing.assert_allclose(got[0, : len(expected), 0, 0], expected)
 
 
 def test_an_unknown_label_is_a_failure(own):
