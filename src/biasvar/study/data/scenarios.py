@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-from biasvar.errors import StudyError, some
-from biasvar.scenarios.dataset import Dataset, Observations
+from biasvar.errors import StudyError, at, some
+from biasvar.scenarios.own_data import Observations, OwnData
 from biasvar.study import limits
 from biasvar.study.data.predictors import UNSEEN, Encoding, choose_features, duplicates
 from biasvar.study.data.reading import load_table, read_table
 from biasvar.study.data.section import DataSection
 from biasvar.study.data.table import Column, Table, read_column, read_numbers
-from biasvar.study.faults import at
 from biasvar.study.files import path_to, reference_to
 from biasvar.study.forms import listed
 from biasvar.study.memory import require_memory
@@ -50,7 +49,7 @@ def read_data(section: DataSection, folder: Path, seed: int) -> Case:
                     other, predictors, target if key == "test" else None
                 )
             notes += left_out
-    dataset = Dataset(
+    dataset = OwnData(
         seed=seed,
         train=train,
         names=tuple(term for predictor in predictors for term in predictor.terms),
@@ -166,7 +165,7 @@ def _remarks(predictors: list[Encoding], target: Encoding, train: Observations) 
         yield f"Cross-validation cannot predict a class that has a single row: {lone}."
 
 
-def _describe(dataset: Dataset, source: str, section: DataSection) -> dict[str, str]:
+def _describe(dataset: OwnData, source: str, section: DataSection) -> dict[str, str]:
     kind = f"{dataset.classes} classes: {some(dataset.labels, 12)}" if dataset.labels else "numeric"
     scaled = "; standardized for fitting" if dataset.standardize else ""
     words = {

@@ -1,0 +1,96 @@
+"""A regression on two predictors: the true surface and each fit, in three dimensions."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.ticker import MaxNLocator
+
+from biasvar.arrays import Floats
+from biasvar.figures import samples, scales, style
+from biasvar.figures.canvas import Canvas, Plot, Plots
+from biasvar.figures.view import View
+from biasvar.figures.words import sentences
+from biasvar.tables.manifest import ScenarioEntry
+
+
+def plots(view: View) -> Plots:
+    scenarios = [s for s in view.examples(2) if not s["classes"]]
+    for scenario in scenarios:
+        if exhibits := samples.exhibits(view, scenario, 5 if view.gives("truth") else 6):
+            title = view.titled("Fitted surfaces", scenario)
+            yield Plot(title, ("samples", "surfaces"), paint, exhibits)
+
+
+def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
+    scenario = exhibits[0][0].scenario
+    points = samples.first_sample(view, scenario, 300)
+    sheets = [
+        (path.heading(i), samples.gridded(path.select(view.surfaces, i), "prediction"))
+        for path, i in exhibits
+    ]
+    heights = points["y"].to_numpy(dtype=float)
+    if view.gives("truth"):
+        truth = samples.gridded(exhibits[0][0].select(view.surfaces, exhibits[0][1]), "true_value")
+        sheets.insert(0, (("Truth", ""), truth))
+        heights = np.append(heights, truth[2])
+    low, high = np.nanmin(heights), np.nanmax(heights)
+    room, fitted = (high - low) / 2 or 0.5, np.array([z for _, (_, _, z) in sheets])
+    limits = (
+        np.clip(np.nanmin(fitted), low - room, low - room / 20),
+        np.clip(np.nanmax(fitted), high + room / 20, high + room),
+    )
+    axes = canvas.panels(len(sheets), 3, 2.35, projection="3d", computed_zorder=False)
+    for ax, (heading, grid) in zip(axes, sheets, strict=True):
+        sheet(ax, grid, points, limits)
+        dress(ax, scenario)
+        scales.title(ax, *heading)
+    canvas.figure.set_layout_engine(None)  # it cannot see the labels of three-dimensional axes
+    margin = 0.4 / canvas.figure.get_figheight()
+    canvas.figure.subplots_adjust(0.01, margin / 2, 0.95, 1 - margin, wspace=0.16, hspace=0.24)
+    cut = np.nanmin(fitted) < limits[0] or np.nanmax(fitted) > limits[1]
+    return sentences(
+        "The true surface, and each fit to one training set."
+        if view.gives("truth")
+        else "Each model's fit to the data.",
+        "Stems join the training points to the surface.",
+        "A surface is flattened where it would leave the box." if bool(cut) else "",
+        view.omissions([path for path, _ in exhibits]),
+    )
+
+
+def sheet(
+    ax: Any, grid: tuple[Floats, Floats, Floats], points: pd.DataFrame, limits: tuple[float, float]
+) -> None:
+    from scipy.interpolate import interpn
+
+    a, b, z = grid
+    z = np.clip(z, *limits)
+    colours = {"cmap": sns.color_palette("crest_r", as_cmap=True), "vmin": limits[0]}
+    mesh = {"rstride": 2, "cstride": 2, "edgecolor": "white", "linewidth": 0.15, "alpha": 0.8}
+    ax.plot_surface(*np.meshgrid(a, b), z, vmax=limits[1], rasterized=True, **colours, **mesh)
+    x1, x2, y = (points[name].to_numpy(dtype=float) for name in ("x1", "x2", "y"))
+    foot = interpn((b, a), z, np.column_stack([x2, x1]), bounds_error=False)
+    gap = np.full(len(y), np.nan)
+    stems = (np.column_stack([*ends, gap]).ravel() for ends in ((x1, x1), (x2, x2), (y, foot)))
+    ax.plot(*stems, color=style.INK, linewidth=0.5, zorder=3)
+    size = 3.2 if len(y) < 80 else 2
+    ax.plot(x1, x2, y, "o", color=style.RED, markersize=size, mec="white", mew=0.3, zorder=4)
+    ax.set(xlim=(a[0], a[-1]), ylim=(b[0], b[-1]), zlim=limits)
+
+
+def dress(ax: Any, scenario: ScenarioEntry) -> None:
+    ax.view_init(elev=24, azim=-66)
+    ax.set_box_aspect((1, 1, 0.8), zoom=0.98)
+    ax.tick_params(labelsize=7, pad=-3)
+    ax.tick_params(axis="z", pad=-1)
+    ax.patch.set_visible(False)
+    names = *(samples.predictor(scenario, j) for j in (0, 1)), samples.response(scenario)
+    for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), names, strict=True):
+        axis.set_major_locator(MaxNLocator(3 if axis is ax.yaxis else 4, steps=[1, 2, 5, 10]))
+        axis.set_label_text(name, fontsize=8)
+        axis.labelpad = -6 if axis is ax.xaxis else -3
+        axis.set_pane_color("#f6f6f6")
+    near, far = ax.get_ylim()  # a tick at the near corner would run into the last one of x1
+    ax.set_yticks([tick for tick in ax.get_yticks() if near + 0.05 * (far - near) < tick <= far])
