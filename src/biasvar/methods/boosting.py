@@ -1,0 +1,47 @@
+"""Gradient boosting: small trees, each fitted to what the earlier ones left (ESL 10.10)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from annotated_types import Le
+
+from biasvar.arrays import Floats
+from biasvar.methods.base import Count, Parameter, Positive, Shape, Solver
+from biasvar.methods.cart.family import MOST_TREES, Cart, Whole, log_grid
+
+Trees = Annotated[Whole, Le(MOST_TREES)]
+Share = Annotated[Positive, Le(1)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Boosting(Cart):
+    """Descends the squared error from the mean, or for classes the log loss from their shares."""
+
+    parameters: ClassVar = {
+        "trees": Parameter(Trees, 1),
+        "depth": Parameter(Count, 1),
+        "rate": Parameter(Share, 1),
+        "min_leaf": Parameter(Count, -1),
+    }
+    default_parameter: ClassVar = "trees"
+    shares: ClassVar = (*parameters, "subsample")
+
+    trees: Trees = 100
+    depth: Count = 3
+    rate: Share = 0.1
+    subsample: Share = 1.0
+
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        from biasvar.methods.cart.solvers import BoostingSolver
+
+        return BoostingSolver(x, seeds, self)
+
+    def grid(self, shape: Shape) -> tuple[Any, ...]:
+        if self.parameter == "trees":
+            return (0, *log_grid(min(100 / self.rate, 10_000), 30))
+        if self.parameter == "depth":
+            return (1, 2, 3, 4, 6, 8)
+        if self.parameter == "rate":
+            return (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
+        return super().grid(shape)

@@ -1,0 +1,1 @@
+"""Classification and regression trees: the one grower behind `tree`, `forest` and `boosting`."""

@@ -1,0 +1,185 @@
+"""Predicting from a tree, and the loops that grow many: bagging and boosting.
+
+Tree b of a fit has its own random stream, so the first trees of a long run are those of a short one.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.cart.grower import Rules, Tree, Work, draw, grow, inlined
+from biasvar.methods.cart.table import Indices, Table
+from biasvar.methods.compiled import compiled
+
+BLOCK = 256  # points that go down a tree together; their rows stay in the processor's cache
+
+
+@inlined
+def start_stream(random: NDArray[np.uint64], seed: int, member: int) -> None:
+    random[0] = np.uint64(seed) << np.uint64(32) | np.uint64(member)
+
+
+@inlined
+def descend(nodes: NDArray[np.void], points: Floats, leaves: Indices, moving: Indices) -> None:
+    """Write the leaf of each of the points (m, p).
+
+    A block of points takes one step at a time. No step then waits for the one before, and the
+    points that have arrived drop out without a branch.
+    """
+    for start in range(0, len(points), BLOCK):
+        count = np.uint64(min(BLOCK, len(points) - start))
+        for k in range(count):
+            moving[k] = np.uint64(start) + k
+            leaves[np.uint64(start) + k] = 0
+        while count:
+            before, count = count, np.uint64(0)
+            for k in range(before):
+                i = moving[k]
+                node = nodes[leaves[i]]
+                child = node.left + np.uint32(points[i, node.column] > node.threshold)
+                leaves[i], moving[count] = child, i
+                count += np.uint64(nodes[child].left != child)
+
+
+@inlined
+def cut_back(tree: Tree, count: int, k: int, stage: int, shown: Floats) -> None:
+    """Write what each node predicts, in column k, if only the splits up to `stage` are kept."""
+    nodes, values = tree
+    shown[0] = values[k, 0]
+    for index in range(count):
+        node = nodes[index]
+        if node.left != index:
+            for child in range(node.left, node.left + 2):
+                shown[child] = values[k, child] if node.stage <= stage else shown[index]
+
+
+@compiled
+def bag(
+    table: Table,
+    y: Floats,
+    rules: Rules,
+    tree: Tree,
+    work: Work,
+    seed: int,
+    resample: bool,
+    stops: Ints,
+    depths: Ints,
+    points: Floats,
+    watched: Ints,
+    totals: Floats,
+    unseen: Floats,
+    leaves: Indices,
+) -> int:
+    """Sum the predictions of stops[-1] trees, each on a bootstrap sample if `resample`.
+
+    `totals` (stops, depths, q, m) gets the sum over the first so many trees, cut at each depth.
+    The first points are the table's rows `watched`. For these, `unseen` (stops, depths, q + 1, ·)
+    gets the same over the trees that did not draw the row, and then the number of those trees.
+    The last tree and its `leaves` (m,) remain, and its number of nodes is returned.
+    """
+    nodes, values = tree
+    weights, q = work.weights, len(values)
+    moving, shown = np.empty(BLOCK, np.uint32), np.empty(len(nodes))
+    stop = count = 0
+    for member in range(stops[-1]):
+        if member == stops[stop]:
+            stop += 1
+        start_stream(work.random, seed, member)
+        if resample:
+            for row in range(len(weights)):
+                weights[row] = 0
+            for _ in range(len(weights)):
+                weights[draw(work.random, len(weights))] += 1
+        count = grow(table, y, rules, tree, work)
+        descend(nodes, points, leaves, moving)
+        for d in range(len(depths)):
+            for k in range(q):
+                cut_back(tree, count, k, depths[d], shown)
+                for i in range(len(points)):
+                    totals[stop, d, k, i] += shown[leaves[i]]
+                for i in range(len(watched)):
+                    unseen[stop, d, k, i] += shown[leaves[i]] * (weights[watched[i]] == 0)
+            for i in range(len(watched)):
+                unseen[stop, d, q, i] += weights[watched[i]] == 0
+    return count
+
+
+@compiled
+def boost(
+    table: Table,
+    y: Floats,
+    rules: Rules,
+    tree: Tree,
+    work: Work,
+    seed: int,
+    sample: int,
+    rate: float,
+    logistic: bool,
+    stops: Ints,
+    points: Floats,
+    scores: Floats,
+    path: Floats,
+) -> None:
+    """Add trees to the `scores` (q, m), a round at a time.
+
+    The first points are the table's rows, whose responses are y (q, t); the others' scores are
+    copied to `path` (q, stops, m − t) at each stop. A round fits a tree for each column to the
+    residuals of `sample` rows. If `logistic`, scores are log odds and each leaf takes
+    one Newton step (Friedman, 2001, algorithms 5 and 6).
+    """
+    nodes, values = tree
+    (q, t), m = y.shape, len(points)
+    weights, residuals = work.weights, np.empty((q, t))
+    leaves, moving = np.empty(m, np.uint32), np.empty(BLOCK, np.uint32)
+    curvature = np.empty(len(nodes))
+    member = 0
+    for stop in range(len(stops)):
+        while member < stops[stop]:
+            start_stream(work.random, seed, member)
+            member += 1
+            if sample < t:
+                wanted = sample
+                for row in range(t):
+                    weights[row] = draw(work.random, t - row) < wanted
+                    wanted -= weights[row]
+            _residuals(y, scores, logistic, residuals)
+            for k in range(q):
+                count = grow(table, residuals[k], rules, tree, work)
+                descend(nodes, points, leaves, moving)
+                if logistic:
+                    for index in range(count):
+                        curvature[index] = 0.0
+                    for row in range(t):
+                        size = abs(residuals[k, row])
+                        curvature[leaves[row]] += weights[row] * size * (1 - size)
+                    for index in range(count):
+                        mean = curvature[index] / nodes[index].weight
+                        values[0, index] *= max(q - 1, 1) / q / mean if mean > 1e-150 else 0.0
+                for i in range(m):
+                    scores[k, i] += rate * values[0, leaves[i]]
+        for k in range(q):
+            for i in range(m - t):
+                path[k, stop, i] = scores[k, t + i]
+
+
+@inlined
+def _residuals(y: Floats, scores: Floats, logistic: bool, residuals: Floats) -> None:
+    """The responses less their fitted means: the scores, or their sigmoid or softmax."""
+    q, t = y.shape
+    if not logistic:
+        for row in range(t):
+            residuals[0, row] = y[0, row] - scores[0, row]
+    elif q == 1:
+        for row in range(t):
+            sign = 2 * y[0, row] - 1
+            residuals[0, row] = sign / (1 + np.exp(sign * scores[0, row]))
+    else:
+        for row in range(t):
+            largest, total = -np.inf, 0.0
+            for k in range(q):
+                largest = max(largest, scores[k, row])
+            for k in range(q):
+                residuals[k, row] = np.exp(scores[k, row] - largest)
+                total += residuals[k, row]
+            for k in range(q):
+                residuals[k, row] = y[k, row] - residuals[k, row] / total

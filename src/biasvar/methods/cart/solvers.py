@@ -1,0 +1,207 @@
+"""The solvers of the tree methods. Positions on a path that one run can serve share that run."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.base import Fit, Method, Solver
+from biasvar.methods.cart.ensembles import bag, boost
+from biasvar.methods.cart.grower import Rules, Tree, allocate
+from biasvar.methods.cart.pruning import pruned
+from biasvar.methods.cart.table import Indices, RankedDesign, Table
+
+UNLIMITED = 2**31
+NO_ROWS = np.empty(0, np.int64)
+
+
+class Training(NamedTuple):
+    """One fit's rows, in their canonical order."""
+
+    table: Table
+    y: Floats  # (q, t)
+    target: Floats  # (t,): the one column of y, or the labels of more than two classes
+    rows: Ints  # (t,): of the design
+    replicate: int
+    seed: int
+
+
+class Bagged(NamedTuple):
+    """What `bag` leaves behind."""
+
+    totals: Floats
+    unseen: Floats
+    tree: Tree
+    count: int
+    leaves: Indices
+
+
+def runs(*settings: Iterable[Hashable]) -> dict[tuple, list[int]]:
+    """The positions on a path that have each combination of these settings."""
+    positions = defaultdict(list)
+    for c, key in enumerate(zip(*settings, strict=True)):
+        positions[key].append(c)
+    return positions
+
+
+def limits(values: Iterable[int | None]) -> Ints:
+    return np.array([UNLIMITED if v is None else min(v, UNLIMITED) for v in values], np.int64)
+
+
+class CartSolver(Solver):
+    def __init__(self, x: Floats, seeds: Sequence[int], method: Method) -> None:
+        super().__init__(x)
+        self.seeds, self.C = seeds, len(method.values)
+        self.designs = [RankedDesign(design) for design in x]
+        self.depths, self.min_leaves = limits(method.each("depth")), limits(method.each("min_leaf"))
+
+    @abstractmethod
+    def predict(self, training: Training, points: Floats, path: Floats) -> None:
+        """Fit one replicate, and write its `path` (q, C, m) at the points (m, p)."""
+
+    def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
+        path = np.empty((len(y), y.shape[1], self.C, at.shape[1]))
+        for r in range(len(y)):
+            # Numba would compile anew for points that are read-only, or laid out otherwise.
+            points = np.array(at[r], dtype=float, order="C")
+            self.predict(self.training(r, y[r], rows[r]), points, path[r])
+        return path
+
+    def training(self, r: int, y: Floats, rows: Ints) -> Training:
+        design = self.designs[r % len(self.designs)]
+        target = (y[0] if len(y) == 1 else y.argmax(axis=0)).astype(float)
+        rows = rows[design.canonical_order(rows, target[rows])]
+        seed = int(self.seeds[r % len(self.seeds)])
+        return Training(design.table(rows), y[:, rows], target[rows], rows, r, seed)
+
+
+def bagged(
+    training: Training,
+    rules: Rules,
+    resample: bool,
+    stops: Ints,
+    depths: Ints,
+    points: Floats,
+    watched: Ints = NO_ROWS,
+) -> Bagged:
+    table, q, m = training.table, len(training.y), len(points)
+    tree, work = allocate(table, q)
+    totals = np.zeros((len(stops), len(depths), q, m))
+    unseen = np.zeros((len(stops), len(depths), q + 1, len(watched)))
+    leaves = np.empty(m, np.uint32)
+    growing = table, training.target, rules, tree, work, training.seed, resample
+    count = bag(*growing, stops, depths, points, watched, totals, unseen, leaves)
+    return Bagged(totals, unseen, tree, count, leaves)
+
+
+class TreeSolver(CartSolver):
+    """A tree is a forest of one, grown on all rows and all columns."""
+
+    def __init__(self, x: Floats, seeds: Sequence[int], method: Method) -> None:
+        super().__init__(x, seeds, method)
+        self.sizes = limits(method.values) if method.parameter == "leaves" else None
+        # What pruning gives depends on how deep the tree was grown.
+        grown_to = [None] * self.C if self.sizes is None else self.depths.tolist()
+        self.runs = runs(self.min_leaves.tolist(), grown_to)
+
+    def predict(self, training: Training, points: Floats, path: Floats) -> None:
+        one = np.array([1])
+        for (min_leaf, _), positions in self.runs.items():
+            depths = self.depths[positions]
+            rules = Rules(UNLIMITED, min_leaf, int(depths.max()))
+            if self.sizes is None:
+                grown = bagged(training, rules, False, one, depths, points)
+                path[:, positions] = grown.totals[0].swapaxes(0, 1)
+            else:
+                grown = bagged(training, rules, False, one, depths[:0], points)
+                sizes = self.sizes[positions]
+                path[:, positions] = pruned(grown.tree, grown.count, grown.leaves, sizes)
+
+
+class ForestSolver(CartSolver):
+    def __init__(
+        self, x: Floats, seeds: Sequence[int], method: Method, features: Sequence[int]
+    ) -> None:
+        super().__init__(x, seeds, method)
+        self.trees = limits(method.each("trees"))
+        self.runs = runs(limits(features).tolist(), self.min_leaves.tolist())
+
+    def predict(self, training: Training, points: Floats, path: Floats) -> None:
+        self._average(training, points, path, NO_ROWS, path[..., :0])
+
+    def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
+        if "out_of_bag" not in self.wanted:
+            return super().fit(y, at, variance)
+        R, q, n = y.shape
+        path, out_of_bag = np.empty((R, q, self.C, n + at.shape[1])), np.empty((R, q, self.C, n))
+        for r in range(R):
+            training = self.training(r, y[r], np.arange(n))
+            points = np.vstack([self.x[r % len(self.x)], at[r % len(at)]], dtype=float)
+            watched = training.rows.argsort()
+            self._average(training, np.ascontiguousarray(points), path[r], watched, out_of_bag[r])
+        return Fit(path[..., :n], path[..., n:], out_of_bag=out_of_bag)
+
+    def _average(
+        self, training: Training, points: Floats, path: Floats, watched: Ints, out_of_bag: Floats
+    ) -> None:
+        """A row that every tree drew has no out-of-bag prediction, and gets NaN."""
+        for (features, min_leaf), positions in self.runs.items():
+            stops, stop = np.unique(self.trees[positions], return_inverse=True)
+            depths, depth = np.unique(self.depths[positions], return_inverse=True)
+            rules = Rules(features, min_leaf, int(depths[-1]))
+            grown = bagged(training, rules, True, stops, depths, points, watched)
+            totals = grown.totals.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
+            path[:, positions] = totals / stops[stop, None]
+            unseen = grown.unseen.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
+            out_of_bag[:, positions] = unseen[:-1] / np.where(unseen[-1] > 0, unseen[-1], np.nan)
+
+
+class BoostingSolver(CartSolver):
+    def __init__(self, x: Floats, seeds: Sequence[int], method: Method) -> None:
+        super().__init__(x, seeds, method)
+        self.trees, self.classes = limits(method.each("trees")), method.classes
+        shapes = self.depths.tolist(), self.min_leaves.tolist()
+        self.runs = runs(*shapes, method.each("rate"), method.each("subsample"))
+
+    def predict(self, training: Training, points: Floats, path: Floats) -> None:
+        y = training.y
+        if not self.classes:
+            # Centred, the residuals keep their digits however far y is from 0.
+            mean = y.mean()
+            path[:] = mean + self._scores(training, y - mean, np.zeros(1), points)
+            return
+        if len(y) == 1:
+            y = np.vstack([1 - y, y])
+        shares = y.mean(axis=1)
+        present = np.flatnonzero(shares)
+        start = np.log(shares[present])
+        chances = np.zeros((len(y), self.C, len(points)))
+        if len(present) == 1:
+            chances[present] = 1
+        elif len(present) == 2:
+            [odds] = self._scores(training, y[present[1:]], np.diff(start), points)
+            chances[present] = expit(-odds), expit(odds)
+        else:
+            chances[present] = softmax(self._scores(training, y[present], start, points), axis=0)
+        path[:] = chances[-len(path) :]
+
+    def _scores(self, training: Training, y: Floats, start: Floats, points: Floats) -> Floats:
+        """The boosted scores (q, C, m) of the columns y (q, t), which begin at `start` (q,)."""
+        table, (q, t) = training.table, y.shape
+        design = self.designs[training.replicate % len(self.designs)]
+        points = np.ascontiguousarray(np.vstack([design.x.T[training.rows], points]))
+        result = np.empty((q, self.C, len(points) - t))
+        for (depth, min_leaf, rate, subsample), positions in self.runs.items():
+            stops, stop = np.unique(self.trees[positions], return_inverse=True)
+            scores = np.repeat(start[:, None], len(points), axis=1)
+            path = np.empty((q, len(stops), len(points) - t))
+            rules = Rules(UNLIMITED, min_leaf, depth)
+            growing = table, np.ascontiguousarray(y), rules, *allocate(table, 1), training.seed
+            steps = max(1, int(subsample * t + 1e-9)), float(rate), self.classes > 0
+            boost(*growing, *steps, stops, points, scores, path)
+            result[:, positions] = path[:, stop]
+        return result
