@@ -4,7 +4,7 @@ import pytest
 from projects import Project
 
 from biasvar.stages import fit as fit_stage
-from biasvar.workflow import code
+from biasvar.workflow import keys
 
 
 @pytest.fixture
@@ -33,9 +33,11 @@ def fits(monkeypatch):
     """Gives the fits really done since it was last called, as (n, model, start, stop)."""
     done, real = [], fit_stage.fit
 
-    def counted(study, case, models, replicates, *rest):
-        done.extend((case.shape.n, m.name, replicates.start, replicates.stop) for m in models)
-        return real(study, case, models, replicates, *rest)
+    def counted(study, case, tasks, replicates, *rest):
+        done.extend(
+            {(case.shape.n, t.model.name, replicates.start, replicates.stop) for t in tasks}
+        )
+        return real(study, case, tasks, replicates, *rest)
 
     def since():
         found = sorted(done)
@@ -50,8 +52,8 @@ def fits(monkeypatch):
 def edit_source(tmp_path, monkeypatch):
     """Appends to a file in a copy of biasvar's source, from which the keys are then taken."""
     copy = tmp_path / "source"
-    shutil.copytree(code.PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.setattr(code, "PACKAGE", copy)
+    shutil.copytree(keys.PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(keys, "PACKAGE", copy)
 
     def edit(name):
         (copy / name).write_text((copy / name).read_text() + "\nEDITED = True\n")
