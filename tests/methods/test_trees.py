@@ -282,3 +282,14 @@ def test_a_forest_looks_further_when_its_predictors_cannot_split():
     result = fit(Forest(features=1, trees=1), x, x[:, 0], x, wanted=["out_of_bag"])
     drawn = np.isnan(result.out_of_bag[0, 0, 0])
     assert_array_equal(result.fitted[0, 0, 0, drawn], x[drawn, 0])
+
+
+@each_response
+@pytest.mark.parametrize("levels", [3, 1024])
+def test_sorting_small_nodes_gives_the_trees_that_keeping_order_does(classes, levels, monkeypatch):
+    x, y, at = data(150, 12, classes, levels=levels)
+    paths = []
+    for size in (0, 20, 1000):
+        monkeypatch.setattr("biasvar.methods.cart.solvers.sorted_below", lambda *_, size=size: size)
+        paths.append(path(KINDS["forest"], x, y, at, classes))
+    assert_allclose(paths[1:], [paths[0]] * 2, atol=1e-12)

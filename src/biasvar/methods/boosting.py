@@ -8,7 +8,9 @@ from annotated_types import Le
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Parameter, Positive, Shape, Solver
-from biasvar.methods.cart.family import MOST_TREES, Cart, Whole, log_grid
+from biasvar.methods.cart.family import MOST_TREES, Cart, Whole, log_grid, runs, tree_seconds
+from biasvar.methods.costs import PASS
+from biasvar.scenarios.sample import column_count
 
 Trees = Annotated[Whole, Le(MOST_TREES)]
 Share = Annotated[Positive, Le(1)]
@@ -35,7 +37,7 @@ class Boosting(Cart):
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         from biasvar.methods.cart.solvers import BoostingSolver
 
-        return BoostingSolver(x, seeds, self)
+        return BoostingSolver(x, seeds, self, self.runs())
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         if self.parameter == "trees":
@@ -45,3 +47,16 @@ class Boosting(Cart):
         if self.parameter == "rate":
             return (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
         return super().grid(shape)
+
+    def runs(self) -> dict[tuple, list[int]]:
+        """The positions that differ only in their number of trees."""
+        return runs(*map(self.each, ("depth", "min_leaf", "rate", "subsample")))
+
+    def seconds(self, shape: Shape) -> float:
+        total = super().seconds(shape)
+        residuals = shape.fits * shape.n * (12 if self.classes else 5) * PASS
+        for (depth, min_leaf, _, subsample), positions in self.runs().items():
+            trees = max(self.each("trees")[c] for c in positions) * column_count(self.classes)
+            growing = tree_seconds(shape, subsample * shape.n, shape.p, depth, min_leaf)
+            total += trees * (growing + residuals)
+        return total

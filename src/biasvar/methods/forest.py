@@ -9,7 +9,7 @@ from annotated_types import Le
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Parameter, Shape, Solver
-from biasvar.methods.cart.family import MOST_TREES, Cart, Whole, log_grid
+from biasvar.methods.cart.family import MOST_TREES, Cart, Whole, log_grid, runs, tree_seconds
 
 Trees = Annotated[Count, Le(MOST_TREES)]
 
@@ -34,12 +34,13 @@ class Forest(Cart):
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         from biasvar.methods.cart.solvers import ForestSolver
 
-        return ForestSolver(x, seeds, self, self.tried(x.shape[2]))
+        return ForestSolver(x, seeds, self, self.runs(x.shape[2]))
 
-    def tried(self, p: int) -> list[int]:
-        """`features` at each position. Unless it is set, it is √p for classes and else p/3."""
+    def runs(self, p: int) -> dict[tuple, list[int]]:
+        """The positions that one forest serves. `features` is √p for classes, or p/3, if unset."""
         usual = isqrt(p) if self.classes else max(p // 3, 1)
-        return [features or usual for features in self.each("features")]
+        tried = [min(features or usual, p) for features in self.each("features")]
+        return runs(tried, self.each("min_leaf"))
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         if self.parameter == "features":
@@ -53,6 +54,13 @@ class Forest(Cart):
 
     def unsupported(self, value: Any, shape: Shape) -> str | None:
         return self._too_many(value, shape) if self.parameter == "features" else None
+
+    def seconds(self, shape: Shape) -> float:
+        total, drawn = super().seconds(shape), 0.632 * shape.n
+        for (features, min_leaf), positions in self.runs(shape.p).items():
+            trees, depth = max(self.each("trees")[c] for c in positions), self.deepest(positions)
+            total += trees * tree_seconds(shape, drawn, features, depth, min_leaf, self.classes)
+        return total
 
     def _too_many(self, features: int | None, shape: Shape) -> str | None:
         if features and features > shape.p:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Parameter, Shape, Solver
-from biasvar.methods.cart.family import Cart, Whole, log_grid
+from biasvar.methods.cart.family import Cart, Whole, log_grid, runs, tree_seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,9 +24,22 @@ class Tree(Cart):
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         from biasvar.methods.cart.solvers import TreeSolver
 
-        return TreeSolver(x, seeds, self)
+        return TreeSolver(x, seeds, self, self.runs())
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         if self.parameter == "leaves":
             return log_grid(shape.rows // self.min_leaf, 30)
         return super().grid(shape)
+
+    def runs(self) -> dict[tuple, list[int]]:
+        """The positions that one tree serves. What pruning gives depends on the depth grown to."""
+        pruned = self.parameter == "leaves"
+        return runs(
+            self.each("min_leaf"), self.each("depth") if pruned else [None] * len(self.values)
+        )
+
+    def seconds(self, shape: Shape) -> float:
+        return super().seconds(shape) + sum(
+            tree_seconds(shape, shape.n, shape.p, self.deepest(positions), min_leaf, self.classes)
+            for (min_leaf, _), positions in self.runs().items()
+        )

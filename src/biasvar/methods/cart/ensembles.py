@@ -1,22 +1,15 @@
-"""Predicting from a tree, and the loops that grow many: bagging and boosting.
-
-Tree b of a fit has its own random stream, so the first trees of a long run are those of a short one.
-"""
+"""Predicting from a tree, and the loops that grow many: bagging and boosting."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.cart.grower import Rules, Tree, Work, draw, grow, inlined
+from biasvar.methods.cart.grower import grow
+from biasvar.methods.cart.nodes import Rules, Tree, Work, draw, inlined, start_stream
 from biasvar.methods.cart.table import Indices, Table
 from biasvar.methods.compiled import compiled
 
 BLOCK = 256  # points that go down a tree together; their rows stay in the processor's cache
-
-
-@inlined
-def start_stream(random: NDArray[np.uint64], seed: int, member: int) -> None:
-    random[0] = np.uint64(seed) << np.uint64(32) | np.uint64(member)
 
 
 @inlined
@@ -84,12 +77,12 @@ def bag(
     for member in range(stops[-1]):
         if member == stops[stop]:
             stop += 1
-        start_stream(work.random, seed, member)
+        start_stream(work, seed, member)
         if resample:
             for row in range(len(weights)):
                 weights[row] = 0
             for _ in range(len(weights)):
-                weights[draw(work.random, len(weights))] += 1
+                weights[draw(work, len(weights))] += 1
         count = grow(table, y, rules, tree, work)
         descend(nodes, points, leaves, moving)
         for d in range(len(depths)):
@@ -135,12 +128,12 @@ def boost(
     member = 0
     for stop in range(len(stops)):
         while member < stops[stop]:
-            start_stream(work.random, seed, member)
+            start_stream(work, seed, member)
             member += 1
             if sample < t:
                 wanted = sample
                 for row in range(t):
-                    weights[row] = draw(work.random, t - row) < wanted
+                    weights[row] = draw(work, t - row) < wanted
                     wanted -= weights[row]
             _residuals(y, scores, logistic, residuals)
             for k in range(q):

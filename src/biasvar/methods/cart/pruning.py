@@ -1,8 +1,8 @@
 """Cost-complexity pruning: the subtrees that minimise the sum of squares + α·leaves.
 
 As α falls they form a nested sequence (ESL 9.2.2). A split pays for itself, given its parent's,
-below the largest mean fall over the subtrees that start with it. That α is found by Newton's method:
-at any α the best such subtree keeps the splits below that pay there, and its mean fall is the next α.
+below the largest mean fall over the subtrees that start with it. Newton's method finds that α:
+at any α the best such subtree keeps the later splits that pay there, and its mean fall is the next.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.cart.ensembles import cut_back
-from biasvar.methods.cart.grower import Tree
+from biasvar.methods.cart.nodes import Tree
 from biasvar.methods.cart.table import Indices
 from biasvar.methods.compiled import compiled
 

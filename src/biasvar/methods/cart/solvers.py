@@ -1,8 +1,7 @@
 """The solvers of the tree methods. Positions on a path that one run can serve share that run."""
 
 from abc import abstractmethod
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from scipy.special import expit, softmax
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Method, Solver
 from biasvar.methods.cart.ensembles import bag, boost
-from biasvar.methods.cart.grower import Rules, Tree, allocate
+from biasvar.methods.cart.family import sorted_below
+from biasvar.methods.cart.nodes import Rules, Tree, allocate
 from biasvar.methods.cart.pruning import pruned
 from biasvar.methods.cart.table import Indices, RankedDesign, Table
 
@@ -36,28 +36,27 @@ class Bagged(NamedTuple):
     totals: Floats
     unseen: Floats
     tree: Tree
-    count: int
+    nodes: int
     leaves: Indices
 
 
-def runs(*settings: Iterable[Hashable]) -> dict[tuple, list[int]]:
-    """The positions on a path that have each combination of these settings."""
-    positions = defaultdict(list)
-    for c, key in enumerate(zip(*settings, strict=True)):
-        positions[key].append(c)
-    return positions
-
-
-def limits(values: Iterable[int | None]) -> Ints:
-    return np.array([UNLIMITED if v is None else min(v, UNLIMITED) for v in values], np.int64)
+def limit(value: int | None) -> int:
+    return UNLIMITED if value is None else min(int(value), UNLIMITED)
 
 
 class CartSolver(Solver):
-    def __init__(self, x: Floats, seeds: Sequence[int], method: Method) -> None:
+    def __init__(
+        self, x: Floats, seeds: Sequence[int], method: Method, runs: Mapping[tuple, list[int]]
+    ) -> None:
+        """`runs` has the settings that each need a run of their own, and their positions."""
         super().__init__(x)
-        self.seeds, self.C = seeds, len(method.values)
+        self.seeds, self.method, self.runs, self.C = seeds, method, runs, len(method.values)
         self.designs = [RankedDesign(design) for design in x]
-        self.depths, self.min_leaves = limits(method.each("depth")), limits(method.each("min_leaf"))
+
+    def limits(self, setting: str, positions: list[int]) -> Ints:
+        """A setting at some positions, as kernels take it."""
+        values = self.method.each(setting)
+        return np.array([limit(values[c]) for c in positions], np.int64)
 
     @abstractmethod
     def predict(self, training: Training, points: Floats, path: Floats) -> None:
@@ -101,35 +100,21 @@ def bagged(
 class TreeSolver(CartSolver):
     """A tree is a forest of one, grown on all rows and all columns."""
 
-    def __init__(self, x: Floats, seeds: Sequence[int], method: Method) -> None:
-        super().__init__(x, seeds, method)
-        self.sizes = limits(method.values) if method.parameter == "leaves" else None
-        # What pruning gives depends on how deep the tree was grown.
-        grown_to = [None] * self.C if self.sizes is None else self.depths.tolist()
-        self.runs = runs(self.min_leaves.tolist(), grown_to)
-
     def predict(self, training: Training, points: Floats, path: Floats) -> None:
         one = np.array([1])
         for (min_leaf, _), positions in self.runs.items():
-            depths = self.depths[positions]
-            rules = Rules(UNLIMITED, min_leaf, int(depths.max()))
-            if self.sizes is None:
+            depths = self.limits("depth", positions)
+            rules = Rules(UNLIMITED, limit(min_leaf), int(depths.max()), sorted_below=0)
+            if self.method.parameter != "leaves":
                 grown = bagged(training, rules, False, one, depths, points)
                 path[:, positions] = grown.totals[0].swapaxes(0, 1)
             else:
                 grown = bagged(training, rules, False, one, depths[:0], points)
-                sizes = self.sizes[positions]
-                path[:, positions] = pruned(grown.tree, grown.count, grown.leaves, sizes)
+                sizes = self.limits("leaves", positions)
+                path[:, positions] = pruned(grown.tree, grown.nodes, grown.leaves, sizes)
 
 
 class ForestSolver(CartSolver):
-    def __init__(
-        self, x: Floats, seeds: Sequence[int], method: Method, features: Sequence[int]
-    ) -> None:
-        super().__init__(x, seeds, method)
-        self.trees = limits(method.each("trees"))
-        self.runs = runs(limits(features).tolist(), self.min_leaves.tolist())
-
     def predict(self, training: Training, points: Floats, path: Floats) -> None:
         self._average(training, points, path, NO_ROWS, path[..., :0])
 
@@ -150,9 +135,10 @@ class ForestSolver(CartSolver):
     ) -> None:
         """A row that every tree drew has no out-of-bag prediction, and gets NaN."""
         for (features, min_leaf), positions in self.runs.items():
-            stops, stop = np.unique(self.trees[positions], return_inverse=True)
-            depths, depth = np.unique(self.depths[positions], return_inverse=True)
-            rules = Rules(features, min_leaf, int(depths[-1]))
+            stops, stop = np.unique(self.limits("trees", positions), return_inverse=True)
+            depths, depth = np.unique(self.limits("depth", positions), return_inverse=True)
+            small = sorted_below(len(training.table.x), features)
+            rules = Rules(limit(features), limit(min_leaf), int(depths[-1]), small)
             grown = bagged(training, rules, True, stops, depths, points, watched)
             totals = grown.totals.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
             path[:, positions] = totals / stops[stop, None]
@@ -161,15 +147,9 @@ class ForestSolver(CartSolver):
 
 
 class BoostingSolver(CartSolver):
-    def __init__(self, x: Floats, seeds: Sequence[int], method: Method) -> None:
-        super().__init__(x, seeds, method)
-        self.trees, self.classes = limits(method.each("trees")), method.classes
-        shapes = self.depths.tolist(), self.min_leaves.tolist()
-        self.runs = runs(*shapes, method.each("rate"), method.each("subsample"))
-
     def predict(self, training: Training, points: Floats, path: Floats) -> None:
         y = training.y
-        if not self.classes:
+        if not self.method.classes:
             # Centred, the residuals keep their digits however far y is from 0.
             mean = y.mean()
             path[:] = mean + self._scores(training, y - mean, np.zeros(1), points)
@@ -196,12 +176,12 @@ class BoostingSolver(CartSolver):
         points = np.ascontiguousarray(np.vstack([design.x.T[training.rows], points]))
         result = np.empty((q, self.C, len(points) - t))
         for (depth, min_leaf, rate, subsample), positions in self.runs.items():
-            stops, stop = np.unique(self.trees[positions], return_inverse=True)
+            stops, stop = np.unique(self.limits("trees", positions), return_inverse=True)
             scores = np.repeat(start[:, None], len(points), axis=1)
             path = np.empty((q, len(stops), len(points) - t))
-            rules = Rules(UNLIMITED, min_leaf, depth)
+            rules = Rules(UNLIMITED, limit(min_leaf), limit(depth), sorted_below=0)
             growing = table, np.ascontiguousarray(y), rules, *allocate(table, 1), training.seed
-            steps = max(1, int(subsample * t + 1e-9)), float(rate), self.classes > 0
+            steps = max(1, int(subsample * t + 1e-9)), float(rate), self.method.classes > 0
             boost(*growing, *steps, stops, points, scores, path)
             result[:, positions] = path[:, stop]
         return result

@@ -21,6 +21,7 @@ class Table(NamedTuple):
 
     x: Floats  # (p, t); values that only rounding parts are made equal
     order: Indices  # (p, t): the rows, by ascending x
+    place: Indices  # (p, t): each row's place in that order
     tied: Bools  # (p,): whether any two rows have the same value
     slack: Floats  # (p,): the rounding that does not depend on a value's size
     source: Indices  # (p,): which of the design's columns each is
@@ -56,9 +57,13 @@ class RankedDesign:
         varying = np.flatnonzero(ranks[:, 0] < ranks[:, -1])
         if not len(varying):
             varying = np.array([0])  # the grower finds a node's rows in the first column's order
+        order = keys.astype(np.uint32)[varying]
+        place = np.empty_like(order)
+        np.put_along_axis(place, order, np.arange(len(rows), dtype=np.uint32), axis=1)
         return Table(
             x=self.x.take(rows, axis=1)[varying],
-            order=keys.astype(np.uint32)[varying],
+            order=order,
+            place=place,
             tied=(ranks[:, 1:] == ranks[:, :-1]).any(axis=1)[varying],
             slack=self.slack[varying],
             source=varying.astype(np.uint32),
