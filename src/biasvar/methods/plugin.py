@@ -44,7 +44,7 @@ class Plugin(Method):
 
     @property
     def decides(self) -> bool:
-        return False
+        return bool(self.classes)
 
     @property
     def lacks_probabilities(self) -> str | None:
@@ -147,7 +147,7 @@ class PluginSolver(Solver):
     ) -> Floats:
         """As `refit`, and `keep` is shown each fit that succeeds."""
         (R, q, _), builders, fitter = y.shape, self.trial.builders, self.trial.fitter
-        columns = q
+        columns = 2 * q if self.trial.classes else q
         path = np.full((R, columns, len(builders), at.shape[1]), np.nan)
         with contained():
             for r, kept in enumerate(rows):
@@ -161,7 +161,7 @@ class PluginSolver(Solver):
                     except (Exception, SystemExit) as error:
                         self._fail(r, c, error)
                     else:
-                        path[r, :, c] = answer.columns[:q]
+                        path[r, :, c] = answer.columns
                         if answer.estimators:
                             self.proven.add(c)
         return path
