@@ -5,10 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from pictures import captioned
 
 import biasvar
-from biasvar.figures import style
-from biasvar.figures.draw import painted, plots
 
 AWKWARD = "<b>R&D_50% $x$"
 SINE = {"truth": "sin(6*x)", "n": 40, "noise_sd": 0.3, "test": 50}
@@ -98,7 +97,6 @@ def drawn(study):
 
     @cache
     def figure(name, figure_name):
-        with style.theme():
-            return painted(*plots(study(name))[figure_name])
+        return captioned(study(name), figure_name)
 
     return figure

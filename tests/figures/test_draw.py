@@ -4,27 +4,26 @@ import json
 import re
 import subprocess
 import sys
-from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
 import pytest
+from pictures import flaws
 
 import biasvar
-from biasvar.figures import style
-from biasvar.figures.draw import draw, figure_names, plots, write_figures
+from biasvar.figures.draw import draw, figure_names, plan, write_figures
 from biasvar.figures.kinds import KINDS
 from biasvar.tables.results import ResultTables
 
 EXPECTED = {
     "curve": "fits decomposition refits refits_2 effective_df losses splits cross_validation"
-    " selection ranking interpretability",
-    "single": "fitted_models shares refits coefficients",
+    " estimates selection ranking interpretability",
+    "single": "fitted_models refits coefficients",
     "dozen": "error_curves decomposition effective_df ranking",
     "fifty": "overview trends trends_2 trend_decomposition error_curves decomposition"
     " best_complexity",
-    "plane": "surfaces shares variance_maps coefficients",
+    "plane": "surfaces variance_maps coefficients",
     "mixture": "boundaries error_curves decomposition decomposition_2 effective_df ranking",
     "descent": "trend_decomposition closed_form",
     "own numbers": "fits fitted_models ranking coefficients predictions",
@@ -32,35 +31,10 @@ EXPECTED = {
 }
 
 
-def texts(figure):
-    """All the text that is drawn, but for that of three-dimensional axes."""
-    found = [text for legend in figure.legends for text in legend.get_texts()]
-    for ax in figure.axes:
-        found += [ax.title, *ax.texts]
-        for axis in (ax.xaxis, ax.yaxis) if ax.axison and ax.name != "3d" else ():
-            low, high = sorted(axis.get_view_interval())
-            ticks = zip(axis.get_majorticklocs(), axis.get_major_ticks(), strict=False)
-            shown = [tick for place, tick in ticks if low <= place <= high]
-            found += [axis.label, *(t.label1 for t in shown), *(t.label2 for t in shown)]
-    return [text for text in found if text.get_visible() and text.get_text()]
-
-
-def flaws(figure):
-    """Text that is cut off by the edge, or that runs into other text."""
-    with style.theme():
-        figure.draw_without_rendering()
-        boxes = [(text, text.get_window_extent().padded(-1)) for text in texts(figure)]
-    page = figure.bbox
-    cut = [t.get_text() for t, box in boxes if page.count_contains(box.corners()) < 4]
-    level = [(text, box) for text, box in boxes if text.get_rotation() % 90 == 0]
-    pairs = combinations(level, 2)
-    return cut + [(a.get_text(), b.get_text()) for (a, x), (b, y) in pairs if x.overlaps(y)]
-
-
 @pytest.mark.parametrize("name", EXPECTED)
 def test_figures_follow_from_the_shape_and_can_be_read(study, drawn, name):
     assert figure_names(study(name)) == EXPECTED[name].split()
-    for figure_name, (_, plot) in plots(study(name)).items():
+    for figure_name, (_, plot, *_) in plan(study(name)).items():
         figure, caption = drawn(name, figure_name)
         assert flaws(figure) == [], figure_name
         assert len(figure.axes) <= 12
@@ -104,7 +78,7 @@ def test_files_are_the_same_every_time_and_users_text_stays_text(study, tmp_path
     captions = json.loads((tmp_path / "a" / "captions.json").read_text(encoding="utf-8"))
     assert [entry["name"] for entry in captions] == names
     assert all(list(entry) == ["name", "title", "caption", "tables"] for entry in captions)
-    for name in ("fitted_models", "shares", "refits"):
+    for name in ("fitted_models", "refits"):
         assert (
             "../<b>R&D_50% $x$"
             in ElementTree.parse(tmp_path / "a" / f"{name}.svg").getroot().itertext()
@@ -121,7 +95,9 @@ def test_drawing_leaves_matplotlib_as_it_was(study):
 
 
 def test_an_unknown_figure_names_the_nearest(study):
-    with pytest.raises(biasvar.StudyError, match="did you mean 'refits'"):
+    with pytest.raises(
+        biasvar.StudyError, match="did you mean 'refits'.*expected one of.*decomposition"
+    ):
         draw(study("single"), "refit")
 
 
@@ -131,7 +107,7 @@ def test_slides_are_sixteen_by_nine(drawn):
 
 
 def test_listing_the_kinds_imports_no_heavy_library():
-    code = "import sys, biasvar.figures.kinds; print({'matplotlib', 'pandas'} & set(sys.modules))"
+    code = "import sys, biasvar.figures.options; print({'matplotlib', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -2,17 +2,14 @@
 
 import numpy as np
 import pytest
+from pictures import captioned, lines
 
 import biasvar
 from biasvar.figures import style
-from biasvar.figures.draw import draw, painted, plots
+from biasvar.figures.draw import draw
 from biasvar.figures.kinds.closed_form import formula, risk, sweeps
 from biasvar.figures.view import View
 from biasvar.tables.results import ResultTables
-
-
-def lines(ax):
-    return {line.get_label(): line for line in ax.lines}
 
 
 def estimates(results, model, metric, column="estimate"):
@@ -68,7 +65,8 @@ def test_refits_are_twenty_faint_lines_at_three_complexities(study, drawn):
 
 def test_one_nn_has_no_training_error_at_df_n(drawn):
     figure = drawn("curve", "effective_df")[0]
-    assert lines(figure.axes[0])["knn"].get_xydata()[-1] == pytest.approx([40, 0], abs=1e-12)
+    training = lines(figure.axes[0])[style.PART + "knn"]
+    assert training.get_xydata()[-1] == pytest.approx([40, 0], abs=1e-12)
     assert "_poly" in [text.get_text() for text in figure.legends[0].get_texts()]
 
 
@@ -171,20 +169,22 @@ def test_the_closed_form_is_drawn_only_where_it_holds(change, holds):
 
 def altered(results, summary):
     results = ResultTables(results.manifest, {**results.tables, "summary": summary})
-    with style.theme():
-        return painted(*plots(results)["decomposition"])
+    return captioned(results, "decomposition")
 
 
-def test_a_heavy_tail_gets_its_median_and_a_readable_axis(study):
-    summary = study("curve").summary.copy()
-    wild = (summary["model"] == "knn") & (summary["complexity"] == 1)
-    summary.loc[wild & (summary["metric"] == "variance"), "estimate"] = 145.0
-    columns = ["estimate", "median", "heavy_tail"]
-    summary.loc[wild & (summary["metric"] == "test_mse"), columns] = [145.0, 0.2, True]
-    figure, caption = altered(study("curve"), summary)
-    assert lines(figure.axes[0])[style.RING].get_xydata().tolist() == [[1, 0.2]]
-    assert figure.axes[0].get_ylim()[1] < 1
-    assert "median" in caption
+def test_a_polynomial_path_with_wild_fits_is_one_unbroken_curve():
+    scenario = {"truth": "sin(2*pi*x)", "n": 30, "noise_sd": 0.5, "test": 100}
+    path = {"method": "polynomial", "vary": {"degree": {"from": 0, "to": 12}}}
+    results = biasvar.run({"scenario": scenario, "models": {"p": path}, "replicates": 100})
+    means, medians = (estimates(results, "p", "test_mse", c) for c in ("estimate", "median"))
+    assert means[-1] > 100 * medians[-1]
+    for name, expected in (("fits", medians), ("error_curves", medians), ("decomposition", means)):
+        figure, caption = captioned(results, name)
+        ax = figure.axes[-1]
+        assert lines(ax)["Test MSE"].get_ydata() == pytest.approx(expected)
+        assert [line.get_color() for line in ax.lines].count(style.RUST) == 1
+        assert ax.get_ylim()[1] < 3
+        assert ("median" in ax.get_ylabel()) == ("medians" in caption) == (expected is medians)
 
 
 def test_failed_complexities_leave_gaps_and_a_failed_model_is_named(study):
@@ -244,8 +244,7 @@ def test_a_model_that_mostly_fails_leaves_no_empty_panel(tmp_path):
 def test_an_exact_fit_is_drawn_at_zero_on_the_scale_of_the_others():
     scenario = {"truth": "1 + x^2", "n": 30, "noise_sd": 0, "test": "training"}
     results = biasvar.run({"scenario": scenario, "models": {"m": "polynomial"}, "replicates": 20})
-    with style.theme():
-        figure, caption = painted(*plots(results)["decomposition"])
+    figure, caption = captioned(results, "decomposition")
     error = lines(figure.axes[0])["Test MSE"].get_ydata()
     assert not error[2:].any() and figure.axes[0].get_ylim()[1] > error[0] > 0.01
     assert "Test points: the training rows" in caption

@@ -1,28 +1,34 @@
-"""What a kind of figure draws on: panels of the right size, over one legend."""
+"""What a kind of figure draws on: panels of the right size, or the user's own Axes."""
 
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Concatenate, ParamSpec
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from biasvar.errors import StudyError
 from biasvar.figures import scales, style
 from biasvar.figures.view import View
 
 P = ParamSpec("P")
 WIDTH = 7.0  # inches: the text width of a two-column paper
 SLIDE = 4.0  # inches high, at 16:9; filling a slide then makes the text about 15 points
-LEGEND_ROW = 0.2  # inches
-UNNAMED = re.compile(r"|_nolegend_|_child\d+|_container\d+")  # as matplotlib labels them
+UNNAMED = re.compile(rf"|_nolegend_|_child\d+|_container\d+|{style.PART}.*", re.DOTALL)
+
+Size = str | tuple[float, float] | None  # None is `paper`, but wider under a much larger font
 
 
 class Canvas:
-    def __init__(self, figure: Figure) -> None:
-        self.figure = figure
+    def __init__(self, figure: Figure, size: Size = None, ax: Axes | None = None) -> None:
+        self.figure, self.size, self.given = figure, size, ax
+        self.axes: list[Axes] = []
         self.key: dict[str, Any] | None = None  # the legend's entries, if not all that has a label
+        # Where panels show unlike things: those whose x, or whose y, is that of the first.
+        self.like_first: dict[str, list[Axes]] = {}
+        self.wanted = WIDTH, SLIDE  # inches, on paper and under text of the usual size
+        self.earlier = set(ax.get_children()) | set(ax.containers) if ax else set()
 
     def panels(
         self,
@@ -38,15 +44,28 @@ class Canvas:
         Rows are evened out, so four panels in at most three columns make a square. `heights` and
         `widths` are the proportions of rows and columns, and `options` go to `add_subplot`.
         """
+        if self.given:
+            return self.take_given(count, options.get("projection"))
         rows = math.ceil(count / columns)
         columns = math.ceil(count / rows)
-        self.resize(height * rows + 0.7 / rows, WIDTH if columns > 1 else 0.72 * WIDTH)
+        width = 0.72 * WIDTH if columns == 1 else max(WIDTH, 1.5 * columns)
+        self.resize(height * rows + 0.7 / rows, width)
         grid = self.figure.add_gridspec(rows, columns, height_ratios=heights, width_ratios=widths)
-        axes = [self.figure.add_subplot(grid[i], **options) for i in range(count)]
-        for ax in axes:
+        self.axes = [self.figure.add_subplot(grid[i], **options) for i in range(count)]
+        for ax in self.axes:
             ax.xaxis.set_major_locator(scales.round_ticks())
             ax.yaxis.set_major_locator(scales.round_ticks())
-        return axes
+        return self.axes
+
+    def take_given(self, count: int, projection: str | None) -> list[Axes]:
+        assert self.given
+        if count > 1:
+            advice = "leave it out, or narrow the figure with model and scenario"
+            raise StudyError(f"ax holds one panel, and this figure has {count}; {advice}")
+        if projection and self.given.name != projection:
+            raise StudyError(f"this figure needs an ax made with projection={projection!r}")
+        self.axes = [self.given]
+        return self.axes
 
     def rows(
         self, *counts: int, columns: int = 1, pitch: float = 0.29, **options: Any
@@ -57,46 +76,44 @@ class Canvas:
         return axes
 
     def resize(self, height: float, width: float = WIDTH) -> None:
+        """Ask for these inches. Larger text gets more, and the `size` option has the last word."""
+        if self.given:
+            return
+        self.wanted = width, height
+        text = max(style.text_scale(), style.text_scale("axes.labelsize", "axes.titlesize") / 1.2)
+        height *= max(1, 0.9 * text)
+        if isinstance(self.size, tuple):
+            width, height = self.size
+        elif self.size == "slide":  # a figure of a few rows only takes its width, as a strip
+            slide = max(SLIDE * max(1, 0.8 * text), 0.85 * height)
+            width, height = slide * 16 / 9, min(slide, 1.5 * height)
+        elif self.size == "paper":
+            width = min(width * max(1, text), max(width, WIDTH))
+        else:
+            width *= max(1, 0.85 * text)
         self.figure.set_size_inches(width, height)
 
-    def labelled(self) -> dict[str, Any]:
-        """All that has a label. Matplotlib's own search drops a name with a leading underscore."""
-        drawn: list[Any] = [
-            a for ax in self.figure.axes for a in (*ax.collections, *ax.lines, *ax.containers)
-        ]
-        named = {str(a.get_label()): a for a in drawn if not UNNAMED.fullmatch(a.get_label() or "")}
+    def drawn(self) -> list[Any]:
+        """All that could have a label, with lines last."""
+        found = (a for ax in self.axes for a in (*ax.patches, *ax.collections, *ax.lines))
+        bars = (container for ax in self.axes for container in ax.containers)
+        return [artist for artist in (*found, *bars) if artist not in self.earlier]
+
+    def entries(self) -> dict[str, Any]:
+        """The legend's. Matplotlib's own search drops a name that starts with an underscore."""
+        if self.key is not None:
+            return self.key
+        named = {
+            a.get_label(): a for a in self.drawn() if not UNNAMED.fullmatch(a.get_label() or "")
+        }
         return {label: named[label] for label in sorted(named, key=style.NOTES.__contains__)}
-
-    def add_legend(self) -> None:
-        """One legend under the panels, where it hides nothing, in as few rows as will hold it."""
-        entries = self.labelled() if self.key is None else self.key
-        if not entries:
-            return
-        width, height = self.figure.get_size_inches()
-        inches = [0.46 + 0.063 * max(map(len, label.split("\n"))) for label in entries]
-        if sum(inches) > 3 * width:  # a narrow figure would be more legend than panel
-            width = max(width, WIDTH)
-        for rows in range(1, len(entries) + 1):
-            columns = np.array_split(inches, math.ceil(len(entries) / rows))
-            if sum(column.max() for column in columns) <= width - 0.1:
-                break
-        lines = max(label.count("\n") for label in entries) + 1
-        self.resize(height + LEGEND_ROW * rows * lines**0.7, width)
-        self.figure.legend(
-            entries.values(), entries, loc="outside lower center", ncols=len(columns)
-        )
-
-    def fill_slide(self) -> None:
-        """Make it 16:9. A figure of a few rows only takes the slide's width, and stays a strip."""
-        paper = self.figure.get_figheight()
-        height = max(SLIDE, 0.85 * paper)
-        self.resize(min(height, 1.5 * paper), height * 16 / 9)
 
 
 class Plot:
     """A figure that is yet to be drawn, and the `tables` that it reads.
 
-    `paint(view, canvas, *args)` fills an empty canvas, in the theme, and gives the caption.
+    `paint(view, canvas, *args)` fills an empty canvas, in the theme, and gives the caption. Its
+    first sentence is the lesson.
     """
 
     def __init__(

@@ -4,17 +4,24 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from biasvar.arrays import Floats
 from biasvar.figures import scales
 from biasvar.figures.marks import Pen
-from biasvar.figures.paths import Curve, Path, floats, joined
+from biasvar.figures.options import is_number
+from biasvar.figures.paths import Curve, Path, curve_of, joined
 from biasvar.figures.view import View, distinguished
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
 
-AXES = {"n": "Training rows, n", "p": "Predictors, p", "noise_sd": "Noise sd"}
+AXES = {
+    "n": "Training rows, n",
+    "p": "Predictors, p",
+    "noise_sd": "Noise sd",
+    "snr": "Signal-to-noise ratio",
+}
 POINTS = 60  # the most scenarios along one line
 
 
@@ -53,9 +60,13 @@ def families(view: View) -> list[list[Family]]:
 
 def along(view: View, axis: str) -> list[Family]:
     others = [other for other in view.manifest["axes"] if other != axis]
+    if "snr" in view.manifest["axes"] and all(s["axes"]["snr"] is not None for s in view.scenarios):
+        if axis == "noise_sd":
+            return []
+        others = [other for other in others if other != "noise_sd"]  # it follows from the rest
     groups: dict[tuple[Any, ...], dict[float, ScenarioEntry]] = {}
     for scenario in view.scenarios:
-        if isinstance(value := scenario["axes"][axis], int | float):
+        if is_number(value := scenario["axes"][axis]):
             key = tuple(scenario["axes"][other] for other in others)
             groups.setdefault(key, {})[value] = scenario
     if not any(len(group) > 2 for group in groups.values()):
@@ -68,27 +79,38 @@ def along(view: View, axis: str) -> list[Family]:
     ]
 
 
-def tuned(pen: Pen, paths: list[Path]) -> Curve:
-    """A model's error along the axis: as cross-validation tunes it, where it does."""
-    view, best = pen.view, at_best(paths, pen.view.target())
-    if all(len(path) == 1 for path in paths):
-        return best
-    rows = view.tuned
-    rows = rows[(rows["model"] == paths[0].model["name"]) & (rows["loss"] == view.loss)]
-    rows = rows.set_index("scenario").reindex([path.scenario["label"] for path in paths])
-    if rows["error"].isna().any():
-        pen.remark("Where no cross-validation tuned it, a model is at its best complexity.")
-        return best
-    pen.remark("A model with a grid is tuned by cross-validation in each replicate.")
-    return Curve(floats(rows["error"]), floats(rows["se"]), floats(rows["error"]))
+def tuned_rows(view: View, metric: str) -> pd.DataFrame:
+    """A metric at the complexities that tuning chose, with `estimate` and `mcse`, where known."""
+    if metric == view.target():
+        rows = view.tuned[view.tuned["loss"] == view.loss]
+        rows = rows.rename(columns={"error": "estimate", "se": "mcse"})
+    elif "tuned_metrics" in view.tables:
+        rows = view.tuned_metrics[view.tuned_metrics["metric"] == metric]
+    else:
+        rows = pd.DataFrame(columns=["scenario", "model", "estimate", "mcse"])
+    return rows.dropna(subset="estimate").set_index(["scenario", "model"])
+
+
+def tuned(view: View, paths: list[Path], metric: str) -> tuple[Curve, str]:
+    """A metric of one model in several scenarios, and a remark on how it was tuned."""
+    if all(len(path.whole) == 1 and not path.others for path in paths):
+        return at_best(paths, metric), ""
+    rows = tuned_rows(view, metric)
+    keys = [(path.scenario["label"], path.model["name"]) for path in paths]
+    if view.options.complexities or not all(key in rows.index for key in keys):
+        remark = f"{view.label(metric)} is at a model's best complexity, not at a tuned one."
+        return at_best(paths, metric), remark
+    selector = view.manifest["selector_details"].get(view.manifest["tune"]["selector"] or "")
+    remark = f"A model with a grid is tuned by {selector['label']}." if selector else ""
+    return curve_of(rows.loc[keys], "estimate", "mcse"), remark
 
 
 def error_axis(pen: Pen, ax: Axes, curves: list[Curve], floor: Curve | None = None) -> None:
     """A logarithmic scale where a peak would flatten the rest."""
-    values = np.concatenate([curve.value for curve in curves])
+    values = np.concatenate([pen.shown(curve).value for curve in curves])
     curves = curves if floor is None else [*curves, floor]
     if scales.wide(values, 8) and np.nanmax(values) > 6 * np.nanmedian(values):
-        values = np.concatenate([curve.value for curve in curves])
+        values = np.concatenate([pen.shown(curve).value for curve in curves])
         scales.logarithmic(ax, "y")
         ax.set_ylim(values[values > 0].min() / 1.25, 1.4 * np.nanmax(values))
     else:

@@ -1,7 +1,6 @@
 """Curves with their uncertainty, drawn alike in every figure."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,16 +22,15 @@ BEST: style.Look = {
     "linestyle": "none",
     "zorder": 5,
 }
-HEAVY: style.Look = {"marker": "o", "markerfacecolor": "white", "linestyle": "none", "zorder": 4}
 
 BIASES = ("bias2", "zero_one_bias")
 QUANTITY = {
     "zero_one_bias": "bias2",
     "zero_one_net_variance": "variance",
     "bayes_error": "noise",
-    "excess_mse": "test",
 }
-# Whatever estimates the test error by holding rows out is purple.
+OTHERS = (style.SKY, style.GREEN, style.BROWN, "#595959", style.BLUE, style.ORANGE, style.VIOLET)
+# The estimate of test error that tunes is purple.
 CROSS_VALIDATED: style.Look = {
     "color": style.PURPLE,
     "linestyle": (0, (4, 2)),
@@ -42,8 +40,18 @@ CROSS_VALIDATED: style.Look = {
 
 
 def look(view: View, metric: str) -> style.Look:
-    quantity = view.manifest["metrics"][metric]["source"] or QUANTITY.get(metric, metric)
-    return style.QUANTITIES.get(quantity, CROSS_VALIDATED)
+    """A metric's own look. Those without one, such as the user's, take turns with the others'."""
+    source = view.manifest["metrics"][metric]["source"]
+    quantity = source or QUANTITY.get(metric, metric)
+    if quantity in style.QUANTITIES and view.manifest["metrics"][metric]["loss"]:
+        return style.QUANTITIES[quantity]
+    if source and source == view.manifest["tune"]["selector"]:
+        return CROSS_VALIDATED
+    if source:
+        turn = view.manifest["selectors"].index(source)
+    else:
+        turn = view.options.curves.index(metric) if metric in view.options.curves else 0
+    return style.series(turn + 1) | {"color": OTHERS[turn % len(OTHERS)], "markersize": 3}
 
 
 def dots(ax: Axes, x: Floats, y: np.ndarray, half: Floats, label: str = "", **look: Any) -> None:
@@ -66,12 +74,22 @@ def rein_in(ax: Axes, x: Floats, half: Floats, edge: float) -> bool:
     return True
 
 
-@dataclass
 class Pen:
-    """Draws one figure's curves, and remembers what its caption must explain."""
+    """Draws one figure's curves, and remembers what its caption must explain.
 
-    view: View
-    remarks: dict[str, None] = field(default_factory=dict)
+    If a few wild fits decide any mean among `judged`, it draws medians throughout: a curve that
+    changed from one to the other part of the way along would have a false dip.
+    """
+
+    def __init__(self, view: View, judged: Iterable[Curve] = ()) -> None:
+        self.view = view
+        self.remarks: dict[str, None] = {}
+        self.medians = any(curve.wild for curve in judged)
+        if self.medians:
+            self.remark(
+                "Curves are medians over replicates, because a few wild fits decide some means,"
+                " which are far higher."
+            )
 
     def remark(self, sentence: str) -> None:
         self.remarks[sentence] = None
@@ -79,33 +97,41 @@ class Pen:
     def __str__(self) -> str:
         return sentences(*self.remarks)
 
+    def shown(self, curve: Curve) -> Curve:
+        return curve.usual() if self.medians else curve
+
+    def axis_label(self, label: str) -> str:
+        return f"{label} (median)" if self.medians else label
+
     def line(
         self, ax: Axes, x: Floats, curve: Curve, label: str, band: bool = True, **look: Any
     ) -> None:
-        """A curve in its band, with a ring wherever a heavy tail makes the mean untrustworthy."""
-        if not curve.exists:
+        """One unbroken curve, in its band."""
+        if not (curve := self.shown(curve)).exists:
             return
-        heavy, colour = curve.heavy, look["color"]
-        steady = np.where(heavy, np.nan, curve.value)
+        y, part = (
+            curve.value,
+            {"color": look["color"], "label": style.PART + label.removeprefix(style.PART)},
+        )
         look.setdefault("markevery", evenly(range(len(x)), 14))
-        ax.plot(x, steady, label=label, **look)
-        gaps = np.pad(np.isnan(steady), 1, constant_values=True)
-        if (alone := gaps[:-2] & ~gaps[1:-1] & gaps[2:]).any():
-            ax.plot(
-                x[alone], steady[alone], ls="none", marker=look.get("marker", "."), color=colour
-            )
+        ax.plot(x, y, label=label, **look)
+        gaps = np.pad(np.isnan(y), 1, constant_values=True)
+        if (alone := gaps[:-2] & ~gaps[1:-1] & gaps[2:]).any() and len(x) > 1:
+            ax.plot(x[alone], y[alone], ls="none", marker=look.get("marker", "."), **part)
+        elif len(x) == 1 and not look.get("marker"):
+            ax.lines[-1].set_marker("o")
         half = self.view.reach * curve.se
-        if band and len(x) > 1 and np.any(half > 0.002 * np.abs(steady)):
-            ax.fill_between(x, steady - half, steady + half, color=colour, alpha=0.18, linewidth=0)
+        if band and len(x) > 1 and np.any(half > 0.002 * np.abs(y)):
+            ax.fill_between(x, y - half, y + half, alpha=0.18, linewidth=0, **part)
             self.remark(f"Shaded bands are {self.view.interval}.")
-        if heavy.any():
-            ax.plot(x[heavy], curve.value[heavy], color=colour, label=style.RING, **HEAVY)
-            self.remark(
-                "Where a few replicates dominate the mean, a ring gives the median over replicates."
-            )
-            if look.get("linestyle") != "none":
-                ax.plot(x, curve.mean, color=colour, linewidth=0.6, alpha=0.5)
-                self.remark("The mean, unreliable there, goes on as a hairline.")
+        if curve.heavy.any() and not self.medians:
+            self.remark("Where a curve has no band, a few replicates may decide its mean.")
+
+    def star(self, ax: Axes, x: Floats, path: Path, metric: str) -> None:
+        """Mark the best complexity by this metric, unless the options left it out."""
+        best, whole = path.best_by(metric), path.whole
+        if path.positions[best] == whole.positions[whole.best_by(metric)]:
+            ax.plot(x[best], self.shown(path.curve(metric)).value[best], label=style.STAR, **BEST)
 
     def metrics(self, ax: Axes, x: Floats, curves: Mapping[str, Curve]) -> None:
         for metric, curve in curves.items():
@@ -115,25 +141,43 @@ class Pen:
     def path(
         self, ax: Axes, path: Path, metrics: list[str], target: str = "", star: bool = True
     ) -> Floats:
-        """Metrics against complexity, with the least of `target` starred. Gives the x positions."""
+        """Metrics against complexity, with the best of `target` starred. Gives the x positions."""
         target = target or path.target
-        x = scales.complexity_axis(ax, path)
+        x, total = scales.complexity_axis(ax, path), path.curve(target)
         curves = {metric: path.curve(metric) for metric in metrics}
-        total = path.curve(target)
-        # Far off the top, the sign of a heavy-tailed bias² is noise, and would streak the panel.
-        for metric in set(BIASES) & set(metrics) if total.heavy.any() else ():
-            wild = total.heavy & (total.mean > 10 * scales.ceiling(total.value))
-            curves[metric] = Curve(*(np.where(wild, np.nan, part) for part in curves[metric]))
-            if wild.any():
-                self.remark("Bias is left out where such a mean is far off the top.")
+        if total.wild and not self.medians:
+            self.end_bias(curves, total)
         self.metrics(ax, x, curves)
-        if star:
-            best = path.least(target)
-            ax.plot(x[best], path.curve(target).value[best], label=style.STAR, **BEST)
-        self.frame(ax, list(curves.values()), [total], zero=any(m in BIASES for m in metrics))
+        if star and target in metrics:
+            self.star(ax, x, path, target)
+        capped = target in metrics and target not in path.maximised
+        zero = any(metric in BIASES for metric in metrics)
+        self.frame(ax, list(curves.values()), [total] if capped else [], zero)
         if np.isnan(total.value).any():
             self.remark("Gaps are complexities with no result.")
+        self.explain_training_error(path, curves)
         return x
+
+    def end_bias(self, curves: dict[str, Curve], total: Curve) -> None:
+        """Once wild fits take the total off the top, the estimate of bias² is only their noise."""
+        lost = total.heavy & (total.value > scales.ceiling(total.value))
+        lost = np.logical_or.accumulate(lost & (np.arange(len(lost)) > np.nanargmin(total.value)))
+        for metric in curves.keys() & set(BIASES) if lost.any() else ():
+            curves[metric] = curves[metric]._replace(
+                value=np.where(lost, np.nan, curves[metric].value)
+            )
+            self.remark("Bias² ends where a few wild fits leave it unknown.")
+
+    def explain_training_error(self, path: Path, curves: Mapping[str, Curve]) -> None:
+        train, test = (curves.get(self.view.metric(source)) for source in ("train", "test"))
+        if train and test and path.scenario["design"] == "fixed" and self.view.gives("fresh rows"):
+            sign = -1 if self.view.metric("test") in path.maximised else 1
+            if np.any(sign * (self.shown(train).value - self.shown(test).value) > 1e-9):
+                self.remark(
+                    "For rigid fits the training error is worse than the test error, because the"
+                    " design is fixed: its x happen to lie where such fits miss the truth by more"
+                    " than they do at the test points."
+                )
 
     def frame(
         self,
@@ -144,18 +188,18 @@ class Pen:
         ceiling: Callable[[Floats], float] = scales.ceiling,
     ) -> None:
         """Limits that hold the curves, up to a ceiling set by those of total error."""
-        curves = [curve for curve in curves if curve.exists]
+        curves = [self.shown(curve) for curve in curves if curve.exists]
         if not curves:
             return
         values = np.concatenate([curve.value for curve in curves])
         half = self.view.reach * np.nan_to_num(np.concatenate([curve.se for curve in curves]))
-        tops = [ceiling(total.value) for total in totals if total.exists]
-        top = min(max(tops, default=np.inf), np.nanmax(values))
-        bottom = max(np.nanmin(values), -abs(top) / 2)  # a wild bias² can be far below 0
-        half = np.minimum(half, 0.25 * (top - bottom))
+        tops = [ceiling(self.shown(total).value) for total in totals if total.exists]
+        top, bottom = min(max(tops, default=np.inf), np.nanmax(values)), np.nanmin(values)
+        floor = 0 if bottom >= 0 else -abs(top) / 2 if totals else -np.inf  # bias² can be wild
+        half = np.minimum(half, 0.25 * (top - max(bottom, floor)))
         ends = np.concatenate([values, values - half, values + half])
-        low = ends[ends >= (-abs(top) / 2 if bottom < 0 else 0)].min(initial=top)
-        high = ends[ends <= 1.3 * top].max(initial=top)
+        low = ends[ends >= floor].min(initial=top)
+        high = ends[ends <= top + 0.3 * abs(top)].max(initial=top)
         scales.limit(ax, min(low, 0) if zero else low, high)
-        if np.nanmax(values) > ax.get_ylim()[1]:
+        if np.nanmax(values) > ax.get_ylim()[1] and not self.view.options.ylim:
             self.remark("Curves that would dwarf the rest run off the top.")

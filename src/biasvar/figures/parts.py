@@ -15,7 +15,7 @@ class Parts(NamedTuple):
 
     @property
     def metrics(self) -> list[str]:
-        return [self.total, self.bias, self.variance, self.floor]
+        return [metric for metric in (self.total, self.bias, self.variance, self.floor) if metric]
 
 
 SQUARED = Parts(
@@ -24,6 +24,9 @@ SQUARED = Parts(
 PROBABILITIES = SQUARED._replace(
     measure="MSE of the probabilities",
     identity="The test MSE of the estimated class probabilities is bias² + variance + noise.",
+)
+WITHOUT_TRUTH = SQUARED._replace(
+    bias="", floor="", identity="With no known truth, the rest of test MSE cannot be split."
 )
 ZERO_ONE = Parts(
     "test_error",
@@ -42,4 +45,5 @@ def decompositions(view: View) -> list[Parts]:
     candidates = [ZERO_ONE, PROBABILITIES] if classes else [SQUARED]
     if view.loss == "squared":
         candidates.reverse()
-    return [parts for parts in candidates if view.metrics.issuperset(parts.metrics)]
+    found = [parts for parts in candidates if view.metrics.issuperset(parts.metrics)]
+    return found or ([WITHOUT_TRUTH] if view.metrics.issuperset(WITHOUT_TRUTH.metrics) else [])

@@ -1,14 +1,15 @@
 """One model's metrics in one scenario, from its most rigid fit to its most flexible."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from biasvar.arrays import Floats, Ints
+from biasvar.figures.options import matching
 from biasvar.figures.words import number
 from biasvar.tables.manifest import ModelEntry, ScenarioEntry
 
@@ -16,14 +17,10 @@ from biasvar.tables.manifest import ModelEntry, ScenarioEntry
 class Curve(NamedTuple):
     """A metric at several places. NaN marks one where it is missing."""
 
-    value: Floats  # the mean; where the tail is heavy, the median if there is one
+    value: Floats  # the mean over replicates
     se: Floats  # NaN where the tail is heavy
-    mean: Floats
-
-    @property
-    def heavy(self) -> np.ndarray:
-        """Where a median stands in for the mean."""
-        return np.isfinite(self.value) & (self.value != self.mean)
+    median: Floats  # NaN for a metric that no single fit has
+    heavy: np.ndarray  # where a few replicates decide the mean
 
     def at(self, index: int | list[int]) -> "Curve":
         return Curve(*(np.atleast_1d(part[index]) for part in self))
@@ -31,6 +28,24 @@ class Curve(NamedTuple):
     @property
     def exists(self) -> bool:
         return bool(np.isfinite(self.value).any())
+
+    @property
+    def wild(self) -> bool:
+        """Whether a few fits anywhere take the mean far from the usual error."""
+        return bool(np.any(self.heavy & (self.value > 2 * self.median)))
+
+    def usual(self) -> "Curve":
+        """The medians in place of the means, if it has them."""
+        if not np.isfinite(self.median).any():
+            return self
+        return self._replace(value=self.median, se=np.full_like(self.se, np.nan))
+
+
+def curve_of(rows: pd.DataFrame, estimate: str, se: str) -> Curve:
+    """From a table's rows, in their order."""
+    columns = rows.reindex(columns=[estimate, se, "median", "heavy_tail"])
+    value, error, median, heavy = (floats(columns[name]) for name in columns)
+    return Curve(value, np.where(heavy == 1, np.nan, error), median, heavy == 1)
 
 
 def joined(curves: list[Curve]) -> Curve:
@@ -49,12 +64,41 @@ class Path:
     rows: pd.DataFrame  # of the summary
     target: str  # the metric by which a complexity is best
     se: str  # the column that error bars come from
+    name: str  # the model's, as the figure has it
+    maximised: Collection[str]  # the metrics of which more is better
+    others: dict[str, Any] = field(default_factory=dict)  # a grid's further parameters, held here
+    narrowed_from: "Path | None" = None  # if the options chose these complexities
+
+    @property
+    def whole(self) -> "Path":
+        return self.narrowed_from or self
+
+    def slices(self) -> list["Path"]:
+        """A grid of several parameters, as a path along the first for each value of the others."""
+        names: Any = self.model.get("others") or []
+        if not names:
+            return [self]
+        groups = self.rows.groupby([f"param_{name}" for name in names], sort=False, dropna=False)
+        return [
+            replace(self, rows=rows, others=dict(zip(names, values, strict=True)))
+            for values, rows in groups
+        ]
+
+    def narrowed(self, complexities: Collection[Any]) -> "Path":
+        """Only these complexities of it, which may be none."""
+        values = self.values
+        kept = [value for wanted in complexities for value in matching(wanted, values)]
+        positions = self.positions[[value in kept for value in values]]
+        rows = self.rows[self.rows["position"].isin(positions)]
+        return replace(self, rows=rows, narrowed_from=self)
 
     @cached_property
     def _ranks(self) -> tuple[np.ndarray, np.ndarray]:
         """Each complexity's first row, and each row's place on the path."""
         rank = np.nan_to_num(floats(self.rows["flexibility"]))
-        return np.unique(rank, return_index=True, return_inverse=True)[1:]
+        position = self.rows["position"].to_numpy()
+        order = rank * (position.max(initial=0) + 1) + position
+        return np.unique(order, return_index=True, return_inverse=True)[1:]
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
@@ -77,6 +121,8 @@ class Path:
     @cached_property
     def numeric(self) -> bool:
         """Whether the complexities are values, not positions in a list."""
+        if self.model.get("others"):
+            return bool(self.model.get("ordered"))
         written = pd.to_numeric(self.rows["setting"].iloc[self._ranks[0]], errors="coerce")
         return bool(np.allclose(floats(written), self.complexity, rtol=1e-2, atol=0))
 
@@ -87,18 +133,39 @@ class Path:
         return [str(setting) for setting in self.rows["setting"].iloc[self._ranks[0]]]
 
     @property
-    def df(self) -> Floats:
-        return self._columns["df"][self._ranks[0]]
+    def values(self) -> list[Any]:
+        """The complexities, as the user would write them."""
+        return self.complexity.tolist() if self.numeric else self.settings
 
-    def setting(self, index: int) -> str:
+    @property
+    def df(self) -> Floats:
+        """Effective degrees of freedom: the smoother's trace, or else by covariance."""
+        trace = self._columns["df"][self._ranks[0]]
+        return np.where(np.isnan(trace), self.column("df_covariance", "estimate"), trace)
+
+    @property
+    def held(self) -> str:
+        """Such as "relax = 0.5"; empty unless this is a slice of a grid."""
+        return ", ".join(
+            f"{name} = {number(value) if isinstance(value, float) else value}"
+            for name, value in self.others.items()
+        )
+
+    def setting(self, index: int, digits: int = 3) -> str:
         """Such as "k = 15"; empty when nothing varies."""
-        parameter = self.model["parameter"]
-        return f"{parameter} = {self.settings[index]}" if parameter else ""
+        if not (parameter := self.model["parameter"]) or np.isnan(self.complexity[index]):
+            return ""
+        value = number(self.complexity[index], digits) if self.numeric else self.settings[index]
+        return ", ".join(filter(None, [f"{parameter} = {value}", self.held]))
+
+    def is_best(self, index: int) -> bool:
+        whole = self.whole
+        return len(whole) > 1 and self.positions[index] == whole.positions[whole.best]
 
     def heading(self, index: int) -> tuple[str, str]:
         """The model's name, and this complexity, with a word if it is the best."""
-        best = " (best)" if len(self) > 1 and index == self.best else ""
-        return self.model["name"], self.setting(index) + best
+        best = " (best)" if self.is_best(index) else ""
+        return self.name, self.setting(index) + best
 
     @property
     def neighbours(self) -> bool:
@@ -112,18 +179,22 @@ class Path:
         return values
 
     def curve(self, metric: str) -> Curve:
-        mean, median = self.column(metric, "estimate"), self.column(metric, "median")
         heavy = self.column(metric, "heavy_tail") == 1
-        value = np.where(heavy & np.isfinite(median), median, mean)
-        return Curve(value, np.where(heavy, np.nan, self.column(metric, self.se)), mean)
+        se = np.where(heavy, np.nan, self.column(metric, self.se))
+        return Curve(self.column(metric, "estimate"), se, self.column(metric, "median"), heavy)
 
-    def least(self, metric: str) -> int:
-        """Where the metric's mean is least; of equals, the most rigid."""
-        return int(np.nan_to_num(self.column(metric, "estimate"), nan=np.inf).argmin())
+    def cost(self, metric: str) -> Floats:
+        """The metric's means, turned so that less is better. A missing one is the worst."""
+        means = self.column(metric, "estimate")
+        return np.nan_to_num(-means if metric in self.maximised else means, nan=np.inf)
+
+    def best_by(self, metric: str) -> int:
+        """Where the metric's mean is best; of equals, the most rigid."""
+        return int(self.cost(metric).argmin())
 
     @cached_property
     def best(self) -> int:
-        return self.least(self.target)
+        return self.best_by(self.target)
 
     def select(self, table: pd.DataFrame, index: int | None = None) -> pd.DataFrame:
         """This path's rows of another table, or those of one complexity."""
@@ -143,10 +214,12 @@ class Path:
         return np.flatnonzero(np.isin(self.positions, held)).tolist()
 
     def landmarks(self, among: Collection[int]) -> dict[int, str]:
-        """Up to three places worth showing, in order, each with its role."""
+        """Up to three places worth showing, or all that were chosen, each with its role."""
         places = sorted(among)
         if not places:
             return {}
+        if self.narrowed_from:
+            return {i: self.role(i) for i in places}
         roles = {places[0]: "Rigid", places[-1]: "Flexible"}
         if self.best in places:
             near = len(places) // 10  # an end this close to the best would only repeat it
@@ -155,3 +228,18 @@ class Path:
         if len(roles) < 3:
             roles.setdefault(places[len(places) // 2], "Middling")
         return dict(sorted(roles.items()))
+
+    def role(self, index: int) -> str:
+        whole = self.whole
+        place = whole.positions.tolist().index(self.positions[index])
+        if place == whole.best:
+            return "Best"
+        return "Rigid" if place < whole.best else "Flexible"
+
+    def repeats(self, index: int, fixed: "Path") -> bool:
+        """Whether a model with one complexity is this point of the path."""
+        model = self.model
+        if len(self.whole) == 1 or len(fixed.whole) > 1:
+            return False
+        params = model["params"] | self.others | {str(model["parameter"]): self.values[index]}
+        return (model["method"], params) == (fixed.model["method"], fixed.model["params"])

@@ -2,27 +2,43 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
-from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullLocator
+from matplotlib.colorbar import Colorbar
+from matplotlib.ticker import FixedLocator, FuncFormatter, Locator, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
 
 from biasvar.arrays import Floats
+from biasvar.figures import style
 from biasvar.figures.paths import Path
 from biasvar.figures.words import number, plain
 from biasvar.tables.thinning import evenly
 
 PARAMETERS = {
     name: name.capitalize()
-    for name in ("bandwidth", "bins", "degree", "epochs", "penalty", "predictors", "size", "width")
-} | {"df": "Effective degrees of freedom"}
-COUNTED = ("degree", "predictors", "size", "p")  # read on a linear axis when evenly spaced
+    for name in [
+        "bandwidth",
+        "bins",
+        "degree",
+        "depth",
+        "epochs",
+        "leaves",
+        "penalty",
+        "predictors",
+        "size",
+        "trees",
+        "width",
+    ]
+} | {"df": "Effective degrees of freedom", "features": "Features tried at a split"}
+COUNTED = ("degree", "predictors", "size", "depth", "p")  # read on a linear axis when evenly spaced
 DIGIT = 0.072  # inches, at the size of tick labels
 
 
 def round_ticks(whole: bool = False) -> Locator:
-    return MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole)
+    return MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole)
 
 
 def short(values: Floats) -> bool:
@@ -34,7 +50,7 @@ class LogTicks(Locator):
     """Round ticks, as many as fit. Where a setting takes only a few short `values`, those."""
 
     def __init__(self, values: Iterable[float]) -> None:
-        self.values = np.unique(list(values))
+        self.values, self.text = np.unique(list(values)), style.text_scale()
 
     def candidates(self, low: float, high: float) -> Iterator[Floats]:
         """Sets of ticks, from the finest to the coarsest."""
@@ -53,7 +69,7 @@ class LogTicks(Locator):
         assert isinstance(axis, Axis)
         low, high = sorted(axis.get_view_interval())
         across = isinstance(axis, XAxis)
-        inches = axis.axes.bbox.size[0 if across else 1] / axis.axes.figure.dpi
+        inches = axis.axes.bbox.size[0 if across else 1] / axis.axes.figure.dpi / self.text
         for ticks in self.candidates(low, high):
             ticks = ticks[(low <= ticks) & (ticks <= high * (1 + 1e-10))]
             if len(ticks) > 1:
@@ -94,7 +110,10 @@ def wide(values: Floats, ratio: float) -> bool:
 
 def number_axis(ax: Axes, values: Floats, name: str) -> None:
     """An x axis for a setting's values: logarithmic if they span a wide range."""
-    steps = np.abs(np.diff(values))
+    if len(values := np.unique(values)) < 2:
+        ax.set_xticks(values)
+        return
+    steps = np.diff(values)
     uneven = steps.max() > 3 * steps.min()
     counted = name in COUNTED and steps.max() <= 0.4 * np.ptp(values)
     if wide(values, 8 if uneven else 15) and not counted:
@@ -106,29 +125,31 @@ def number_axis(ax: Axes, values: Floats, name: str) -> None:
 
 
 def characters(ax: Axes) -> int:
-    """How many characters of a title fit above a panel."""
+    """About how many characters fit across a panel."""
     figure = ax.get_figure(root=True)
     assert figure
-    return int(13.5 * (figure.get_figwidth() / columns(ax) - 0.3))
+    return max(8, int(13.5 * (figure.get_figwidth() / columns(ax) - 0.3) / style.text_scale()))
 
 
 def title(ax: Axes, *parts: str) -> None:
-    """Each part that is not empty starts a line of its own."""
-    kept = [part for part in parts if part]
-    size = 8 if columns(ax) > 3 else 9
-    width = characters(ax) * 9 // size
-    lines = 2 if len(kept) > 1 else 3
-    ax.set_title("\n".join(plain(part, width, lines) for part in kept), size=size)
+    """Each part that is not empty starts a line of its own. The layout wraps a long one."""
+    ax.set_title("\n".join(plain(part, 300, 1) for part in parts if part))
+
+
+def parameter_name(path: Path) -> str:
+    parameter = path.model["parameter"] or ""
+    return (
+        "Neighbours, k" if path.neighbours else PARAMETERS.get(parameter, plain(parameter, 80, 1))
+    )
 
 
 def complexity_axis(ax: Axes, path: Path) -> Floats:
     """Let flexibility grow to the right, in the method's own units. Gives each complexity's x."""
     parameter, x = path.model["parameter"] or "", path.complexity
-    name = "Neighbours, k" if path.neighbours else PARAMETERS.get(parameter, parameter)
-    name = name if len(name) <= characters(ax) + 2 else parameter
-    ax.set_xlabel(plain(name, characters(ax) + 2, 1))
+    name = parameter_name(path)
+    ax.set_xlabel(name if len(name) <= characters(ax) + 2 else plain(parameter, 80, 1))
     steps = np.diff(x) if path.numeric else np.zeros(1)
-    ordered = np.all(steps > 0) or np.all(steps < 0)
+    ordered = len(steps) and (np.all(steps > 0) or np.all(steps < 0))
     if ordered and not (x.min() <= 0 and wide(x[x > 0], 100)):
         number_axis(ax, x, parameter)
         ax.xaxis.set_inverted(bool(steps[0] < 0))
@@ -138,7 +159,9 @@ def complexity_axis(ax: Axes, path: Path) -> Floats:
     most = max(2, min(6, room // (min(max(map(len, path.settings)), 10) + 2)))
     places = list(range(0, len(path), math.ceil(len(path) / most)))
     places = places if len(places) > 1 else evenly(range(len(path)), 2)
-    ax.set_xticks(places, [plain(path.settings[i], max(room // len(places), 6)) for i in places])
+    set_names(
+        ax.xaxis, places, [plain(path.settings[i], max(room // len(places), 6)) for i in places]
+    )
     ax.set_xlim(-0.3, len(path) - 0.7)
     return np.arange(float(len(path)))
 
@@ -172,22 +195,42 @@ def align(axes: list[Axes], places: Sequence[str]) -> None:
 def label_rows(axes: list[Axes], label: str) -> None:
     """Name the y axis once in each row."""
     for ax in axes:
-        if (spec := ax.get_subplotspec()) and spec.is_first_col():
+        if ax is axes[0] or ((spec := ax.get_subplotspec()) and spec.is_first_col()):
             ax.set_ylabel(label)
 
 
 def name_rows(ax: Axes, names: list[str], width: int = 30, guides: bool = True) -> None:
     """A y axis with one named row for each thing, from the top down."""
-    ax.set_yticks(range(len(names)), [plain(name, width) for name in names])
+    set_names(ax.yaxis, range(len(names)), [plain(name, width) for name in names])
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0, gridOn=guides, grid_color="#ebebeb", grid_linewidth=0.6)
     ax.spines["left"].set_visible(False)
 
 
-def name_columns(ax: Axes, names: list[str], room: int) -> None:
-    """An x axis of named columns, slanted if they need more than `room` characters in all."""
-    ax.set_xticks(range(len(names)), names)
-    if (max(map(len, names)) + 1) * len(names) > room:
-        ax.set_xticklabels(names, rotation=40, ha="right", rotation_mode="anchor")
+def name_columns(ax: Axes, names: list[str]) -> None:
+    """An x axis of named columns. The layout slants them if they need it."""
+    set_names(ax.xaxis, range(len(names)), names)
     ax.tick_params(axis="x", length=0)
     ax.spines["bottom"].set_visible(False)
+
+
+class Names(FixedLocator):
+    """The ticks of an axis of names, which unlike numbers may not be skipped."""
+
+
+def set_names(axis: Axis, places: Sequence[int], names: list[str]) -> None:
+    axis.set_ticks(places, names)
+    axis.set_major_locator(Names(places))
+
+
+def is_named(axis: Axis) -> bool:
+    return isinstance(axis.get_major_locator(), Names)
+
+
+def colour_bar(ax: Axes, shaded: Any, label: str, height: float = 1, **options: Any) -> Colorbar:
+    """Beside a panel, from its top down. The layout counts it as part of that panel."""
+    beside = ScaledTranslation(0.12, 0, ax.figure.dpi_scale_trans)
+    inset = ax.inset_axes(
+        (1, 1 - height, 0.02 * columns(ax), height), transform=ax.transAxes + beside
+    )
+    return ax.figure.colorbar(shaded, cax=inset, label=label, **options)

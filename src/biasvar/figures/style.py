@@ -1,22 +1,20 @@
-"""How every figure looks: seaborn's theme, and one colour for each quantity.
+"""One look for each quantity, and one for each of several like things.
 
 Colour is never the only cue: each quantity and each model also has a dash or a marker of its own.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-import matplotlib.style
-import seaborn as sns
-from matplotlib.rcsetup import cycler
+import matplotlib
+from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.font_manager import FontProperties
 
 Look = dict[str, Any]  # keywords for `Axes.plot` and its kin
 
-BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette(
-    "colorblind"
-).as_hex()
-RUST = sns.color_palette("dark").as_hex()[1]  # darker than ORANGE, in grey too
+# Seaborn's palette for the colour-blind.
+BLUE, ORANGE, GREEN, RED, PURPLE = "#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc"
+BROWN, PINK, GREY, SKY = "#ca9161", "#fbafe4", "#949494", "#56b4e9"
+RUST = "#b1400d"  # darker than ORANGE, in grey too
 VIOLET = "#6a3d9a"
 INK = "#262626"
 FAINT = "#d9d9d9"
@@ -37,56 +35,30 @@ COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY, BROWN, "#595959", VIOLET, PINK
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 DASHES = ("-", (0, (5, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (9, 1.2)))
 
+POINTS = 8  # the size of text for which lengths in inches are written
 NOTES = STAR, RING = "Best complexity", "Median (heavy tail)"  # these end a legend
+PART = "_part of "  # and a legend entry: the label of a band or the like, which shares its colour
 
 
 def series(index: int) -> Look:
     """The look of the index-th of several like things, such as models."""
+    colours = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", COLOURS)
     return {
-        "color": COLOURS[index % len(COLOURS)],
+        "color": colours[index % len(colours)],
         "marker": MARKERS[index % len(MARKERS)],
         "linestyle": DASHES[index % len(DASHES)],
     }
 
 
-@contextmanager
-def theme() -> Iterator[None]:
-    """Our settings in place of the user's own, until the block ends.
+def like(look: Look, **changes: Any) -> Look:
+    return look | changes
 
-    Text is never read as mathematics, so `$x$` in a name stays as it was typed.
-    """
-    ours = {
-        "font.family": ["DejaVu Sans", "sans-serif"],  # it comes with matplotlib
-        "text.parse_math": False,
-        "text.hinting": "no_hinting",  # so that one layout fits every format and resolution
-        "font.size": 8,
-        "axes.titlesize": 9,
-        "axes.labelsize": 8.5,
-        "figure.labelsize": 8.5,
-        "figure.titlesize": 10,
-        "xtick.labelsize": 8,
-        "ytick.labelsize": 8,
-        "legend.fontsize": 8,
-        "legend.frameon": False,
-        "legend.handlelength": 2.6,
-        "legend.columnspacing": 1.4,
-        "axes.titley": 1.0,  # a set height spares a search for one in every draw
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.linewidth": 0.8,
-        "axes.formatter.useoffset": False,
-        "axes.prop_cycle": cycler(color=COLOURS),
-        "lines.linewidth": 1.5,
-        "lines.markersize": 4,
-        **{f"{axis}tick.major.size": 3 for axis in "xy"},
-        **{f"{axis}tick.major.width": 0.8 for axis in "xy"},
-        "figure.constrained_layout.w_pad": 0.06,
-        "figure.constrained_layout.h_pad": 0.06,
-        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-        "svg.fonttype": "none",
-        "svg.hashsalt": "biasvar",
-    }
-    with matplotlib.style.context(
-        ["default", sns.axes_style("ticks"), sns.plotting_context("paper"), ours]
-    ):
-        yield
+
+def shades(*colours: Any) -> Colormap:
+    return LinearSegmentedColormap.from_list("shades", colours)
+
+
+def text_scale(*settings: Any) -> float:
+    """How many times larger than usual the largest of these kinds of text is; by default, ticks."""
+    sizes = (matplotlib.rcParams[key] for key in settings or ("xtick.labelsize", "ytick.labelsize"))
+    return max(FontProperties(size=size).get_size_in_points() for size in sizes) / POINTS

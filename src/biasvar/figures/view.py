@@ -1,12 +1,15 @@
 """A study's shape, as figures see it, and the choice of what to show when all will not fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
+from biasvar.errors import Fault, at, some
 from biasvar.figures import style
+from biasvar.figures.options import Options, matching, one_of, read_entries, require_among
 from biasvar.figures.paths import Path
 from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry, metric_name
@@ -50,18 +53,88 @@ def arranged(groups: list[list[T]]) -> tuple[list[T], int]:
     return cells, 4 if len(cells) > 9 else 3
 
 
+def plainest(scenarios: list[ScenarioEntry]) -> ScenarioEntry:
+    """Of scenarios with one truth, a middle one with x redrawn and points few enough to see."""
+    redrawn = [s for s in scenarios if s["design"] != "fixed"] or scenarios
+    fewest = min(scenario["axes"]["n"] for scenario in redrawn)
+    few = [scenario for scenario in redrawn if scenario["axes"]["n"] <= max(fewest, 100)]
+    return few[len(few) // 2]
+
+
+def chosen_scenarios(scenarios: list[ScenarioEntry], options: Options) -> list[ScenarioEntry]:
+    chosen = {}
+    for choice in options.scenario:
+        found = [s for s in scenarios if s["label"] == choice or isinstance(choice, dict)]
+        for axis, wanted in choice.items() if isinstance(choice, dict) else ():
+            values = [scenario["axes"][axis] for scenario in scenarios]
+            kept = [value for each in wanted for value in matching(each, values)]
+            found = [scenario for scenario in found if scenario["axes"][axis] in kept]
+        if not found:
+            labels = some((scenario["label"] for scenario in scenarios), 20)
+            raise Fault(f"no scenario has all of these values; there are {labels}", "scenario")
+        chosen.update({scenario["label"]: scenario for scenario in found})
+    return list(chosen.values()) or scenarios
+
+
+class Narrowed(Mapping[str, pd.DataFrame]):
+    """Tables with only some models' and scenarios' rows, each cut when it is first used."""
+
+    def __init__(
+        self, tables: Mapping[str, pd.DataFrame], models: list[str], scenarios: list[str]
+    ) -> None:
+        self.whole, self.cut = tables, dict[str, pd.DataFrame]()
+        self.kept = {"model": models, "other": models, "scenario": scenarios}
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self.cut:
+            rows = self.whole[name]
+            for column in self.kept.keys() & set(rows.columns):
+                rows = rows[rows[column].isin(self.kept[column])]
+            self.cut[name] = rows
+        return self.cut[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.whole)
+
+    def __len__(self) -> int:
+        return len(self.whole)
+
+
 class View(ResultTables):
     """A study's results, under the options of one figure."""
 
-    def __init__(self, results: ResultTables, asked: bool = False) -> None:
+    def __init__(
+        self, results: ResultTables, options: Options | None = None, asked: bool = False
+    ) -> None:
         manifest = results.manifest
-        super().__init__(manifest, without_residue(results).tables)
+        self.options = options = options or Options()
         self.asked = asked  # for by the user, so drawn wherever the tables allow it
-        self.listed = manifest["study"].get("figures") or []
-        self.scenarios = manifest["scenarios"]
+        self.listed = {entry.kind for entry in read_entries(manifest["study"].get("figures"))}
+        self.every_model = {model["name"]: model for model in manifest["models"]}
+        self.models = {name: self.every_model[name] for name in options.model or self.every_model}
+        self.scenarios = chosen_scenarios(manifest["scenarios"], options)
         self.source = "one training set" if self.gives("fresh rows") else "the data"
-        self.models = {model["name"]: model for model in manifest["models"]}
         self._paths: dict[str, list[Path]] = {}
+        tables = without_residue(results).tables
+        if options.model or options.scenario:
+            tables = Narrowed(tables, list(self.models), [s["label"] for s in self.scenarios])
+        super().__init__(manifest, tables)
+        self.check_choices()
+
+    def check_choices(self) -> None:
+        """What only the tables can tell of the options."""
+        if not len(self.summary):
+            return
+        for option in ("curves", "y"):
+            for metric in getattr(self.options, option):
+                with at(option):
+                    one_of(metric, sorted(self.metrics), "metric of these models and scenarios")
+        if self.options.complexities:
+            paths = (path for s in self.scenarios for path in self.whole_paths(s))
+            values = [value for path in paths if path.model["parameter"] for value in path.values]
+            for wanted in self.options.complexities:
+                with at("complexities"):
+                    require_among(wanted, values, "complexity")
 
     def gives(self, what: str) -> bool:
         """Whether every scenario can give this: a `truth`, `fresh rows` and so on."""
@@ -83,10 +156,23 @@ class View(ResultTables):
         return "noise floor" if metric == "noise" else self.manifest["metrics"][metric]["label"]
 
     def label(self, metric: str) -> str:
-        return capital(self.words(metric))
+        own = metric == self.words(metric) and metric not in ("variance", "nonzeros")
+        return self.options.labels.get(metric, metric if own else capital(self.words(metric)))
+
+    def name(self, model: str) -> str:
+        return self.options.labels.get(model, model)
+
+    @cached_property
+    def maximised(self) -> set[str]:
+        return {name for name, m in self.manifest["metrics"].items() if m["better"] == "higher"}
+
+    def extreme(self, metric: str) -> str:
+        """The word for the best of this metric."""
+        return "greatest" if metric in self.maximised else "least"
 
     def selector_label(self, selector: str) -> str:
-        return capital(self.manifest["selector_details"][selector]["label"])
+        label = capital(self.manifest["selector_details"][selector]["label"])
+        return self.options.labels.get(selector, label)
 
     def measure(self, loss: str | None = None) -> str:
         """What errors under a loss are called in the middle of a sentence."""
@@ -111,7 +197,20 @@ class View(ResultTables):
         """The metrics that tell the story of a path."""
         sources = ["train", self.manifest["tune"]["selector"], "test"]
         wanted = [*(self.metric(source) for source in sources), self.floor()]
-        return [metric for metric in wanted if metric in self.metrics]
+        return self.curves(wanted)
+
+    def curves(self, usual: Sequence[str]) -> list[str]:
+        """The metrics that the options list, or else those of the usual ones that exist."""
+        return list(self.options.curves) or [metric for metric in usual if metric in self.metrics]
+
+    def axis_label(self, metrics: Sequence[str]) -> str:
+        """What they all are, such as "MSE"."""
+        if len(metrics) == 1:
+            return self.label(metrics[0])
+        losses = {self.manifest["metrics"][metric]["loss"] for metric in metrics}
+        if len(losses) > 1 or not losses <= self.manifest["loss_details"].keys():
+            return "Value"
+        return capital(self.measure(losses.pop()))
 
     @property
     def reach(self) -> int:
@@ -125,28 +224,40 @@ class View(ResultTables):
         return "± 1 standard error over rows"
 
     def look(self, model: str) -> style.Look:
-        return style.series(list(self.models).index(model))
+        return style.series(list(self.every_model).index(model))
 
     @cached_property
     def rows(self) -> dict[Any, np.ndarray]:
         """The summary's rows, by scenario and model."""
         return self.summary.groupby(["scenario", "model"], observed=True, sort=False).indices
 
+    def slices(self, scenario: ScenarioEntry, model: str) -> list[Path]:
+        """A model's one path, or each slice of its grid, but for those on which all fits failed."""
+        if (scenario["label"], model) not in self.rows:
+            return []
+        rows, target = self.summary.iloc[self.rows[scenario["label"], model]], self.target()
+        se, name = error_column(self.manifest), self.name(model)
+        grid = Path(scenario, self.models[model], rows, target, se, name, self.maximised)
+        return [path for path in grid.slices() if path.curve(target).exists]
+
+    def whole_paths(self, scenario: ScenarioEntry) -> list[Path]:
+        """One for each model: of a grid, the slice through its best setting."""
+        grids = filter(None, (self.slices(scenario, model) for model in self.models))
+        return [min(slices, key=lambda path: path.cost(path.target).min()) for slices in grids]
+
+    def narrowed(self, paths: list[Path]) -> list[Path]:
+        """At the complexities that the options list. A model that has only one keeps it."""
+        if wanted := self.options.complexities:
+            paths = [path.narrowed(wanted) if len(path) > 1 else path for path in paths]
+        return [path for path in paths if len(path)]
+
     def paths(self, scenario: ScenarioEntry) -> list[Path]:
-        """The scenario's paths, but for those on which every fit failed."""
-        label, target = scenario["label"], self.target()
-        if label not in self._paths:
-            se = error_column(self.manifest)
-            paths = [
-                Path(scenario, model, self.summary.iloc[self.rows[label, name]], target, se)
-                for name, model in self.models.items()
-                if (label, name) in self.rows
-            ]
-            self._paths[label] = [path for path in paths if path.curve(target).exists]
-        return self._paths[label]
+        if scenario["label"] not in self._paths:
+            self._paths[scenario["label"]] = self.narrowed(self.whole_paths(scenario))
+        return self._paths[scenario["label"]]
 
     def varied(self, scenario: ScenarioEntry) -> list[Path]:
-        return [path for path in self.paths(scenario) if len(path) > 1]
+        return [path for path in self.paths(scenario) if len(path.whole) > 1]
 
     @cached_property
     def varying(self) -> list[ScenarioEntry]:
@@ -156,6 +267,8 @@ class View(ResultTables):
 
     def grid(self, panels: int = 6) -> tuple[list[Path], int]:
         """Varied paths for about this many panels, and the columns that keep like under like."""
+        if self.options.scenario:
+            panels = MODELS
         width = max((len(self.varied(s)) for s in evenly(self.varying, panels)), default=1)
         most = max(2 if width <= 3 else 1, panels // max(width, 1))
         if width == 2 and most == 3 and len(self.varying) == 4:
@@ -176,7 +289,9 @@ class View(ResultTables):
         for scenario in candidates:
             if scenario["label"] in stored and self.paths(scenario):
                 truths.setdefault(scenario["axes"].get("truth"), []).append(scenario)
-        return [alike[(len(alike) - 1) // 2] for alike in truths.values()][:3]
+        if self.options.scenario:
+            return [scenario for alike in truths.values() for scenario in alike][:PANELS]
+        return [plainest(alike) for alike in truths.values()][:3]
 
     def place(self, scenario: ScenarioEntry) -> str:
         """The scenario's label, where there are others to tell it from."""
@@ -184,8 +299,9 @@ class View(ResultTables):
 
     @cached_property
     def _places(self) -> dict[str, str]:
-        names = distinguished([scenario["axes"] for scenario in self.scenarios])
-        return {s["label"]: name for s, name in zip(self.scenarios, names, strict=True)}
+        scenarios = self.manifest["scenarios"]
+        names = distinguished([scenario["axes"] for scenario in scenarios])
+        return {s["label"]: name for s, name in zip(scenarios, names, strict=True)}
 
     def titled(self, title: str, scenario: ScenarioEntry) -> str:
         return ": ".join(filter(None, [title, plain(self.place(scenario), 80, 1)]))
@@ -194,8 +310,8 @@ class View(ResultTables):
         """What tells a path, or one of its complexities, from the others in a figure."""
         place = distinguished([other.scenario["axes"] for other in (path, *among)], False)[0]
         named = not place or len({other.model["name"] for other in among}) > 1
-        setting = "" if index is None else path.setting(index)
-        parts = path.model["name"] if named else "", setting, place
+        setting = path.held if index is None else path.setting(index)
+        parts = path.name if named else "", setting, place
         return [part for part in parts if part]
 
     @cached_property
@@ -212,28 +328,34 @@ class View(ResultTables):
 
     def sampled_test(self, scenario: ScenarioEntry) -> bool:
         """Whether its test points come from the distribution of x, so are given as a count."""
-        return str(self.setting(scenario, "test")).isdigit()
+        test = self.setting(scenario, "test")
+        return test is None or str(test).isdigit()
 
     def scope(self, scenarios: Sequence[ScenarioEntry], models: Sequence[str] = ()) -> str:
         """A caption's sentences on the scenarios shown, and on these `models`, which are not."""
         labels = list(dict.fromkeys(scenario["label"] for scenario in scenarios))
         parts = []
-        if len(labels) < (count := len(self.scenarios)):
+        if len(labels) < (count := len(self.manifest["scenarios"])):
             names = "; ".join(plain(label, 120, 1) for label in labels)
             which = f": {names}" if len(labels) < 4 else ""
             parts.append(f"Shows {len(labels):,} of the {count:,} scenarios{which}.")
-        tested = [s for s in scenarios if not self.sampled_test(s)]
+        tested = [s for s in scenarios if "Test points" in s["description"]]
+        tested = [scenario for scenario in tested if not self.sampled_test(scenario)]
         if self.gives("fresh rows") and tested:
-            points = dict.fromkeys(scenario["description"]["Test points"] for scenario in tested)
+            points = dict.fromkeys(s["description"]["Test points"] for s in tested)
             partly = " in some scenarios" if len(tested) < len(scenarios) else ""
             parts.append(f"Test points{partly}: {listed(points, 3)}.")
         if models:
-            parts.append(f"Not shown: {listed(plain(name, 60, 1) for name in models)}.")
+            parts.append(f"Not shown: {listed(plain(self.name(name), 60, 1) for name in models)}.")
         return " ".join(parts)
 
     def omissions(self, shown: Sequence[Path]) -> str:
         """A caption's sentences on all that these paths leave out."""
         drawn = {path.model["name"] for path in shown}
         others = [name for name in self.models if name not in drawn]
-        lone = f"The model is {plain(min(drawn), 80, 1)}." if len(drawn) == 1 and others else ""
-        return sentences(lone, self.scope([path.scenario for path in shown], others))
+        parts = []
+        if len(drawn) == 1 and len(self.every_model) > 1:
+            parts.append(f"The model is {plain(shown[0].name, 80, 1)}.")
+        if any(path.others for path in shown):
+            parts.append("A grid's further parameters are held at their best values.")
+        return sentences(*parts, self.scope([path.scenario for path in shown], others))

@@ -7,7 +7,7 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import Family, families
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import plain, sentences
+from biasvar.figures.words import number, plain, sentences, spoken
 from biasvar.tables.thinning import evenly
 
 Lines = list[tuple[Family, list[Path]]]
@@ -47,9 +47,24 @@ def paint(view: View, canvas: Canvas, models: list[Lines]) -> str:
             scales.logarithmic(ax, "y")
         parameter = "k/n" if share else plain(paths[0].model["parameter"], 22, 1)
         ax.set_ylabel(f"Best {parameter}")
-        scales.title(ax, paths[0].model["name"])
+        scales.title(ax, paths[0].name)
     return sentences(
-        "The complexity on each model's grid with the least mean test error.",
+        lesson(models[0][0]),
+        f"Each point is the complexity on the grid with the best mean {view.words(view.target())}.",
         "Some lie at an end of the grid, so the true best may be beyond it." if edge else "",
         view.omissions([path for lines in models for _, paths in lines for path in paths]),
     )
+
+
+def lesson(line: tuple[Family, list[Path]]) -> str:
+    family, paths = line
+    (low, high), (first, last) = family.x(paths)[[0, -1]], (paths[0], paths[-1])
+    start, end = (path.complexity[path.best] for path in (first, last))
+    lesson = (
+        f"As {family.axis} grows from {number(low)} to {number(high)}, the best"
+        f" {first.model['parameter']} of {plain(first.name, 60, 1)} goes from {spoken(start)} to"
+        f" {spoken(end)}"
+    )
+    if family.axis == "n" and first.neighbours:
+        return f"{lesson}, and k/n from {spoken(start / low)} to {spoken(end / high)}."
+    return f"{lesson}."

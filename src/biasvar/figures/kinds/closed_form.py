@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from biasvar.arrays import Floats
 from biasvar.errors import StudyError
@@ -11,12 +12,14 @@ from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import Family, along, at_best, error_axis, tuned
 from biasvar.figures.marks import Pen
-from biasvar.figures.paths import Path
+from biasvar.figures.paths import Curve, Path
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
 from biasvar.scenarios.truths import read_truth
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
+
+STANDARD = {"rho": 0, "ar1": 0, "mean": 0, "sd": 1}
 
 
 class Sweep(NamedTuple):
@@ -48,8 +51,8 @@ def risk(n: Floats, p: Floats, signal: Floats, noise: Floats) -> Floats:
 
 def written_truth(view: View, scenario: ScenarioEntry) -> str | None:
     """The truth as the study file gives it, unless its label stands for several."""
-    label = scenario["axes"]["truth"]
-    truths = (section["truth"] for section in view.sections)
+    label = str(scenario["axes"].get("truth"))
+    truths = (section.get("truth") for section in view.sections)
     found = {str(t[label]) for t in truths if isinstance(t, dict) and label in t} or {label}
     return found.pop() if len(found) == 1 else None
 
@@ -59,19 +62,23 @@ def standard_normal(view: View, scenario: ScenarioEntry) -> bool:
     normal = x.get("normal") if isinstance(x, dict) else None
     if normal is None and str(x).lower() != "normal":
         return False
-    rho = scenario["axes"].get("rho", normal["rho"] if normal else 0)
-    return rho in (0, [0]) and not view.setting(scenario, "standardize")
+    given = {key: scenario["axes"].get(key, (normal or {}).get(key)) for key in STANDARD}
+    standard = all(given[key] in (None, value, [value]) for key, value in STANDARD.items())
+    return standard and not view.setting(scenario, "standardize")
 
 
 def squared_slopes(view: View, scenario: ScenarioEntry) -> Floats | None:
     """The truth's, if the scenario is one that `risk` describes."""
     written, p = written_truth(view, scenario), len(scenario["predictors"])
-    if not (
+    sections = [
+        section for section in view.sections if section.get("params") or section.get("generate")
+    ]
+    if sections or not (
         written
         and standard_normal(view, scenario)
         and view.sampled_test(scenario)
         and scenario["design"] == "random"
-        and isinstance(scenario["axes"]["noise_sd"], int | float)
+        and isinstance(scenario["axes"].get("noise_sd"), int | float)
     ):
         return None
     try:
@@ -103,6 +110,9 @@ def formula(view: View, sweep: Sweep) -> tuple[Floats, Floats] | None:
 
 
 def sweeps(view: View) -> list[Sweep]:
+    """Those within one scenario, then those across scenarios."""
+    paths = [path for scenario in view.varying for path in view.varied(scenario)]
+    within = [Sweep([path], None) for path in paths if path.model["parameter"] == "predictors"]
     for family_axis in (axis for axis in ("p", "n") if axis in view.manifest["axes"]):
         found = [
             Sweep(paths, family)
@@ -111,9 +121,8 @@ def sweeps(view: View) -> list[Sweep]:
             if paths[0].model["method"] == "linear" and paths[0].model["parameter"] is None
         ]
         if found:
-            return found[:3]
-    paths = [path for scenario in evenly(view.varying, 3) for path in view.varied(scenario)]
-    return [Sweep([path], None) for path in paths if path.model["parameter"] == "predictors"][:3]
+            return [*evenly(within, 1), *found][:3]
+    return evenly(within, 3)
 
 
 def plots(view: View) -> Plots:
@@ -133,11 +142,13 @@ def paint(view: View, canvas: Canvas, found: list[Sweep]) -> str:
         else:
             x, curves = scales.complexity_axis(ax, first), [first.curve("test_mse")]
         dots: style.Look = view.look(name) | {"markevery": 1, "linestyle": "none"}
-        pen.line(ax, x, curves[0], plain(name), **dots)
+        curves = [dotted(pen, ax, x, curves[0], plain(first.name), dots)]
         for other, rivals in list(family.paths(view).items())[:6] if family else []:
             if family and other != name:
-                curves.append(tuned(pen, rivals))
-                pen.line(ax, family.x(rivals), curves[-1], plain(other), **view.look(other))
+                curve, remark = tuned(view, rivals, "test_mse")
+                pen.line(ax, family.x(rivals), curve, plain(rivals[0].name), **view.look(other))
+                pen.remark(remark)
+                curves.append(curve)
                 shown += rivals
         along_n = family is not None and family.axis == "n"
         peak = first.scenario["axes"]["p"] + 1 if along_n else first.scenario["axes"]["n"] - 1
@@ -153,11 +164,35 @@ def paint(view: View, canvas: Canvas, found: list[Sweep]) -> str:
             )
         error_axis(pen, ax, curves)
         if len(found) > 1:
-            scales.title(ax, family.name if family else first.scenario["label"])
+            scales.title(ax, family.name if family else view.place(first.scenario))
         shown += paths
     scales.label_rows(axes, "Test MSE")
     return sentences(
-        "Minimum-norm least squares starts to interpolate at p + 1 = n.",
+        lesson(found[0]),
         str(pen),
         view.omissions(shown),
+    )
+
+
+def dotted(pen: Pen, ax: Axes, x: Floats, curve: Curve, label: str, look: style.Look) -> Curve:
+    """Dots for the means, and rings for the medians where means are unsteady. Gives them all."""
+    heavy = curve.heavy & np.isfinite(curve.median)
+    ax.plot(x[~heavy], curve.value[~heavy], label=label, **look)
+    if heavy.any():
+        ax.plot(x[heavy], curve.median[heavy], label=style.RING, **style.like(look, mfc="white"))
+        pen.remark("Where a few replicates decide the mean, a ring gives the median.")
+    return curve._replace(value=np.where(heavy, curve.median, curve.value))
+
+
+def lesson(sweep: Sweep) -> str:
+    """Which of its two descents the first panel shows."""
+    curve = at_best(sweep.paths, "test_mse") if sweep.family else sweep.paths[0].curve("test_mse")
+    errors = curve.usual().value
+    peak = int(np.nanargmax(errors))
+    if not 0 < peak < len(errors) - 1:
+        return "The error of least squares grows without bound as p + 1 nears n."
+    first = "falls, then " if np.nanmin(errors[:peak]) < 0.9 * errors[0] else ""
+    return (
+        f"The error of least squares {first}peaks where it starts to interpolate, at p + 1 = n,"
+        " and falls again beyond."
     )

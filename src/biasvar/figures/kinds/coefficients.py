@@ -8,7 +8,8 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import Family, families
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
-from biasvar.figures.words import number, plain, sentences
+from biasvar.figures.words import number, plain, sentences, spoken
+from biasvar.tables.words import listed
 
 TERMS = 20  # the most that are drawn as rows
 PANELS = 6  # and as panels, along n
@@ -29,13 +30,12 @@ def plots(view: View) -> Plots:
     if yardstick and not view.asked:
         return
     paths = [path for path in view.paths(view.scenarios[0]) if len(terms(view, path))]
+    targets = view.gives("fresh rows") and "target" in view.coefficients
     if not view.asked:
         paths = [path for path in paths if len(path.scenario["classes"]) <= 2][:1]
     for path in paths[:4]:
-        title = f"Coefficients: {plain(path.model['name'], 60, 1)}"
-        yield Plot(
-            title, ("coefficients",), paint if view.gives("fresh rows") else paint_estimates, path
-        )
+        title = f"Coefficients: {plain(path.name, 60, 1)}"
+        yield Plot(title, ("coefficients",), paint if targets else paint_estimates, path)
 
 
 def paint(view: View, canvas: Canvas, path: Path) -> str:
@@ -64,14 +64,33 @@ def paint(view: View, canvas: Canvas, path: Path) -> str:
         f"{plain(term, 22, 1)} = {number(target)}\nstandard error {number(sd)}"
         for term, target, sd in zip(rows.index, targets, floats(rows["empirical_se"]), strict=True)
     ]
-    bias.set_yticks(y, names)
+    scales.set_names(bias.yaxis, range(len(names)), names)
+    canvas.like_first = {"x": [bias]}
     return sentences(
+        lesson(rows),
         f"The coefficients of {described(path)}, each labelled with its target and its real"
         " standard error, the spread of its estimates between replicates. Dashed lines are the"
         f" ideal, and bars are {view.interval}.",
         f"Shows the first {TERMS} of {len(every):,} terms." if len(every) > TERMS else "",
         view.scope([path.scenario]),
     )
+
+
+def lesson(rows: pd.DataFrame) -> str:
+    """A fault is named only if it is beyond Monte Carlo error, and large enough to matter."""
+    bias, spread, coverage = (floats(rows[name]) for name in ("bias", "empirical_se", "coverage"))
+    biased = np.abs(bias) > np.maximum(3 * floats(rows["bias_mcse"]), 0.1 * spread)
+    short = 0.95 - coverage > np.maximum(3 * floats(rows["coverage_mcse"]), 0.01)
+    if not np.isfinite(coverage).any():
+        return "An estimate of a coefficient varies from one training set to the next."
+    if short.any():
+        worst = int(np.nanargmin(coverage))
+        term = plain(rows.index[worst], 40, 1)
+        return f"The 95% intervals are too hopeful: those of {term} cover {coverage[worst]:.0%}."
+    covering = f"their 95% intervals cover about {np.nanmean(coverage):.0%} of the time"
+    if biased.any():
+        return f"Some coefficients are biased, yet {covering}."
+    return f"The coefficients show no clear bias, and {covering}."
 
 
 def paint_estimates(view: View, canvas: Canvas, path: Path) -> str:
@@ -88,7 +107,12 @@ def paint_estimates(view: View, canvas: Canvas, path: Path) -> str:
         text = f"{number(estimate)} ({number(se)})"
         ax.text(1.03, place, text, va="center", transform=ax.get_yaxis_transform())
     ax.text(1.03, 1, "Estimate (standard error)", va="bottom", transform=ax.transAxes)
+    clear = [plain(every.index[i], 40, 1) for i in np.argsort(-np.abs(t)) if abs(t[i]) > 2]
+    clear = [term for term in clear if term != "intercept"]
     return sentences(
+        f"With the other predictors held fixed, there is a clear effect of {listed(clear, 4)}."
+        if clear
+        else "No predictor has a clear effect once the others are held fixed.",
         f"The coefficients of {described(path)}, each divided by its standard error so that unlike"
         " units share an axis. Bars are ± 2 standard errors; one that crosses the dashed line is"
         " not told apart from 0.",
@@ -97,7 +121,7 @@ def paint_estimates(view: View, canvas: Canvas, path: Path) -> str:
 
 
 def described(path: Path) -> str:
-    return plain(", ".join(filter(None, [path.model["name"], path.setting(path.best)])), 80, 1)
+    return plain(", ".join(filter(None, [path.name, path.setting(path.best)])), 80, 1)
 
 
 def convergence_plots(view: View) -> Plots:
@@ -118,7 +142,7 @@ def paint_convergence(view: View, canvas: Canvas, family: Family, paths: list[Pa
     for ax, name in zip(axes, names, strict=False):
         rows = table.loc[[name]]
         n, mean, sd = (floats(rows[column]) for column in ("n", "estimate", "empirical_se"))
-        bars = {"color": style.GREEN, "alpha": 0.3, "linewidth": 4.5}
+        bars: style.Look = {"color": style.GREEN, "alpha": 0.3, "linewidth": 4.5}
         ax.vlines(n, mean - 2 * sd, mean + 2 * sd, label="Spread between replicates", **bars)
         ax.plot(n, mean, marker="o", label="Mean estimate", **style.QUANTITIES["fit"])
         ax.plot(n, rows["target"], label="Population value", **style.QUANTITIES["noise"])
@@ -127,8 +151,11 @@ def paint_convergence(view: View, canvas: Canvas, family: Family, paths: list[Pa
     scales.label_rows(axes, "Coefficient")
     model = paths[0].model
     formula = ", E[XXᵀ]⁻¹E[XY]" if model["method"] == "linear" else ""
+    first, last = (floats(table.loc[[names[0]], "empirical_se"])[end] for end in (0, -1))
     return sentences(
-        f"The coefficients of {plain(model['name'], 60, 1)} beside those of its fit to the whole"
+        f"More rows pin the coefficients down: the spread of {plain(names[0], 40, 1)} goes from"
+        f" {spoken(first)} to {spoken(last)}.",
+        f"The coefficients of {plain(paths[0].name, 60, 1)} beside those of its fit to the whole"
         f" population{formula}. Pale bars are ± 2"
         " standard deviations between replicates, not a Monte Carlo interval.",
         f"Shows the first {PANELS} of {len(names)} terms." if len(names) > PANELS else "",

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
 from biasvar.figures import scales, style
-from biasvar.figures.canvas import WIDTH, Canvas, Plot, Plots
+from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
 
@@ -30,16 +29,28 @@ def paint(view: View, canvas: Canvas) -> str:
     most = MODELS if len(labels) <= 12 else 1
     axes = canvas.panels(len(models[:most]), 2, max(2.2, 0.28 * len(labels)))
     if most == 1:
-        canvas.figure.set_figwidth(WIDTH)
+        canvas.resize(canvas.wanted[1])
     for ax, model in zip(axes, models, strict=False):
         rows = table[table["model"] == model]
         counts = rows.pivot_table("count", "observed", "predicted", aggfunc="sum")
         matrix(ax, counts.reindex(index=labels, columns=labels).fillna(0))
         total = rows["count"].sum()
-        scales.title(ax, model, f"{total - right.get(model, 0):,} wrong of {total:,}")
+        scales.title(ax, view.name(model), f"{total - right.get(model, 0):,} wrong of {total:,}")
     scales.label_rows(axes, "Observed")
     where = "the test file" if view.metric("test") in view.metrics else "held-out rows"
+    wrong = table[(table["model"] == models[0]) & (table["observed"] != table["predicted"])]
+    name = plain(view.name(models[0]), 60, 1)
+    lesson = f"No row is mistaken by {name}."
+    if wrong["count"].sum():
+        observed, predicted, count = wrong.nlargest(1, "count").iloc[0][
+            ["observed", "predicted", "count"]
+        ]
+        lesson = (
+            f"The commonest mistake of {name} is to take {plain(observed, 40, 1)} for"
+            f" {plain(predicted, 40, 1)}, in {count:,} of its {wrong['count'].sum():,} errors."
+        )
     return sentences(
+        lesson,
         f"Each tuned model's predictions on {where}. Shading is the share of the observed class.",
         f"Shows the {CLASSES} commonest of {len(every):,} classes." if len(every) > CLASSES else "",
         view.scope(view.scenarios, models[most:]),
@@ -50,15 +61,17 @@ def matrix(ax: Axes, counts: pd.DataFrame) -> None:
     values = counts.to_numpy(dtype=int)
     share = values / np.maximum(values.sum(axis=1, keepdims=True), 1)
     edges = np.arange(len(values) + 1) - 0.5
-    shades = sns.blend_palette(["#f7f9fb", style.BLUE], as_cmap=True)
+    shades = style.shades("#f7f9fb", style.BLUE)
     norm = PowerNorm(0.5 if len(values) > 3 else 1, 0, 1)  # so that rare mistakes still show
     ax.pcolormesh(edges, edges, share, cmap=shades, norm=norm, edgecolor="white", linewidth=0.5)
     points = 200 if len(values) > 12 else 100  # a large matrix has the figure to itself
-    size = min(9, points / len(values) / max(1, len(str(values.max())) / 2.2))
+    size = style.text_scale() ** 0.5 * min(
+        9, points / len(values) / max(1, len(str(values.max())) / 2.2)
+    )
     for i, j in zip(*np.nonzero(values), strict=True):
         colour = "white" if norm(share[i, j]) > 0.7 else style.INK
         ax.text(j, i, str(values[i, j]), color=colour, size=size, **style.CELL)
     names = [plain(label, 14, 1) for label in counts.index]
     scales.name_rows(ax, names, guides=False)
-    scales.name_columns(ax, names, scales.characters(ax) - 12)
+    scales.name_columns(ax, names)
     ax.set_xlabel("Predicted")

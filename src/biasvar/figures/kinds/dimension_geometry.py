@@ -15,7 +15,7 @@ from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
-from biasvar.figures.words import number
+from biasvar.figures.words import number, spoken
 
 # From a point of the unit cube to the page, with the third axis receding obliquely.
 PROJECTION = np.array([[1, 0], [0, 1], [0.42, 0.3]])
@@ -34,6 +34,7 @@ def cube_plots(view: View) -> Plots:
 
 def faces(view: View, canvas: Canvas) -> str:
     edge, nearest, needed = canvas.panels(3, height=2.2)
+    canvas.like_first = {"y": [edge]}
     curves(edge, view.cube_edge, "share", lambda f: f"f = {number(100 * f)}%")
     edge.set(title="Neighbourhoods are wide", ylabel="Edge of a cube holding a share f")
     curves(nearest, view.nearest_distance, "points", lambda size: f"N = {size:,}")
@@ -47,7 +48,8 @@ def faces(view: View, canvas: Canvas) -> str:
     top = np.log10(view.points_needed.formula.max())
     needed.set_yticks([10.0**power for power in powers.tick_values(0, top) if power <= top])
     return (
-        "Lines are formulas. Markers are simulations, with Monte Carlo errors in the tables."
+        "In many dimensions no neighbourhood is both local and well filled. Lines are formulas."
+        " Markers are simulations, with Monte Carlo errors in the tables."
         " Left: a cube that holds a share f of uniform data has edge f^(1/d). Middle: the median"
         " distance from the unit ball's centre to the nearest of N uniform points is"
         " (1 − 0.5^(1/N))^(1/d). Right: m points along every axis make m^d in all."
@@ -90,6 +92,8 @@ def cubes(view: View, canvas: Canvas) -> str:
     bars.margins(y=0.2)
     bars.spines["left"].set_visible(False)
     return (
+        f"A cube empties as dimensions are added: it holds {spoken(100 * side)}% of the data in"
+        f" one, and {spoken(percent.formula.iloc[-1])}% in {len(shares)}. "
         f"A cube of side s = {number(side)} inside the unit cube holds a share s^d of uniform data."
         f" The pictures show a few of the simulated points. The Monte Carlo error of the simulated"
         f" shares is at most {100 * shares.mcse.max():.1g} percentage points."

@@ -33,6 +33,7 @@ def paint(view: View, canvas: Canvas) -> str:
         for ax in (above, below):
             ax.axvline(best.formula, **style.QUANTITIES["noise"])
     return (
+        "The loss decides the best guess: the mean, the median or the likeliest class. "
         "Above: the distribution of a skewed response, and of a class. Below: the expected loss of"
         " always making the same guess, by formula and by simulation. The dashed lines are at the"
         " mean, the median and the likeliest class, and each passes through its loss's minimum."

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from biasvar.figures import scales, style
+from biasvar.figures import scales
 from biasvar.figures.canvas import Canvas, Plot, Plots
-from biasvar.figures.marks import BEST, Pen
+from biasvar.figures.marks import Pen
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
-from biasvar.tables.words import capital
+from biasvar.tables.words import capital, listed
 
 
 def plots(view: View) -> Plots:
@@ -25,20 +25,34 @@ def plots(view: View) -> Plots:
 
 
 def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
-    pen, losses = Pen(view), view.manifest["losses"]
-    for ax, loss in zip(canvas.panels(len(losses)), losses, strict=True):
+    losses = [loss for loss in view.manifest["losses"] if view.target(loss) in view.metrics]
+    pen = Pen(view, (path.curve(view.target(loss)) for path in paths for loss in losses))
+    axes, winners = canvas.panels(len(losses)), {}
+    canvas.like_first = {"y": axes[:1]}
+    for ax, loss in zip(axes, losses, strict=True):
         x, metric = scales.complexity_axis(ax, paths[0]), view.target(loss)
-        curves = [path.curve(metric) for path in paths]
-        for path, curve in zip(paths, curves, strict=True):
-            name, best = path.model["name"], path.least(metric)
-            pen.line(ax, x, curve, plain(name), **view.look(name))
-            ax.plot(x[best], curve.value[best], label=style.STAR, **BEST)
-        pen.frame(ax, curves, curves)
+        scored = [path for path in paths if path.curve(metric).exists]
+        for path in scored:
+            pen.line(ax, x, path.curve(metric), plain(path.name), **view.look(path.model["name"]))
+            pen.star(ax, x, path, metric)
+        curves = [path.curve(metric) for path in scored]
+        pen.frame(ax, curves, [] if metric in view.maximised else curves)
         words = view.manifest["loss_details"][loss]["words"]
-        ax.set(title=f"{capital(words)} loss", ylabel=view.label(metric))
+        words = words if metric in view.maximised else f"{words} loss"
+        ax.set(title=capital(words), ylabel=pen.axis_label(view.label(metric)))
+        if scored:
+            best = min(scored, key=lambda path: path.cost(metric).min())
+            setting = best.setting(best.best_by(metric), 2)
+            winners[words] = plain(best.name if len(paths) > 1 else setting, 60, 1)
+    if len(set(winners.values())) > 1:
+        wins = listed(f"{winner} under {words}" for words, winner in winners.items())
+        lesson = f"The loss decides which fit is best: {wins}."
+    else:
+        lesson = f"Here the losses agree: {min(winners.values())} is best under each."
     return sentences(
-        "The same fits, scored under each loss. Flexibility grows to the right, and stars mark"
-        " each model's least error.",
+        lesson,
+        "The same fits are scored under each loss. Flexibility grows to the right, and stars mark"
+        " each model's best.",
         str(pen),
         view.omissions(paths),
     )

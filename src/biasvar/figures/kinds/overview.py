@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import LogNorm
@@ -13,10 +12,11 @@ from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
 from biasvar.figures.view import MODELS, PANELS, RANKINGS, View
-from biasvar.figures.words import number, plain, sentences
+from biasvar.figures.words import number, plain, sentences, spoken
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import contests
+from biasvar.tables.words import listed
 
 ROWS = 50
 RATIOS = (1, 1.5, 2, 3)
@@ -29,7 +29,9 @@ def plots(view: View) -> Plots:
     full = len(view.rows) == len(view.scenarios) * len(view.models)
     if len(view.manifest["axes"]) > 1 and len(view.models) > 1 and full:
         in_trends = 0
-    if len(view.scenarios) > max(RANKINGS, in_trends) or view.asked:
+    if view.target() in view.metrics and (
+        view.asked or len(view.scenarios) > max(RANKINGS, in_trends)
+    ):
         tables = ("summary", "tuned", "comparison")
         yield Plot("Error in each scenario", tables, paint)
 
@@ -38,9 +40,10 @@ def paint(view: View, canvas: Canvas) -> str:
     scenarios, models = evenly(view.scenarios, ROWS), list(view.models)[:MODELS]
     errors, untuned = tuned_errors(view, scenarios, models)
     bold = leaders(view, scenarios, models)
-    least = np.fmin.reduce(errors, axis=1 if len(models) > 1 else None, keepdims=True)
-    ratio = np.minimum((errors + 1e-200) / (least + 1e-200), 2 * RATIOS[-1])  # 0 ÷ 0 counts as 1
-    halves = 2 if len(scenarios) > 25 and len(models) <= 3 else 1
+    costs = 1 - errors if view.target() in view.maximised else errors
+    least = np.fmin.reduce(costs, axis=1 if len(models) > 1 else None, keepdims=True)
+    ratio = np.minimum((costs + 1e-200) / (least + 1e-200), 2 * RATIOS[-1])  # 0 ÷ 0 counts as 1
+    halves = 2 if len(scenarios) > 25 and len(models) <= 3 and not canvas.given else 1
     rows, axes = math.ceil(len(scenarios) / halves), canvas.panels(halves)
     canvas.resize(0.155 * rows + (1.7 if len(models) > 3 else 1.2))  # slanted names need room
     for half, ax in enumerate(axes):
@@ -48,21 +51,36 @@ def paint(view: View, canvas: Canvas) -> str:
         mesh = cells(ax, errors[part], ratio[part], bold[part])
         labels = [plain(view.place(scenario), 50 - 7 * halves, 1) for scenario in scenarios[part]]
         scales.name_rows(ax, labels, 50, guides=False)
-        scales.name_columns(ax, [plain(name, 22, 1) for name in models], 55 if halves == 1 else 18)
+        scales.name_columns(ax, [plain(view.name(name), 22, 1) for name in models])
         ax.set_ylim(rows - 0.5, -0.5)
-        ax.tick_params(labelsize=7)
-    bar = canvas.figure.colorbar(mesh, ax=axes, extend="max", shrink=min(1, 12 / rows), pad=0.02)
+        ax.tick_params(labelsize=7 * style.text_scale())
+    label = "÷ the row's least" if len(models) > 1 else "÷ the least"
+    label = f"Shortfall {label}" if costs is not errors else label
+    bar = scales.colour_bar(axes[-1], mesh, label, min(1, 12 / rows), extend="max")
     bar.set_ticks(RATIOS, labels=[f"{value}×" for value in RATIOS])
     bar.minorticks_off()
-    bar.set_label("÷ the row's least" if len(models) > 1 else "÷ the least")
     return sentences(
-        f"Each tuned model's test {view.measure()}.",
-        "Bold marks the least in a row, and any that a paired 95% interval does not tell from it."
+        lesson(view, models, errors, costs),
+        f"Each cell is a tuned model's {view.words(view.target())}.",
+        "Bold marks the best in a row, and any that a paired 95% interval does not tell from it."
         if bool(bold.any())
         else "",
         "Where no cross-validation tuned it, a model is at its best complexity." if untuned else "",
         view.scope(scenarios, list(view.models)[MODELS:]),
     )
+
+
+def lesson(view: View, models: list[str], errors: Floats, costs: Floats) -> str:
+    if len(models) == 1:
+        low, high = spoken(np.nanmin(errors)), spoken(np.nanmax(errors))
+        return f"The scenario matters: {view.words(view.target())} runs from {low} to {high}."
+    wins = np.bincount(np.nan_to_num(costs, nan=np.inf).argmin(axis=1), minlength=len(models))
+    order = [j for j in np.argsort(-wins, kind="stable") if wins[j]]
+    names = [plain(view.name(models[j]), 40, 1) for j in order]
+    if len(order) == 1:
+        return f"In every scenario shown, {names[0]} has the best {view.words(view.target())}."
+    counts = listed(f"{name} in {wins[j]}" for name, j in zip(names, order, strict=True))
+    return f"No model is best everywhere: of {len(errors)} scenarios, the lead goes to {counts}."
 
 
 def tuned_errors(
@@ -100,8 +118,16 @@ def cells(ax: Axes, errors: Floats, ratio: Floats, bold: np.ndarray) -> QuadMesh
     for (i, j), error in np.ndenumerate(errors):
         if np.isfinite(error):
             weight = "bold" if bold[i, j] else "normal"
-            ax.text(j, i, number(error), weight=weight, size=6.5, **style.CELL)
+            ax.text(
+                j,
+                i,
+                number(error),
+                weight=weight,
+                size=6.5 * style.text_scale(),
+                color=style.INK,
+                **style.CELL,
+            )
     edges = (np.arange(count + 1) - 0.5 for count in errors.shape[::-1])
-    shades = sns.blend_palette(["#fbf7f2", "#ee9147"], as_cmap=True)
+    shades = style.shades("#fbf7f2", "#ee9147")
     norm = LogNorm(RATIOS[0], RATIOS[-1])
     return ax.pcolormesh(*edges, ratio, cmap=shades, norm=norm, edgecolor="white", linewidth=0.5)

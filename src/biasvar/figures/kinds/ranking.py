@@ -1,24 +1,27 @@
-"""Tuned models, ranked: beside their paired distance from the best, or their form and size."""
+"""Tuned models, ranked: beside their paired distance from the best, or their flexibility."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from biasvar.arrays import Floats
 from biasvar.figures import marks, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
-from biasvar.figures.families import families
-from biasvar.figures.paths import floats
+from biasvar.figures.families import families, tuned
+from biasvar.figures.paths import Path, curve_of, floats
 from biasvar.figures.view import RANKINGS, View
-from biasvar.figures.words import number, plain, sentences
+from biasvar.figures.words import plain, sentences, spoken
 from biasvar.tables.manifest import ModelEntry
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import comparisons
-from biasvar.tables.words import scores_probabilities
+from biasvar.tables.words import listed, scores_probabilities
 
 MODELS = 24
 BEATEN, TIED = "Clearly worse than the best", "Not told apart from the best"
-FORMS = {True: "parametric", False: "non-parametric", None: "not known"}
+FORMS: dict[bool | None, tuple[str, style.Look]] = {
+    True: ("Parametric", {"marker": "o", "color": style.BLUE}),
+    False: ("Non-parametric", {"marker": "s", "color": style.ORANGE}),
+    None: ("Form not known", {"marker": "^", "color": style.GREY}),
+}
 # The modules of scikit-learn, by the form of their estimators.
 PARAMETRIC = ("linear_model", "discriminant_analysis", "naive_bayes", "neural_network")
 NON_PARAMETRIC = ("tree", "ensemble", "neighbors", "svm", "kernel_ridge", "gaussian_process")
@@ -31,59 +34,99 @@ def plots(view: View) -> Plots:
         yield Plot("Tuned models, ranked", ("tuned", "comparison"), paint)
 
 
+def ranked(view: View, rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `tuned` under one loss, from the best down."""
+    lower = view.manifest["loss_details"][rows["loss"].iloc[0]]["better"] == "lower"
+    return rows.sort_values("error", ascending=lower, kind="stable").head(MODELS)
+
+
 def paint(view: View, canvas: Canvas) -> str:
-    tuned = view.tuned.dropna(subset="error")
-    groups = list(tuned.groupby(["scenario", "loss"], sort=False, observed=True))
+    table = view.tuned.dropna(subset="error")
+    groups = [ranked(view, rows) for _, rows in table.groupby(["scenario", "loss"], sort=False)]
     if len(groups) > RANKINGS:
-        groups = evenly([g for g in groups if g[0][1] == view.loss] or groups, RANKINGS)
-    counts = [min(len(rows), MODELS) for _, rows in groups]
-    paired = max(counts) > 1
+        groups = evenly([g for g in groups if g["loss"].iloc[0] == view.loss] or groups, RANKINGS)
+    paired = max(map(len, groups)) > 1 and not canvas.given
     columns = 2 if paired else 1
-    axes = canvas.rows(*counts, columns=columns)
+    axes = canvas.rows(*map(len, groups), columns=columns)
+    canvas.like_first = {"x": axes[::columns], "y": axes}
     scenarios = {scenario["label"]: scenario for scenario in view.scenarios}
-    shown, cut = set(), False
-    for i, ((scenario, loss), rows) in enumerate(groups):
-        rows = rows.sort_values("error", kind="stable").head(MODELS)
-        left = axes[i * columns]
-        cut |= errors(left, view, rows, loss)
-        left.set_title(plain(view.place(scenarios[scenario]), 60, 1), loc="left")
+    pen, pairs = marks.Pen(view), comparisons(view)
+    for i, rows in enumerate(groups):
+        scenario = rows["scenario"].iloc[0]
+        errors(pen, axes[i * columns], rows)
+        scales.title(axes[i * columns], view.place(scenarios[scenario]))
         if paired:
-            pairs = comparisons(view).query("scenario == @scenario and loss == @loss")
-            gaps(axes[2 * i + 1], rows, pairs)
-        shown.update(rows["model"])
-    if len(canvas.labelled()) == 1:  # one kind of mark needs no key
+            gaps(axes[2 * i + 1], rows, against_the_best(pairs, rows))
+    if set(canvas.entries()) in ({BEATEN}, {TIED}):  # one kind of mark needs no key
         canvas.key = {}
+    shown = {name for rows in groups for name in rows["model"]}
     return sentences(
-        f"Each model's error once tuned; bars are {view.interval}.",
-        "On the right, its distance from the best, with a 95% interval from paired differences;"
-        " a filled dot is clearly worse, and a ring's interval includes 0."
+        lesson(view, groups, pairs),
+        f"Dots are the tuned models' errors, and bars are {view.interval}.",
+        "On the right is each one's distance from the best, with a 95% interval from paired"
+        " differences; a filled dot is clearly worse."
         if paired
         else "",
-        "An error that would dwarf the rest is written at the edge." if cut else "",
+        str(pen),
         view.scope(
-            [scenarios[scenario] for (scenario, _), _ in groups],
+            [scenarios[rows["scenario"].iloc[0]] for rows in groups],
             [name for name in view.models if name not in shown],
         ),
     )
 
 
-def errors(ax: Axes, view: View, rows: pd.DataFrame, loss: str) -> bool:
-    error, half = floats(rows["error"]), view.reach * floats(rows["se"])
-    marks.dots(ax, error, np.arange(len(rows)), half, color=style.RUST)
-    source = "Cross-validated" if rows["basis"].iloc[0] == "cv" else "Test"
+def against_the_best(pairs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """The comparison of the first of these models with each of them."""
+    for column in ("scenario", "loss", "model"):
+        pairs = pairs[pairs[column] == rows[column].iloc[0]]
+    return pairs.set_index("other").reindex(rows["model"])
+
+
+def lesson(view: View, groups: list[pd.DataFrame], pairs: pd.DataFrame) -> str:
+    rows, where = groups[0], "In the first panel, " if len(groups) > 1 else "Once tuned, "
+    best, measure = rows.iloc[0], view.measure(rows["loss"].iloc[0])
+    name = plain(view.name(best["model"]), 60, 1)
+    score = f"{where}{name} has {'the best' if len(rows) > 1 else 'a'} {measure}"
+    score += f"{',' if len(rows) > 1 else ' of'} about {spoken(best['error'])}"
+    if floats(rows.get("beats_baseline", pd.Series([1])))[0] == 0:
+        return f"{score}, but does not clearly beat the baseline, which ignores the predictors."
+    if curve_of(rows, "error", "se").wild:
+        usual = ranked(view, rows.assign(error=rows["median"].fillna(rows["error"])))
+        name = plain(view.name(usual["model"].iloc[0]), 60, 1)
+        return f"{where}{name} has the best median {measure}; a few wild fits decide some means."
+    rivals = against_the_best(pairs, rows).iloc[1:]
+    if len(tied := rivals.index[floats(rivals["beats"]) != 1]):
+        names = listed(plain(view.name(other), 40, 1) for other in tied)
+        return f"{score}, but cannot be told apart from {names}."
+    return f"{score}, and clearly so." if len(rivals) else f"{score}."
+
+
+def errors(pen: marks.Pen, ax: Axes, rows: pd.DataFrame) -> None:
+    view, loss, y = pen.view, rows["loss"].iloc[0], np.arange(len(rows))
+    curve, half = curve_of(rows, "error", "se"), view.reach * floats(rows["se"])
+    marks.dots(ax, curve.value, y, half, color=style.RUST)
+    for place, name in enumerate(rows["model"]):
+        if name in view.options.colors:
+            own = style.PART + plain(view.name(name))
+            marks.dots(ax, curve.value[[place]], y[[place]], half[[place]], own, zorder=3.5)
+    if (heavy := curve.heavy & np.isfinite(curve.median)).any():
+        ax.plot(curve.median[heavy], y[heavy], "o", color=style.RUST, mfc="white", label=style.RING)
+        pen.remark("Where a few wild fits decide a mean, its bar is not to be trusted.")
+    baseline = floats(rows.get("baseline", pd.Series([np.nan])))[0]
+    if baseline < 2.5 * np.nanmax(curve.value):  # further off, it would only squeeze the rest
+        ax.axvline(baseline, label="Baseline", zorder=1, **style.QUANTITIES["noise"])
+    sources = {"cv": "Cross-validated", "nested": "Cross-validated"}
     scored = " of the probabilities" if scores_probabilities(view.manifest, loss) else ""
-    ax.set_xlabel(f"{source} {view.measure(loss)}{scored}")
-    scales.name_rows(ax, list(rows["model"]))
-    return marks.rein_in(ax, error, half, edge(rows))
+    ax.set_xlabel(f"{sources.get(rows['basis'].iloc[0], 'Test')} {view.measure(loss)}{scored}")
+    scales.name_rows(ax, [view.name(name) for name in rows["model"]])
+    if marks.rein_in(ax, curve.value, half, edge(rows)):
+        pen.remark("An error that would dwarf the rest is written at the edge.")
 
 
 def gaps(ax: Axes, rows: pd.DataFrame, pairs: pd.DataFrame) -> None:
-    pairs = pairs[pairs["model"] == rows["model"].iloc[0]].set_index("other").reindex(rows["model"])
-    gap, half, y = -floats(pairs["difference"]), floats(pairs["half_width"]), np.arange(len(rows))
-    for chosen, label, face in (
-        (floats(pairs["beats"]) == 1, BEATEN, style.INK),
-        (floats(pairs["beats"]) == 0, TIED, "white"),
-    ):
+    gap, y = np.abs(floats(pairs["difference"])), np.arange(len(rows))
+    half, beaten = floats(pairs["half_width"]), floats(pairs["beats"])
+    for chosen, label, face in ((beaten == 1, BEATEN, style.INK), (beaten == 0, TIED, "white")):
         if chosen.any():
             marks.dots(ax, gap[chosen], y[chosen], half[chosen], label, color=style.INK, mfc=face)
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
@@ -110,43 +153,64 @@ def is_parametric(model: ModelEntry) -> bool | None:
 
 
 def interpretability_plots(view: View) -> Plots:
-    rows = view.tuned.query("loss == @view.loss").dropna(subset="error")
-    if len(rows) and view.asked:
-        rows = rows[rows["scenario"] == rows["scenario"].iloc[0]]
-        title = "Flexibility beside interpretability"
-        yield Plot(title, ("tuned",), paint_forms, rows)
+    rows = view.tuned[view.tuned["loss"] == view.loss].dropna(subset="error")
+    if view.asked and len(rows):
+        rows = ranked(view, rows[rows["scenario"] == rows["scenario"].iloc[0]])
+        yield Plot("Flexibility beside interpretability", ("tuned", "summary"), paint_forms, rows)
+
+
+def flexibility(view: View, path: Path | None, trace: float) -> float:
+    """A tuned model's degrees of freedom: by covariance if that was measured, or else its trace."""
+    if path is None or not path.curve("df_covariance").exists:
+        return trace
+    return float(tuned(view, [path], "df_covariance")[0].value[0])
 
 
 def paint_forms(view: View, canvas: Canvas, rows: pd.DataFrame) -> str:
-    ranked = rows.sort_values("error", kind="stable")
-    rows = ranked.head(MODELS)
-    error, form, size, df = canvas.rows(len(rows), columns=4, widths=(3.4, 2, 2, 2))
-    errors(error, view, rows, view.loss)
-    error.set_title("Accuracy")
-    for y, name in enumerate(rows["model"]):
-        parametric = is_parametric(view.models[name])
-        colour = "#737373" if parametric is None else style.INK
-        form.text(0.5, y, FORMS[parametric], ha="center", va="center", color=colour)
-    form.set(title="Form", xlim=(0, 1), ylim=error.get_ylim())
-    form.set_axis_off()
-    bars(size, floats(rows["size"]), "Parameters")
-    bars(df, floats(rows["df"]), "Effective df")
+    [scenario] = [s for s in view.scenarios if s["label"] == rows["scenario"].iloc[0]]
+    paths = {path.model["name"]: path for path in view.paths(scenario)}
+    traces = zip(rows["model"], floats(rows["df"]), strict=True)
+    rows = rows.assign(df=[flexibility(view, paths.get(name), trace) for name, trace in traces])
+    best, rows = rows.iloc[0], rows.sort_values("df", kind="stable")
+    flexible, accurate = canvas.rows(len(rows), columns=2)
+    canvas.like_first = {"x": [flexible]}
+    pen, df, y = marks.Pen(view), floats(rows["df"]), np.arange(len(rows))
+    errors(pen, accurate, rows)
+    forms = np.array([is_parametric(view.models[name]) for name in rows["model"]])
+    for form, (label, look) in FORMS.items():
+        if (own := (forms == form) & np.isfinite(df)).any():
+            flexible.plot(df[own], y[own], ls="none", ms=6, label=label, **look)
+    for place, value in enumerate(df):
+        if np.isfinite(value):
+            flexible.annotate(
+                spoken(value), (value, place), (6, 0), textcoords="offset points", va="center"
+            )
+    if scales.wide(df, 8):
+        scales.logarithmic(flexible, "x")
+    flexible.margins(x=0.15)
+    scales.name_rows(flexible, [view.name(name) for name in rows["model"]])
+    scales.name_rows(accurate, [""] * len(rows))
+    flexible.set(title="Flexibility", xlabel="Effective degrees of freedom")
+    accurate.set_title("Accuracy")
     return sentences(
-        "Tuned models from the most accurate down. A parametric model with few parameters can be"
-        " read term by term; effective degrees of freedom say how flexible the tuned fit is. A"
-        " dash marks a number that the model does not define or report.",
+        lesson_of_forms(view, best, rows),
+        "Tuned models run from the most rigid down. A parametric model with few degrees of freedom"
+        " can be read term by term, and a flexible non-parametric one cannot.",
+        "Add `df_covariance` to `metrics` to place every model." if np.isnan(df).any() else "",
         f"Bars on the errors are {view.interval}.",
-        view.scope(
-            [s for s in view.scenarios if s["label"] == rows["scenario"].iloc[0]],
-            list(ranked["model"][MODELS:]),
-        ),
+        str(pen),
+        view.scope([scenario], [name for name in view.models if name not in set(rows["model"])]),
     )
 
 
-def bars(ax: Axes, values: Floats, title: str) -> None:
-    widths = np.nan_to_num(values)
-    drawn = ax.barh(range(len(values)), widths, height=0.55, color=style.GREY)
-    ax.bar_label(drawn, [number(v) if np.isfinite(v) else "–" for v in values], padding=3)
-    scales.name_rows(ax, [""] * len(values))
-    ax.set(title=title, xlim=(0, 1.4 * widths.max() or 1))
-    ax.set_axis_off()
+def lesson_of_forms(view: View, best: pd.Series, rows: pd.DataFrame) -> str:
+    """`rows` run from the most rigid."""
+    name, rigid = (plain(view.name(row["model"]), 60, 1) for row in (best, rows.iloc[0]))
+    if not np.isfinite(best["df"]):
+        return f"The most accurate model is {name}."
+    if name == rigid:
+        return f"Here accuracy costs nothing in simplicity: {name} is the most rigid, and the best."
+    return (
+        f"Accuracy costs simplicity: the best model, {name}, uses about {spoken(best['df'])}"
+        f" degrees of freedom, where {rigid} uses {spoken(rows['df'].iloc[0])}."
+    )

@@ -10,33 +10,42 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
+from biasvar.tables.manifest import ScenarioEntry
 
 REFITS = 20
 Column = tuple[Path, int]
 
 
 def plots(view: View) -> Plots:
-    scenarios = samples.curve_examples(view) if view.gives("truth") else []
-    if not scenarios:
-        return
-    varied = view.varied(scenarios[0])[: 6 if view.asked else 2]
+    scenarios = samples.curve_examples(view) if view.gives("function") and len(view.fits) else []
+    for scenario in scenarios if view.options.scenario else scenarios[:1]:
+        for columns in filter(None, grouped(view, scenario)):
+            last = columns[-1][0]
+            of = f": {plain(last.name, 60, 1)}" if len(last.whole) > 1 else ""
+            yield Plot(
+                f"Bias and variance at each x{of}", ("fits", "pointwise"), paint, columns[:6]
+            )
+
+
+def grouped(view: View, scenario: ScenarioEntry) -> list[list[Column]]:
+    """Each figure's fits: a path's landmarks, or the models that have one complexity."""
+    varied = view.varied(scenario)[: 6 if view.asked else 2]
     groups = [[(path, i) for i in path.landmarks(path.stored(view.fits))] for path in varied]
-    fixed = [(p, 0) for p in view.paths(scenarios[0]) if len(p) == 1 and p.stored(view.fits)]
+    fixed = [(p, 0) for p in view.paths(scenario) if len(p.whole) == 1 and p.stored(view.fits)]
+    if view.options.complexities:
+        return groups
     if len(fixed) != 1 or not groups:
-        groups.insert(0, fixed[:4])
-    elif not any(np.isclose(path.df[i], fixed[0][0].df[0]) for path, i in groups[0]):
-        groups[0] = fixed + groups[0]
-    for columns in filter(None, groups):
-        name = plain(columns[-1][0].model["name"], 60, 1)
-        title = "Bias and variance at each x" + (f": {name}" if len(columns[-1][0]) > 1 else "")
-        tables = ("fits", "pointwise")
-        yield Plot(title, tables, paint, columns)
+        return [fixed[:4], *groups]
+    if not any(np.isclose(path.df[i], fixed[0][0].df[0]) for path, i in groups[0]):
+        groups[0] = fixed + groups[0]  # a lone yardstick stands beside the first path
+    return groups
 
 
 def paint(view: View, canvas: Canvas, columns: list[Column]) -> str:
     count, scenario = len(columns), columns[0][0].scenario
     axes = canvas.panels(2 * count, count, 1.7, heights=(3, 2))
     tops, bottoms = axes[:count], axes[count:]
+    canvas.like_first = {"y": tops}
     grids = [path.select(view.pointwise, i).query("on_grid") for path, i in columns]
     for top, bottom, grid, (path, i) in zip(tops, bottoms, grids, columns, strict=True):
         drawn = faint_fits(top, path.select(view.fits, i), grid)
@@ -46,7 +55,8 @@ def paint(view: View, canvas: Canvas, columns: list[Column]) -> str:
             "color": "#006b4e",
         }
         top.plot(grid["x1"], grid["mean_fit"], label="Mean fit", **mean)
-        for metric, label in (("bias2", "Bias²"), ("variance", "Variance")):
+        for metric in ("bias2", "variance"):
+            label = view.label(metric)
             bottom.plot(grid["x1"], grid[metric], label=label, **style.QUANTITIES[metric])
         scales.title(top, *path.heading(i))
         bottom.set_xlabel(samples.predictor(scenario, 0))
@@ -55,6 +65,7 @@ def paint(view: View, canvas: Canvas, columns: list[Column]) -> str:
     tops[0].set_ylabel(samples.response(scenario))
     bottoms[0].set_ylabel("Squared error")
     return sentences(
+        lesson(columns, grids),
         f"Top: each faint line is the fit to one of {drawn} training sets, so together they show"
         " the spread between replicates, not a Monte Carlo interval. Bottom, from all replicates:"
         " bias² is the squared gap between the mean fit and the truth, and variance is that"
@@ -64,12 +75,29 @@ def paint(view: View, canvas: Canvas, columns: list[Column]) -> str:
     )
 
 
+def lesson(columns: list[Column], grids: list[pd.DataFrame]) -> str:
+    bias, variance = (np.array([grid[m].median() for grid in grids]) for m in ("bias2", "variance"))
+    names = [
+        plain(f"{path.name} at {path.setting(i, 2)}" if path.setting(i) else path.name, 60, 1)
+        for path, i in columns
+    ]
+    biased, variable = np.nan_to_num(bias).argmax(), np.nan_to_num(variance).argmax()
+    if biased == variable:
+        return (
+            "Bias is how far fits miss the truth on average, and variance is how far they scatter."
+        )
+    return (
+        f"The fits of {names[biased]} miss the truth in the same way each time, which is bias;"
+        f" those of {names[variable]} scatter, which is variance."
+    )
+
+
 def faint_fits(ax: Axes, rows: pd.DataFrame, grid: pd.DataFrame) -> int:
     """Draw the first replicates' fits, and count them."""
     curves = rows.pivot(index="replicate", columns="point", values="prediction")
     y = curves.reindex(columns=grid["point"]).to_numpy(dtype=float)[:REFITS]
     lines = np.stack([np.broadcast_to(grid["x1"].to_numpy(), y.shape), y], axis=-1)
-    look = {"color": style.GREEN, "alpha": 0.25, "linewidth": 0.6}
+    look: style.Look = {"color": style.GREEN, "alpha": 0.25, "linewidth": 0.6}
     ax.add_collection(LineCollection(list(lines), label="One refit", **look))
     return len(y)
 

@@ -28,6 +28,7 @@ def images(view: View, canvas: Canvas) -> str:
         ax.set_title(title)
         ax.set_axis_off()
     return (
+        f"With no response to learn from, K-means sorts the pixels into {k} groups by colour. "
         "Each pixel is a point in red, green and blue, with no label. On the right it has the"
         " colour of its cluster's centre. K-means does not know where a pixel lies, so like colours"
         " share a cluster wherever they are."
@@ -44,6 +45,6 @@ def errors(view: View, canvas: Canvas) -> str:
     ax.set(xlabel="Clusters, K", ylabel="Mean squared distance to the centre", ylim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
     return (
-        "This is a training error, so it only falls. With no response there is no test error to"
-        " turn it upwards, and K is a matter of judgement."
+        "More clusters always lower the error, so it cannot choose K. It is a training error, and"
+        " with no response there is no test error to turn it upwards."
     )

@@ -8,10 +8,10 @@ from biasvar.figures import marks, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
-from biasvar.figures.words import sentences
+from biasvar.figures.words import sentences, spoken
 
 # Each rule's label, its offset within a selector's row, and its look.
-RULES = {
+RULES: dict[str, tuple[str, float, style.Look]] = {
     "min": ("Minimum", -0.17, {"color": style.INK, "marker": "o"}),
     "one_se": ("One standard error", 0.17, {"color": style.GREEN, "marker": "s", "mfc": "white"}),
 }
@@ -27,8 +27,9 @@ def plots(view: View) -> Plots:
 
 
 def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
-    selectors = view.manifest["selectors"][:8]
+    selectors = view.manifest["selectors"][:12]
     axes = canvas.panels(3 * len(paths), 3, 0.9 + 0.24 * len(selectors))
+    canvas.like_first = {"x": axes[::3]}
     for row, path in enumerate(paths):
         picked, regret, optimism = axes[3 * row : 3 * row + 3]
         choices(picked, path, path.select(view.selection).query("loss == @view.loss"), selectors)
@@ -45,6 +46,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
         scales.name_rows(picked, [view.selector_label(selector) for selector in selectors])
         scales.title(regret, ", ".join(view.heading(path, paths)))
     return sentences(
+        lesson(view, paths),
         "Left: the median choice, in a pale bar that holds the middle 80% of replicates' choices."
         " Middle: regret, the chosen fit's test error minus the least on its path. Right: optimism,"
         " that test error minus the score that won.",
@@ -53,14 +55,38 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     )
 
 
+def lesson(view: View, paths: list[Path]) -> str:
+    means = paths[0].select(view.selection_summary).query("loss == @view.loss and rule == 'min'")
+    regret = means.set_index("selector")["regret"].dropna().sort_values()
+    if regret.empty:
+        return "A complexity that is chosen from the data is seldom the best one."
+    costs = [
+        f"{spoken(regret[selector])} for {view.manifest['selector_details'][selector]['label']}"
+        for selector in dict.fromkeys(regret.index[[0, -1]])
+    ]
+    span = f"from {costs[0]} to {costs[1]}" if len(costs) > 1 else costs[0]
+    where = " in the first row" if len(paths) > 1 else ""
+    return f"Choosing from the data has a price: by the minimum rule{where}, the regret is {span}."
+
+
 def choices(ax: Axes, path: Path, rows: pd.DataFrame, selectors: list[str]) -> None:
     x = scales.complexity_axis(ax, path)
-    place = rows["position"].map({position: i for i, position in enumerate(path.positions)})
+    if path.others:  # a choice anywhere in the grid counts, by its first parameter
+        place = rows["complexity"].map({value: i for i, value in enumerate(path.complexity)})
+    else:
+        place = rows["position"].map({position: i for i, position in enumerate(path.positions)})
     for (selector, rule), picks in place.dropna().groupby([rows["selector"], rows["rule"]]):
         if selector in selectors:
-            _, offset, look = RULES[rule]
+            label, offset, look = RULES[rule]
             low, middle, high = x[np.quantile(picks, [0.1, 0.5, 0.9], method="nearest").astype(int)]
             y = selectors.index(selector) + offset
-            ax.plot([low, high], [y, y], color=look["color"], alpha=0.25, linewidth=4.5)
-            ax.plot(middle, y, **look)
+            ax.plot(
+                [low, high],
+                [y, y],
+                color=look["color"],
+                alpha=0.25,
+                linewidth=4.5,
+                label=style.PART + label,
+            )
+            ax.plot(middle, y, label=style.PART + label, **look)
     ax.axvline(x[path.best], color=style.RUST, linewidth=1, label=style.STAR, zorder=1)

@@ -1,59 +1,129 @@
-"""Each model's test error as a bar of noise, bias and variance: for fits with no path to draw."""
+"""Errors as stacks of their parts: noise, bias and variance, or the three sources of variance."""
 
 import numpy as np
+from matplotlib.axes import Axes
 
+from biasvar.arrays import Floats
 from biasvar.figures import marks, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
 from biasvar.figures.parts import Parts, decompositions
-from biasvar.figures.paths import Path
+from biasvar.figures.samples import Exhibit
 from biasvar.figures.view import View
-from biasvar.figures.words import sentences
+from biasvar.figures.words import plain, sentences
 from biasvar.tables.thinning import evenly
 
 BARS = 24
+SOURCES: dict[str, tuple[str, style.Look]] = {
+    "variance_x": ("which x were drawn", {"color": style.SKY}),
+    "variance_noise": ("the noise in y", {"color": style.ORANGE, "hatch": "////"}),
+    "variance_seed": ("the method's own randomness", {"color": style.VIOLET, "hatch": "...."}),
+}
+
+
+def exhibits(view: View) -> list[Exhibit]:
+    """Each model at its best, or at the complexities listed, unless another model is that fit."""
+    most = BARS if view.options.scenario else BARS // 2
+    found = []
+    for scenario in evenly(view.scenarios, max(1, most // len(view.models))):
+        paths = view.paths(scenario)
+        for path in paths:
+            places = range(len(path)) if path.narrowed_from else [path.best]
+            found += [(path, i) for i in places if not any(path.repeats(i, p) for p in paths)]
+    return found[:BARS]
 
 
 def plots(view: View) -> Plots:
     fixed = sum(len(path) == 1 for path in view.paths(view.scenarios[0]))
-    wanted = (fixed > 1 or not view.varying) and not families(view)
-    if (wanted or view.asked) and (parts := decompositions(view)):
-        scenarios = evenly(view.scenarios, max(1, BARS // 2 // len(view.models)))
-        paths = [path for s in scenarios for path in view.paths(s)][:BARS]
-        for each in parts[: 1 if view.varying else 2]:
-            title = f"What each model's {each.measure.replace('Error', 'error')} is made of"
-            yield Plot(title, ("summary",), paint, each, paths)
+    if view.asked or ((fixed > 1 or not view.varying) and not families(view)):
+        shown = exhibits(view)
+        found = [parts for parts in decompositions(view) if parts.bias]
+        for parts in (
+            found[: 1 if view.varying else 2] if len(shown) > (0 if view.asked else 1) else []
+        ):
+            title = f"What each model's {parts.measure.replace('Error', 'error')} is made of"
+            yield Plot(title, ("summary",), paint, parts, shown)
 
 
-def paint(view: View, canvas: Canvas, parts: Parts, paths: list[Path]) -> str:
-    [ax] = canvas.rows(len(paths))
-    total, bias, variance, floor = (
-        np.array([path.column(metric, "estimate")[path.best] for path in paths])
-        for metric in parts.metrics
-    )
-    y = np.arange(len(paths))
-    bars: style.Look = {"height": 0.6, "edgecolor": "white", "linewidth": 0}
-    bias = np.maximum(bias, -floor)  # a heavy tail can put it far below 0
-    ax.barh(y, floor, color=style.FAINT, label=view.label(parts.floor), **bars)
-    ax.barh(y, bias, left=floor, color=style.BLUE, label=view.label(parts.bias), **bars)
-    label = view.label(parts.variance)
-    ax.barh(y, variance, left=floor + bias, color=style.ORANGE, hatch="////", label=label, **bars)
-    half = [view.reach * path.curve(parts.total).se[path.best] for path in paths]
-    label = view.label(parts.total)
-    marks.dots(ax, total, y, np.array(half), label, color=style.INK, marker="D", markersize=3)
-    edge = 3 * max((t for t, h in zip(total, half, strict=True) if h < t / 2), default=0)
-    if cut := bool(np.nanmax(total) > edge > 0):
-        ax.set_xlim(right=edge)
-    ax.set_xlim(left=0)
-    ax.set_xlabel(parts.measure)
-    names = [", ".join(view.heading(path, paths, path.best)) for path in paths]
-    scales.name_rows(ax, names, 40, guides=False)
+def paint(view: View, canvas: Canvas, parts: Parts, shown: list[Exhibit]) -> str:
+    looks: dict[str, style.Look] = {
+        parts.floor: {"color": style.FAINT},
+        parts.bias: {"color": style.BLUE},
+        parts.variance: {"color": style.ORANGE, "hatch": "////"},
+    }
+    rest = stacks(view, canvas, shown, looks, parts.total)
+    canvas.axes[0].set_xlabel(parts.measure)
+    bias, variance = (estimates(shown, metric) for metric in (parts.bias, parts.variance))
+    names = row_names(view, shown)
+    if np.all(bias > variance) or np.all(bias <= variance):
+        lesson = f"Above the {view.words(parts.floor)}, the error here is mostly"
+        lesson += " bias." if bias[0] > variance[0] else " variance."
+    else:
+        order = np.argsort(np.nan_to_num(bias - variance))
+        lesson = (
+            f"Models err in different ways: {plain(names[order[-1]], 60, 1)} mostly by bias, and"
+            f" {plain(names[order[0]], 60, 1)} mostly by variance."
+        )
+    return sentences(lesson, parts.identity, rest)
+
+
+def source_plots(view: View) -> Plots:
+    if view.metrics.issuperset(SOURCES) and (shown := exhibits(view)):
+        if len(shown) == 1 and len(path := shown[0][0]) > 1:
+            shown = [(path, i) for i in evenly(range(len(path)), 8)]
+        yield Plot("Where the variance comes from", ("summary",), paint_sources, shown)
+
+
+def paint_sources(view: View, canvas: Canvas, shown: list[Exhibit]) -> str:
+    rest = stacks(view, canvas, shown, {m: look for m, (_, look) in SOURCES.items()}, "variance")
+    canvas.axes[0].set_xlabel(view.label("variance"))
+    most = int(np.nan_to_num(estimates(shown, "variance")).argmax())
+    parts = {words: estimates(shown, metric)[most] for metric, (words, _) in SOURCES.items()}
     return sentences(
-        parts.identity,
-        "A model with a grid is shown at its best complexity."
-        if any(len(p) > 1 for p in paths)
-        else "",
-        f"Error bars are {view.interval}.",
-        "Bars that would dwarf the rest run off the edge." if cut else "",
-        view.omissions(paths),
+        f"The variance is greatest for {plain(row_names(view, shown)[most], 80, 1)}, and its"
+        f" largest part there comes from {max(parts, key=parts.__getitem__)}.",
+        "A fit varies with which x were drawn, with the noise in y and with its own random"
+        " choices, and the three parts add up to its variance.",
+        rest,
     )
+
+
+def estimates(shown: list[Exhibit], metric: str) -> Floats:
+    return np.array([path.column(metric, "estimate")[i] for path, i in shown])
+
+
+def row_names(view: View, shown: list[Exhibit]) -> list[str]:
+    paths = [path for path, _ in shown]
+    return [", ".join(view.heading(path, paths, i)) for path, i in shown]
+
+
+def stacks(
+    view: View, canvas: Canvas, shown: list[Exhibit], looks: dict[str, style.Look], total: str
+) -> str:
+    """A bar of these metrics for each fit, and their total. Gives what a caption must explain."""
+    [ax] = canvas.rows(len(shown))
+    y, left = np.arange(len(shown)), np.zeros(len(shown))
+    for metric, look in looks.items():
+        widths = np.maximum(np.nan_to_num(estimates(shown, metric)), -left)  # bias² can be wild
+        bars: style.Look = {"height": 0.6, "edgecolor": "white", "linewidth": 0}
+        ax.barh(y, widths, left=left, label=view.label(metric), **bars | look)
+        left = left + widths
+    sums = estimates(shown, total)
+    half = np.array([view.reach * path.curve(total).se[i] for path, i in shown])
+    marks.dots(ax, sums, y, half, view.label(total), color=style.INK, marker="D", markersize=3)
+    scales.name_rows(ax, row_names(view, shown), 48, guides=False)
+    at_best = any(len(path) > 1 and i == path.best and not path.narrowed_from for path, i in shown)
+    return sentences(
+        "A model with one bar is at its best complexity." if at_best else "",
+        f"Error bars are {view.interval}.",
+        "Bars that would dwarf the rest run off the edge." if cut_off(ax, sums, half) else "",
+        view.omissions([path for path, _ in shown]),
+    )
+
+
+def cut_off(ax: Axes, sums: Floats, half: Floats) -> bool:
+    """End the axis at three times the longest bar that is well measured, if any goes further."""
+    edge = 3 * sums[half < sums / 2].max(initial=0)
+    cut = bool(np.any(sums > edge) and edge > 0)
+    ax.set_xlim(0, edge if cut else None)
+    return cut

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.ticker import MaxNLocator
 
 from biasvar.arrays import Floats
 from biasvar.figures import samples, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
-from biasvar.figures.words import sentences
+from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry
 
 
@@ -25,13 +24,13 @@ def plots(view: View) -> Plots:
 
 def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
     scenario = exhibits[0][0].scenario
-    points = samples.first_sample(view, scenario, 300)
+    points = samples.first_sample(view, scenario, 300).dropna(subset=["x1", "x2"])
     sheets = [
-        (path.heading(i), samples.gridded(path.select(view.surfaces, i), "prediction"))
+        (path.heading(i), samples.gridded(samples.one_fit(view, path, i), "prediction"))
         for path, i in exhibits
     ]
     heights = points["y"].to_numpy(dtype=float)
-    if view.gives("truth"):
+    if view.gives("function") and not canvas.given:
         truth = samples.gridded(exhibits[0][0].select(view.surfaces, exhibits[0][1]), "true_value")
         sheets.insert(0, (("Truth", ""), truth))
         heights = np.append(heights, truth[2])
@@ -46,17 +45,27 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
         sheet(ax, grid, points, limits)
         dress(ax, scenario)
         scales.title(ax, *heading)
-    canvas.figure.set_layout_engine(None)  # it cannot see the labels of three-dimensional axes
-    margin = 0.4 / canvas.figure.get_figheight()
-    canvas.figure.subplots_adjust(0.01, margin / 2, 0.95, 1 - margin, wspace=0.16, hspace=0.24)
     cut = np.nanmin(fitted) < limits[0] or np.nanmax(fitted) > limits[1]
     return sentences(
-        "The true surface, and each fit to one training set."
-        if view.gives("truth")
-        else "Each model's fit to the data.",
+        lesson(view, exhibits),
+        f"Each model is fitted to {view.source}.",
         "Stems join the training points to the surface.",
         "A surface is flattened where it would leave the box." if bool(cut) else "",
         view.omissions([path for path, _ in exhibits]),
+    )
+
+
+def lesson(view: View, exhibits: list[samples.Exhibit]) -> str:
+    target = view.target()
+    path, i = min(exhibits, key=lambda exhibit: exhibit[0].cost(target)[exhibit[1]])
+    name = plain(f"{path.name} at {path.setting(i, 2)}" if path.setting(i) else path.name, 80, 1)
+    if len(exhibits) == 1:
+        return (
+            "With two predictors a fit is a surface, and the stems are what it leaves unexplained."
+        )
+    return (
+        "A surface can be too stiff to follow the data, or loose enough to follow their noise:"
+        f" of these, {name} has the {view.extreme(target)} {view.words(target)}."
     )
 
 
@@ -67,8 +76,15 @@ def sheet(
 
     a, b, z = grid
     z = np.clip(z, *limits)
-    colours = {"cmap": sns.color_palette("crest_r", as_cmap=True), "vmin": limits[0]}
-    mesh = {"rstride": 2, "cstride": 2, "edgecolor": "white", "linewidth": 0.15, "alpha": 0.8}
+    colours = {"cmap": style.shades("#2c3172", "#1d6c8a", "#40908e", "#a5cd90"), "vmin": limits[0]}
+    stride = 2 if len(a) > 30 else 1
+    mesh = {
+        "rstride": stride,
+        "cstride": stride,
+        "edgecolor": "white",
+        "linewidth": 0.15,
+        "alpha": 0.8,
+    }
     ax.plot_surface(*np.meshgrid(a, b), z, vmax=limits[1], rasterized=True, **colours, **mesh)
     x1, x2, y = (points[name].to_numpy(dtype=float) for name in ("x1", "x2", "y"))
     foot = interpn((b, a), z, np.column_stack([x2, x1]), bounds_error=False)
@@ -83,13 +99,13 @@ def sheet(
 def dress(ax: Any, scenario: ScenarioEntry) -> None:
     ax.view_init(elev=24, azim=-66)
     ax.set_box_aspect((1, 1, 0.8), zoom=0.98)
-    ax.tick_params(labelsize=7, pad=-3)
+    ax.tick_params(labelsize=7 * style.text_scale(), pad=-3)
     ax.tick_params(axis="z", pad=-1)
     ax.patch.set_visible(False)
     names = *(samples.predictor(scenario, j) for j in (0, 1)), samples.response(scenario)
     for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), names, strict=True):
         axis.set_major_locator(MaxNLocator(3 if axis is ax.yaxis else 4, steps=[1, 2, 5, 10]))
-        axis.set_label_text(name, fontsize=8)
+        axis.set_label_text(name)
         axis.labelpad = -6 if axis is ax.xaxis else -3
         axis.set_pane_color("#f6f6f6")
     near, far = ax.get_ylim()  # a tick at the near corner would run into the last one of x1

@@ -3,53 +3,94 @@
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.figures import scales
+from biasvar.figures import lessons, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import Family, at_best, error_axis, families, tuned
 from biasvar.figures.marks import Pen, look
 from biasvar.figures.parts import Parts, decompositions
+from biasvar.figures.paths import Path
 from biasvar.figures.view import MODELS, PANELS, View, arranged
-from biasvar.figures.words import plain, sentences
+from biasvar.figures.words import number, plain, sentences, spoken
 from biasvar.tables.thinning import evenly
 
 
 def plots(view: View) -> Plots:
     for i, group in enumerate(families(view)):
-        axis, shown = group[0].axis, evenly(group, PANELS)
-        if i == 0 and decompositions(view) and not view.asked:  # there, a lone model says more
-            shown = [family for family in shown if len(family.paths(view)) > 1]
+        axis, shown = group[0].axis, [f for f in evenly(group, PANELS) if f.paths(view)]
+        if i == 0 and decompositions(view) and axis != "n" and not view.asked:
+            shown = [f for f in shown if len(f.paths(view)) > 1]  # a lone model's parts say more
         if shown and (view.asked or axis != "p" or "closed_form" not in view.listed):
             title = "Learning curves" if axis == "n" else f"Error against {axis}"
             yield Plot(title, ("summary", "tuned"), paint, shown)
 
 
-def decomposition_plots(view: View) -> Plots:
-    if (groups := families(view)) and (parts := decompositions(view)):
-        title = f"Bias and variance against {groups[0][0].axis}"
-        yield Plot(title, ("summary",), paint_parts, parts[0], groups[0])
-
-
 def paint(view: View, canvas: Canvas, group: list[Family]) -> str:
-    pen, shown = Pen(view), []
+    """A line for each model and metric. The first metric has the model's look."""
+    usual = [view.target(), view.floor()]
+    if group[0].axis == "n" and len(view.models) <= 4:
+        usual.append(view.metric("train"))
+    metrics = view.curves(usual)
+    lead, *rest = [metric for metric in metrics if metric != view.floor()] or metrics
+    lines = [list(family.paths(view).values())[:MODELS] for family in group]
+    pen = Pen(view, (tuned(view, paths, lead)[0] for panel in lines for paths in panel))
     axes = canvas.panels(len(group))
-    for ax, family in zip(axes, group, strict=True):
-        lines, curves = list(family.paths(view).items())[:MODELS], []
-        for name, paths in lines:
-            curves.append(tuned(pen, paths))
-            pen.line(ax, family.x(paths), curves[-1], plain(name), **view.look(name))
-            shown += paths
-        if lines:
-            paths = max((paths for _, paths in lines), key=len)
-            floor = at_best(paths, view.floor())
-            if np.any(floor.value > 0):
-                label = view.label(view.floor())
-                ax.plot(family.x(paths), floor.value, label=label, **look(view, view.floor()))
-            error_axis(pen, ax, curves, floor)
+    for ax, family, panel in zip(axes, group, lines, strict=True):
+        curves = []
+        for paths in panel:
+            own, name = view.look(paths[0].model["name"]), plain(paths[0].name)
+            for turn, metric in enumerate([lead, *rest]):
+                curve, remark = tuned(view, paths, metric)
+                curves.append(curve)
+                pen.remark(remark)
+                label = f"{name}, {view.options.labels.get(metric, view.words(metric))}"
+                lesser: style.Look = {"linestyle": (0, (1, turn)), "mfc": "white", "linewidth": 1.1}
+                if turn:
+                    pen.line(ax, family.x(paths), curve, label, band=False, **own | lesser)
+                else:
+                    pen.line(ax, family.x(paths), curve, name, **own)
+        longest = max(panel, key=len)
+        floor = at_best(longest, view.floor())
+        if floored := view.floor() in metrics and view.floor() != lead and np.any(floor.value > 0):
+            label = view.label(view.floor())
+            ax.plot(family.x(longest), floor.value, label=label, **look(view, view.floor()))
+        error_axis(pen, ax, curves, floor if floored else None)
         family.set_axis(ax)
         scales.title(ax, family.name)
-    scales.label_rows(axes, view.label(view.target()))
-    opening = f"{view.label(view.target())} as {group[0].axis} grows."
-    return sentences(opening, str(pen), view.omissions(shown))
+    scales.label_rows(axes, pen.axis_label(view.axis_label([lead, *rest])))
+    return sentences(
+        lesson(pen, group[0], lines[0], lead),
+        f"A line with only a model's name is its {view.words(lead)}." if rest else "",
+        str(pen),
+        view.omissions([path for panel in lines for paths in panel for path in paths]),
+    )
+
+
+def lesson(pen: Pen, family: Family, lines: list[list[Path]], metric: str) -> str:
+    """Of the first panel: who leads at each end, and how far the leader moves."""
+    view = pen.view
+    values = {paths[0].name: pen.shown(tuned(view, paths, metric)[0]).value for paths in lines}
+    first, last = (
+        lessons.leader(view, {name: curve[end] for name, curve in values.items()}, metric)
+        for end in (0, -1)
+    )
+    low, high = (number(family.scenarios[end]["axes"][family.axis]) for end in (0, -1))
+    opening = f"As {family.axis} grows from {low} to {high}"
+    opening += f" ({plain(family.name, 60, 1)})" if family.name else ""
+    if first != last and view.manifest["metrics"][metric]["better"]:
+        return f"{opening}, the lead in {view.words(metric)} passes from {first} to {last}."
+    moves = [
+        f"from {spoken(curve[0])} to {spoken(curve[-1])} for {plain(name, 40, 1)}"
+        for name, curve in values.items()
+        if len(values) < 3 or plain(name, 60, 1) == last
+    ]
+    return f"{opening}, {view.words(metric)} goes {', and '.join(moves)}."
+
+
+def part_plots(view: View) -> Plots:
+    group = [family for group in families(view)[:1] for family in group if family.paths(view)]
+    if group and (parts := decompositions(view)):
+        title = f"Bias and variance against {group[0].axis}"
+        yield Plot(title, ("summary",), paint_parts, parts[0], group)
 
 
 def beside_the_peak(errors: Floats) -> float:
@@ -59,29 +100,55 @@ def beside_the_peak(errors: Floats) -> float:
 
 
 def paint_parts(view: View, canvas: Canvas, parts: Parts, group: list[Family]) -> str:
-    pen = Pen(view)
+    pen, metrics = Pen(view), view.curves(parts.metrics)
     width = max(len(family.paths(view)) for family in evenly(group, PANELS))
-    chosen = evenly(group, max(1, PANELS // max(width, 1)))
+    chosen = evenly(group, max(1, PANELS // width))
     cells, columns = arranged(
         [[(family, paths) for paths in family.paths(view).values()][:MODELS] for family in chosen]
     )
     axes = canvas.panels(len(cells), columns)
     for ax, (family, paths) in zip(axes, cells, strict=True):
-        curves = {metric: at_best(paths, metric) for metric in parts.metrics}
-        if not np.any(curves[parts.floor].value > 0):
+        curves = {metric: at_best(paths, metric) for metric in metrics}
+        if parts.floor in curves and not np.any(curves[parts.floor].value > 0):
             del curves[parts.floor]
+        total = at_best(paths, parts.total)
+        if total.wild and parts.bias in curves:  # there, the estimate of bias² is only noise
+            bias = curves[parts.bias]
+            wild = total.heavy & (total.value > beside_the_peak(total.value))
+            curves[parts.bias] = bias._replace(value=np.where(wild, np.nan, bias.value))
         pen.metrics(ax, family.x(paths), curves)
-        pen.frame(ax, list(curves.values()), [curves[parts.total]], True, beside_the_peak)
+        totals = [total] if parts.total in curves else []
+        pen.frame(ax, list(curves.values()), totals, True, beside_the_peak)
         family.set_axis(ax)
-        scales.title(ax, paths[0].model["name"], family.name)
+        scales.title(ax, paths[0].name, family.name)
     scales.align(axes, [family.name for family, _ in cells])
-    scales.label_rows(axes, parts.measure)
+    scales.label_rows(axes, view.axis_label(metrics) if view.options.curves else parts.measure)
     shown = [path for _, paths in cells for path in paths]
+    varied = any(len(path) > 1 for path in shown)
     return sentences(
+        lesson_of_parts(view, parts, cells),
         parts.identity,
-        "A model with a grid is at its best complexity in each scenario."
-        if any(len(path) > 1 for path in shown)
-        else "",
+        "A model with a grid is at its best complexity in each scenario." if varied else "",
         str(pen),
         view.omissions(shown),
     )
+
+
+def lesson_of_parts(view: View, parts: Parts, cells: list[tuple[Family, list[Path]]]) -> str:
+    """Which part is the larger at the far end of each panel."""
+    axis, ends = cells[0][0].axis, [paths[-1] for _, paths in cells]
+    if not parts.bias:
+        return f"Part of the error at each {axis} is the variance between training sets."
+    biased = [
+        path.curve(parts.bias).value[path.best] > path.curve(parts.variance).value[path.best]
+        for path in ends
+    ]
+    opening = f"At the largest {axis}, the error that a better fit could remove is mostly"
+    if len(set(biased)) == 1:
+        return f"{opening} {'bias' if biased[0] else 'variance'}."
+    names = [
+        plain(f"{paths[0].name} ({family.name})" if family.name else paths[0].name, 80, 1)
+        for family, paths in cells
+    ]
+    bias, variance = names[biased.index(True)], names[biased.index(False)]
+    return f"{opening} bias for {bias}, but variance for {variance}."

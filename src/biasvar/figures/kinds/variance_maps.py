@@ -1,16 +1,15 @@
 """A regression on two predictors: where on the plane each fit is biased, and where it varies."""
 
 import numpy as np
-import seaborn as sns
 
 from biasvar.figures import samples, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
-from biasvar.figures.words import number, sentences
+from biasvar.figures.words import number, plain, sentences
 
 
 def plots(view: View) -> Plots:
-    scenarios = view.examples(2) if view.gives("truth") else []
+    scenarios = view.examples(2) if view.gives("function") and len(view.pointwise) else []
     if not scenarios or (scenarios[0]["classes"] and not view.asked):
         return
     if exhibits := samples.exhibits(view, scenarios[0], 4):
@@ -28,19 +27,29 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
     steps = np.outer(10 ** (np.floor(np.log10(high)) + np.arange(-3, 2)), [1, 3]).ravel()
     levels = np.append(0, steps[steps < 3.3 * high][-6:])  # 0, then such as 0.1, 0.3, 1, 3, 10, 30
     for row, metric in ((axes[:count], "bias2"), (axes[count:], "variance")):
-        shades = sns.blend_palette(["white", style.QUANTITIES[metric]["color"], style.INK], 9)
+        colour = view.options.colors.get(metric, style.QUANTITIES[metric]["color"])
+        shades = style.shades("white", colour, style.INK)(np.linspace(0, 1, 9))
         for ax, table in zip(row, tables, strict=True):
             a, b, z = samples.gridded(table, metric)
             filled = ax.contourf(a, b, np.maximum(z, 0), levels, colors=shades, extend="max")
             ax.spines[:].set_visible(True)
             ax.tick_params(labelleft=ax is row[0], labelbottom=metric == "variance")
-        bar = canvas.figure.colorbar(filled, ax=row, label=view.label(metric), pad=0.02)
+        bar = scales.colour_bar(row[-1], filled, view.label(metric))
         bar.set_ticks(levels.tolist(), labels=[number(level) for level in levels])
     for top, bottom, (path, i) in zip(axes[:count], axes[count:], exhibits, strict=True):
         scales.title(top, *path.heading(i))
         bottom.set_xlabel(samples.predictor(scenario, 0))
     scales.label_rows(axes, samples.predictor(scenario, 1))
+    grid = tables[-1]
+    inner = [grid[x].between(*grid[x].quantile([0.15, 0.85])) for x in ("x1", "x2")]
+    middle, edges = (
+        grid["variance"][(inner[0] & inner[1]) == side].mean() for side in (True, False)
+    )
+    where = (
+        "near the edges, where it has data on one side only" if edges > middle else "in the middle"
+    )
     return sentences(
+        f"Errors are not spread evenly: {plain(exhibits[-1][0].name, 60, 1)} varies most {where}.",
         "Bias² (top) and variance (bottom) of the prediction at each point, over all replicates"
         " and on one logarithmic scale. Darker is worse.",
         view.omissions([path for path, _ in exhibits]),

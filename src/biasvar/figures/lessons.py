@@ -1,0 +1,67 @@
+"""The first sentence of a caption: what the figure shows of this study, worked out from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from biasvar.figures.paths import Path
+from biasvar.figures.view import View
+from biasvar.figures.words import plain
+from biasvar.tables.words import listed
+
+
+def named(path: Path) -> str:
+    return plain(path.name, 40, 1)
+
+
+def turns(path: Path, metric: str) -> bool:
+    """Whether the metric is best between the ends of the path."""
+    return 0 < path.whole.best_by(metric) < len(path.whole) - 1
+
+
+def falls(path: Path, metric: str) -> bool:
+    """Whether it is better at the flexible end than at the rigid one."""
+    cost = path.whole.cost(metric)
+    cost = cost[np.isfinite(cost)]
+    return len(cost) > 1 and cost[-1] < cost[0]
+
+
+def best_places(view: View, paths: Sequence[Path], metric: str) -> str:
+    """Such as "at k = 15", or "at df = 3 (Nearly linear) and df = 9 (Wiggly)"."""
+    settings = [path.whole.setting(path.whole.best_by(metric), 2) for path in paths]
+    if len(set(settings)) == 1:
+        return f"at {plain(settings[0], 60, 1)}"
+    if len(paths) > 4:
+        return "at the stars"
+    where = (", ".join(p for p in view.heading(path, paths) if p != path.held) for path in paths)
+    pairs = zip(settings, where, strict=True)
+    return "at " + listed(f"{plain(setting, 60, 1)} ({plain(w, 60, 1)})" for setting, w in pairs)
+
+
+def of_errors(view: View, paths: Sequence[Path]) -> str:
+    target, train = view.target(), view.metric("train")
+    best = f"{view.words(target)} is {view.extreme(target)} {best_places(view, paths, target)}"
+    turning = sum(turns(path, target) for path in paths)
+    if target != train and 2 * turning >= len(paths) and all(falls(p, train) for p in paths):
+        return f"A more flexible fit does better on its own rows, but not on new ones: {best}."
+    if not turning:
+        return f"The best fit is at an end of the grid: {best}."
+    return f"The best fit is neither the most rigid nor the most flexible: {best}."
+
+
+def of_parts(view: View, paths: Sequence[Path], total: str, bias: str, variance: str) -> str:
+    best = f"{view.words(total)} is least {best_places(view, paths, total)}"
+    if any(falls(path, variance) for path in paths):
+        trade = "Bias and variance together set the best complexity" if bias else "Variance moves"
+    elif bias and all(np.nanmin(p.curve(bias).value) < p.curve(bias).value[0] for p in paths):
+        trade = "Flexibility trades bias for variance"
+    else:
+        trade = "Flexibility adds variance"
+    return f"{trade}: {best}."
+
+
+def leader(view: View, scores: dict[str, float], metric: str) -> str:
+    """The name with the best score."""
+    sign = -1 if metric in view.maximised else 1
+    best = min(scores, key=lambda name: np.nan_to_num(sign * scores[name], nan=np.inf))
+    return plain(best, 60, 1)
