@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biasvar import usercode
+from biasvar.environment import distributions
 from biasvar.seeds import digest
 from biasvar.user_modules import imported_names, read
 
@@ -32,7 +33,10 @@ REPORTING = ("biasvar.report.*",)
 INERT_LIBRARIES = {"biasvar", "annotated_types", "threadpoolctl"}
 INERT_FILE = "methods/__init__.py"
 # The keys of a study file, and of its manifest, that change no Parquet table.
-PRESENTATION = {"title", "aims", "figures", "figure_size"}
+PRESENTATION = {
+    *("title", "aims", "figures", "default_figures", "figure_size", "figure_style"),
+    *("figure_formats", "tables", "versions", "processor"),
+}
 
 
 @dataclass
@@ -83,10 +87,9 @@ class Sources:
                     files.add(file)
                     names += self._file(file)[1]
         imported = {name.partition(".")[0] for name in seen} - INERT_LIBRARIES
-        libraries = [name for top in imported for name in _distributions().get(top, ())]
         return Code(
             {str(file): self._file(file)[0] for file in files - {PACKAGE / INERT_FILE}},
-            {name: self._version(name) for name in libraries},
+            {name: self._version(name) for name in distributions(imported)},
         )
 
 
@@ -149,6 +152,3 @@ def _own_files(module: str) -> list[Path]:
     else:
         files = [place.with_suffix(".py"), place / "__init__.py"]
     return list(filter(Path.is_file, files))
-
-
-_distributions = cache(metadata.packages_distributions)

@@ -1,0 +1,45 @@
+"""The software and the processor that results come from."""
+
+import platform
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from biasvar import usercode
+from biasvar.user_modules import imported_names, read
+
+
+def user_libraries(references: Iterable[str]) -> dict[str, str]:
+    """The version of each installed library that some user code is, or imports."""
+    modules = []
+    for reference in references:
+        if isinstance(reference, usercode.Held):
+            modules.append(getattr(reference.target, "__module__", None) or "")
+        elif ".py:" not in reference.lower():
+            modules.append(reference.replace(":", "."))
+        for file in usercode.sources(reference):
+            modules += imported_names(read(file) or b"")
+    return {name: metadata.version(name) for name in distributions(modules)}
+
+
+def distributions(modules: Iterable[str]) -> list[str]:
+    """The installed packages that hold these modules, by the names that pip knows."""
+    tops = {module.partition(".")[0] for module in modules}
+    return sorted({name for top in tops for name in _installed().get(top, ())})
+
+
+@cache
+def processor() -> str:
+    """Its model, where the system says so, and its architecture."""
+    model = platform.processor()
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                model = line.partition(":")[2].strip()
+                break
+    return f"{model} ({platform.machine()})" if model else platform.machine()
+
+
+_installed = cache(metadata.packages_distributions)
