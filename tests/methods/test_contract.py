@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from biasvar.methods import METHODS, Shape, Solver, Splits, built_in
+from biasvar.methods.base import take_responses, take_rows
+from biasvar.methods.preprocessed import preprocessed
 
 R, N, M = 3, 43, 7
 SEEDS = [11, 12, 13]
@@ -110,6 +112,7 @@ def test_the_fit_equals_literal_refitting(case):
     fit, literal = solver.fit(y, at), Solver.fit(solver, y, at)
     assert_same(fit.fitted, literal.fitted)
     assert_same(fit.predicted, literal.predicted)
+    assert_same(solver.predict(y, at), literal.predicted)
 
 
 @pytest.mark.parametrize("scheme", ["kfold", "loo", "monte_carlo"])
@@ -126,6 +129,64 @@ def test_held_out_responses_do_not_reach_their_predictions(case):
     for r, held in enumerate(splits.rows[:, :9]):
         changed[r][:, held] = y[r][:, held[::-1]]
     assert_same(solver.held_out(changed, splits)[..., :9], solver.held_out(y, splits)[..., :9])
+
+
+def test_a_repeated_row_counts_as_its_copy_would(case):
+    method, x, y, at = case
+    rng = np.random.default_rng(3)
+    rows = np.array([rng.permutation(np.r_[:N, rng.permutation(N)[:20]]) for _ in range(R)])
+    refitted = method.solver(x, SEEDS).refit(y, rows, at)
+    assert np.isfinite(refitted).any()
+    copies = method.solver(take_rows(x, rows), SEEDS)
+    y, first = take_responses(y, rows), (rows[:, None] == rows[..., None]).argmax(axis=-1)
+    literal = copies.predict(y, at)
+    assert_same(copies.refit(y, first, at), literal)
+    # These two derive something from all of x, which the copies change.
+    if method.parameter != "df" and not isinstance(method, built_in("neural_net")):
+        assert_same(refitted, literal)
+
+
+@pytest.mark.parametrize("rows", [[4], [4, 4, 4], [0, 7], [0, 7, 7, 9]])
+def test_too_few_rows_give_a_fit_or_a_failure(case, rows):
+    method, x, y, at = case
+    whole, few = method.solver(x, SEEDS), method.solver(x[:, rows], SEEDS)
+    paths = [whole.refit(y, np.tile(rows, (R, 1)), at), few.fit(y[..., rows], at).predicted]
+    assert {path.shape for path in paths} == {(R, y.shape[1], len(method.values), M)}
+    if (n := len(rows)) > 1:
+        splits = Splits(np.tile(np.arange(n), (R, 1)), np.arange(n + 1), n)
+        paths.append(few.held_out(y[..., rows], splits))
+    for path in paths:
+        assert not np.isinf(path).any()
+    if len(set(rows)) == 1:
+        expected = np.broadcast_to(y[:, :, None, rows[:1]], paths[0].shape)
+        known = ~np.isnan(paths[0]) & (method.classes == 0)
+        np.testing.assert_allclose(paths[0][known], expected[known], atol=1e-6)
+
+
+@pytest.mark.parametrize("scheme", ["kfold", "loo"])
+def test_scaling_in_each_split_equals_literal_refitting(case, scheme):
+    method, x, y, _ = case
+    x = x**3 * [5.0, 0.01][: x.shape[-1]]
+    solver = preprocessed(method, standardize=True, gaps=False).solver(x, SEEDS)
+    splits = splits_of(scheme)
+    assert_same(solver.held_out(y, splits), Solver.held_out(solver, y, splits))
+
+
+def test_a_scale_free_method_ignores_units(case):
+    method, x, y, at = case
+    solver, units = method.solver(x, SEEDS), np.array([5.0, 0.01][: x.shape[-1]])
+    if not (method.scale_free or solver.scale_free):
+        pytest.skip("it depends on scale")
+    assert_same(method.solver(x * units, SEEDS).predict(y, at * units), solver.predict(y, at))
+
+
+def test_the_penalty_of_a_df_gives_the_same_fit(case):
+    method, x, y, at = case
+    fit = method.solver(x[:1], SEEDS).fit(y, at[:1])
+    assert (fit.penalty is not None) == (method.parameter == "df")
+    if fit.penalty is not None:
+        same = replace(method, parameter="penalty", values=tuple(fit.penalty[0]))
+        assert_same(same.solver(x[:1], SEEDS).fit(y, at[:1]).predicted, fit.predicted)
 
 
 def test_a_linear_smoother_knows_its_matrix(case):

@@ -41,9 +41,22 @@ class Shape:
     distinct: int  # at most this many different rows of x
     spread: float = 1.0  # the predictors' root mean square deviation, as the method sees them
     narrowest: float = 1.0  # the least standard deviation among them, as a share of `spread`
+    widest: float = 1.0  # and the greatest
+    response_spread: float = 1.0  # about the standard deviation of y; 0.5 for classes
     points: int = 1000  # query points per replicate
     splits: int = 10  # K-fold and Monte Carlo splits per replicate
     leave_one_out: bool = False
+    queries_itself: bool = True  # whether the training rows are predicted too, as by `Solver.fit`
+
+    @property
+    def sites(self) -> int:
+        """At most this many of the training rows differ."""
+        return min(self.n, self.distinct)
+
+    @property
+    def queries(self) -> int:
+        """The distinct points that the fit on all rows predicts."""
+        return self.points + (self.sites if self.queries_itself else 0)
 
     @property
     def fits(self) -> int:
@@ -130,6 +143,8 @@ class Solver(ABC):
     A fit that fails raises nothing: it predicts NaN, and puts its reason in `failures`.
     """
 
+    scale_free = False  # on this x, rescaling the predictors in a split would change nothing
+
     def __init__(self, x: Floats) -> None:
         self.x = x
         # Why predictions are NaN, by (replicate in the batch, position on the path).
@@ -158,6 +173,29 @@ class Solver(ABC):
         """Predict each held-out row from the rest of its split. Gives (R, q, C, T)."""
         paths = [self.refit(y, kept, take_rows(self.x, held)) for kept, held in splits]
         return np.concatenate(paths, axis=-1)
+
+    def predict(self, y: Floats, at: Floats) -> Floats:
+        """Fit y (R, q, n) on all rows, and only predict `at` (R, m, p). Gives (R, q, C, m)."""
+        R, _, n = y.shape
+        return self.refit(y, np.broadcast_to(np.arange(n), (R, n)), at)
+
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats | None:
+        """A shortcut for `held_out` where each split first scales x by its own training rows.
+
+        x has variance 1 over all rows. Splits that are left as NaN are then refitted literally.
+        """
+        return None
+
+    def on(self, x: Floats, replicates: Ints) -> "Solver | None":
+        """A solver for preprocessed splits x of these replicates, if it must inherit from this one.
+
+        That is how the penalty that gives a df is kept in every split.
+        """
+        return None
+
+    def seen(self, points: Floats) -> Floats:
+        """Points (B or 1, m, p) in the units in which distances settle tied classes."""
+        return points
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -203,11 +241,25 @@ class Method(ABC):
         """Whether ŷ = Sy, with S from x alone. Any number of response columns is then allowed."""
         return False
 
+    @property
+    def scale_free(self) -> bool:
+        """Whether no prediction depends on the predictors' units, so that scaling is needless."""
+        return False
+
+    @property
+    def accepts_gaps(self) -> bool:
+        """Whether it takes NaN in x, which is otherwise filled in."""
+        return False
+
     def each(self, setting: str) -> tuple[Any, ...]:
         """A setting's value at each position of the path, whether it varies or is fixed."""
         if setting == self.parameter:
             return self.values
         return self.along.get(setting) or (getattr(self, setting),) * len(self.values)
+
+    def setting(self, name: str, value: Any) -> Any:
+        """A setting where `parameter` has this value. One that varies `along` gives its first."""
+        return value if name == self.parameter else self.each(name)[0]
 
     @property
     def decides(self) -> bool:
@@ -247,6 +299,10 @@ class Method(ABC):
         """The method whose fit to a whole population defines the true coefficients, if any does."""
         return self
 
+    def rescales(self, shape: Shape) -> bool:
+        """Whether its solver will have `held_out_rescaled`, or not need it. Only costs use this."""
+        return False
+
     def seconds(self, shape: Shape) -> float:
         """Rough CPU time for one replicate, cross-validation included. Sizes the jobs."""
         return len(self.values) * shape.fits * (100 * CALL + 10 * PASS * shape.n * shape.p)
@@ -254,6 +310,35 @@ class Method(ABC):
     def memory(self, shape: Shape) -> float:
         """Rough working bytes for one replicate, beside the arrays returned. Sizes the batches."""
         return 32.0 * (shape.n + shape.points) * shape.p
+
+
+def _forwarded(name: str) -> Any:
+    return property(lambda wrapper: getattr(wrapper.method, name))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wrapper(Method):
+    """A method made of another, with all of its traits but for those that a subclass overrides."""
+
+    method: Method
+
+    parametric = _forwarded("parametric")
+    stochastic = _forwarded("stochastic")
+    original_units = _forwarded("original_units")
+    selects = _forwarded("selects")
+    bags = _forwarded("bags")
+    linear = _forwarded("linear")
+    scale_free = _forwarded("scale_free")
+    accepts_gaps = _forwarded("accepts_gaps")
+    decides = _forwarded("decides")
+    lacks_probabilities = _forwarded("lacks_probabilities")
+    tie_metric = _forwarded("tie_metric")
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "classes", self.classes or self.method.classes)
+
+    def refusal(self, shape: Shape) -> str | None:
+        return self.method.refusal(shape)
 
 
 def site_memory(method: Method, shape: Shape) -> float:

@@ -15,6 +15,8 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "cont
 # For functions that only kernels call, and that allocate nothing: they count no references to their
 # arrays. Numba has no public switch for that, and inlining instead leaves `logistic` 20% slower.
 nested = numba.njit(**OPTIONS, _nrt=False)  # type: ignore[call-overload]
+# The same, for functions that are called millions of times with many arrays.
+inlined = numba.njit(**OPTIONS, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 def compiled(function: Callable[..., Any]) -> Any:

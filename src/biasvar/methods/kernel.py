@@ -35,7 +35,7 @@ class Kernel(Method):
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         """From about the distance to the nearest row, to a bandwidth that takes in all of them."""
         typical = (2 * shape.p) ** 0.5  # between two rows, in standard deviations
-        nearest = typical * min(shape.n, shape.distinct) ** (-1 / shape.p)
+        nearest = typical * shape.sites ** (-1 / shape.p)
         if self.kernel == "box":
             least, most = 0.8 * nearest, typical + 3
         else:
@@ -45,13 +45,15 @@ class Kernel(Method):
         return tuple(dict.fromkeys(float(f"{h:.{digits}g}") for h in bandwidths))
 
     def refusal(self, shape: Shape) -> str | None:
-        if min(shape.n, shape.distinct) > MOST_SITES:
+        if shape.sites > MOST_SITES:
             return f"its time grows as n², so it takes at most {MOST_SITES:,} rows; use knn"
         return None
 
+    def rescales(self, shape: Shape) -> bool:
+        return True
+
     def seconds(self, shape: Shape) -> float:
-        sites = min(shape.n, shape.distinct)
-        weights = len(self.values) * sites * (sites + shape.points + shape.held)
+        weights = len(self.values) * shape.sites * (shape.queries + shape.held)
         steps = max(2, self.classes) + (3 if self.kernel == "gaussian" else 0)
         return 200 * CALL + weights * steps * LANE
 

@@ -56,15 +56,18 @@ class Knn(Method):
     def unsupported(self, value: Any, shape: Shape) -> str | None:
         return f"k can be at most the {shape.rows} training rows" if value > shape.rows else None
 
+    def rescales(self, shape: Shape) -> bool:
+        return True
+
     def seconds(self, shape: Shape) -> float:
-        sites, p, width = min(shape.n, shape.distinct), shape.p, self._width(shape)
+        sites, p, width = shape.sites, shape.p, self._width(shape)
         search = min(sorting_seconds(sites, p, width), tree_seconds(sites, p, width))
         if p == 1:  # a walk along the sorted line
             search = 3 * PASS * width
         average = PASS * (width + len(self.values)) * max(2, self.classes)
         if not self.linear:  # a median merges each neighbour into a sorted list
             average = width * (15 * PASS + width * LANE)
-        return 200 * CALL + (sites + shape.points) * (search + average) + 2 * shape.held * average
+        return 200 * CALL + shape.queries * (search + average) + 2 * shape.held * average
 
     def memory(self, shape: Shape) -> float:
         listed = min((shape.n + shape.points) * self._width(shape), LISTED)

@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Ge
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Fit, Method, Parameter, Shape, Solver
+from biasvar.methods.base import Fit, Method, Parameter, Shape, Solver, Splits
 from biasvar.methods.basis.orthonormal import orthonormalise, rounding, uncentred, with_constant
 from biasvar.methods.basis.principal_axes import Columns, MinimumNorm
 from biasvar.methods.basis.projection import Projection, projection_seconds
@@ -56,6 +56,9 @@ class Linear(Method):
 
     def size(self, value: int | None, shape: Shape) -> int:
         return 1 + (shape.p if value is None else value)
+
+    def rescales(self, shape: Shape) -> bool:
+        return max(self._widths(shape.p)) < shape.rows
 
     def seconds(self, shape: Shape) -> float:
         widths, n = self._widths(shape.p), shape.n
@@ -140,6 +143,10 @@ class LeastSquares(Projection):
         estimate[..., absent] = spread[:, absent] = np.nan
         found = self.coefficients(estimate, spread, y[:, :, None] - fit.fitted)
         return replace(fit, coefficients=found)
+
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats:
+        """Scale matters only to a split that lowers the rank, which a projection leaves as NaN."""
+        return self.in_chunks(super().shortcut, y, splits, self.split_size)
 
     def shortcut(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
         path = super().shortcut(y, coordinates, held)

@@ -29,6 +29,7 @@ class Logistic(Method):
 
     parameters: ClassVar = {"degree": Parameter(Count, 1), "penalty": Parameter(NonNegative, -1)}
     parametric: ClassVar = True
+    shares: ClassVar = ("degree", "penalty")
 
     degree: Count = 1
     penalty: NonNegative = 0.0
@@ -36,12 +37,11 @@ class Logistic(Method):
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         from biasvar.methods.iterative.logistic_solver import LogisticSolver
 
-        return LogisticSolver(x, [self.setting(value) for value in self.values])
+        return LogisticSolver(x, self._path)
 
-    def setting(self, value: Any) -> tuple[int, float]:
-        """The degree and penalty at one point of the path."""
-        degree = value if self.parameter == "degree" else self.degree
-        return degree, value if self.parameter == "penalty" else self.penalty
+    @property
+    def _path(self) -> list[tuple[int, float]]:
+        return list(zip(self.each("degree"), self.each("penalty"), strict=True))
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         if self.parameter == "degree":
@@ -56,10 +56,12 @@ class Logistic(Method):
     def refusal(self, shape: Shape) -> str | None:
         if not self.classes:
             return "it needs classes; for a numeric response use linear or sigmoid"
-        return None if self.parameter == "degree" else self.oversized(self.degree, shape)
+        return (
+            None if self.parameter == "degree" else self.oversized(min(self.each("degree")), shape)
+        )
 
     def unsupported(self, value: Any, shape: Shape) -> str | None:
-        degree, penalty = self.setting(value)
+        degree, penalty = self.setting("degree", value), self.setting("penalty", value)
         if penalty and degree > MOST_PENALISED_DEGREE:
             return f"with a penalty the degree is at most {MOST_PENALISED_DEGREE}"
         terms = min(comb(shape.p + degree, degree), shape.distinct)
@@ -80,24 +82,27 @@ class Logistic(Method):
         return max(self.classes - 1, 1) * comb(shape.p + degree, degree)
 
     def size(self, value: Any, shape: Shape) -> int:
-        return self.coefficients(self.setting(value)[0], shape)
+        return self.coefficients(self.setting("degree", value), shape)
 
     def estimand(self) -> Method:
-        return replace(self, parameter=None, values=(None,), degree=1, penalty=0.0)
+        return replace(self, parameter=None, values=(None,), along={}, degree=1, penalty=0.0)
+
+    def rescales(self, shape: Shape) -> bool:
+        return not any(self.each("penalty"))
 
     def seconds(self, shape: Shape) -> float:
         seconds = 300 * CALL
-        for value in self.values:
-            size, penalty = self.size(value, shape), self.setting(value)[1]
+        for degree, penalty in self._path:
+            size = self.coefficients(degree, shape)
             hessians = 1 if penalty else 12  # without a penalty, every step needs a new one
             row = (5 * self.classes + size) * PASS + hessians * size * size * PRODUCT / 2
             seconds += (1 + shape.fits) * (3 * CALL + shape.n * row)
         return seconds
 
     def memory(self, shape: Shape) -> float:
-        sizes = [self.size(value, shape) for value in self.values]
+        sizes = [self.coefficients(degree, shape) for degree in self.each("degree")]
         terms = [size // max(self.classes - 1, 1) for size in sizes]
-        columns = sum(terms) if self.parameter == "degree" else terms[0]
+        columns = sum(set(terms))
         chances = 4 * self.classes * len(sizes)
         hessians = (2 + 6 * len(sizes)) * max(sizes) ** 2
         return 8.0 * ((shape.n + shape.points) * (8 * columns + 8 + chances) + hessians)

@@ -35,6 +35,7 @@ class NeuralNet(Method):
     default_parameter: ClassVar = "width"
     parametric: ClassVar = True
     stochastic: ClassVar = True
+    shares: ClassVar = tuple(GRIDS)
 
     width: Count = 16
     epochs: Count = 500
@@ -44,15 +45,12 @@ class NeuralNet(Method):
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         from biasvar.methods.iterative.neural_net_solver import NetSolver
 
-        path = [self.setting(value) for value in self.values]
-        return NetSolver(x, seeds, path, self.activation, self.classes)
+        return NetSolver(x, seeds, self._path, self.activation, self.classes)
 
-    def setting(self, value: Any) -> tuple[int, int, float]:
-        """The width, epochs and weight decay at one point of the path."""
-        width, epochs, decay = (
-            value if self.parameter == name else getattr(self, name) for name in GRIDS
-        )
-        return width, epochs, decay
+    @property
+    def _path(self) -> list[tuple[int, int, float]]:
+        """The width, epochs and weight decay at each position."""
+        return list(zip(*map(self.each, GRIDS), strict=True))
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         return GRIDS[self.parameter] if self.parameter else self.values
@@ -60,21 +58,23 @@ class NeuralNet(Method):
     def unsupported(self, value: Any, shape: Shape) -> str | None:
         if self.size(value, shape) > MOST_WEIGHTS:
             return f"a net has at most {MOST_WEIGHTS:,} weights; lower the width"
-        if self.setting(value)[1] > MOST_EPOCHS:
+        if self.setting("epochs", value) > MOST_EPOCHS:
             return f"a net trains for at most {MOST_EPOCHS:,} epochs"
         return None
 
     def size(self, value: Any, shape: Shape) -> int:
-        width, outputs = self.setting(value)[0], column_count(self.classes)
-        return width * (shape.p + 1) + outputs * (width + 1)
+        return self._weights(self.setting("width", value), shape)
+
+    def _weights(self, width: int, shape: Shape) -> int:
+        return width * (shape.p + 1) + column_count(self.classes) * (width + 1)
 
     def seconds(self, shape: Shape) -> float:
-        runs = [max(self.values)] if self.parameter == "epochs" else self.values
-        work = sum(self.setting(value)[1] * (self.size(value, shape) + 25) for value in runs)
+        longest = {(width, decay): epochs for width, epochs, decay in sorted(self._path)}
+        work = sum(epochs * (self._weights(w, shape) + 25) for (w, _), epochs in longest.items())
         return shape.fits * work * (shape.n + 32) * LANE / 2  # single precision
 
     def memory(self, shape: Shape) -> float:
-        width = max(self.setting(value)[0] for value in self.values)
-        weights = sum(self.size(value, shape) for value in self.values)
+        width = max(self.each("width"))
+        weights = sum(self._weights(each, shape) for each in self.each("width"))
         columns = 4 * width + 8 * (shape.p + 1) + 4 * (self.classes + 1) * len(self.values)
         return 8.0 * ((shape.n + shape.points) * columns + 8 * weights)

@@ -33,6 +33,7 @@ class Polynomial(Method):
     default_parameter: ClassVar = "degree"
     parametric: ClassVar = True
     linear = True
+    scale_free = True
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         return PolynomialSolver(x, np.array(self.values, dtype=int))

@@ -1,13 +1,13 @@
 """Ridge regression: RSS + penalty·‖β‖², with a free intercept."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Fit, Shape, Solver
+from biasvar.methods.base import Fit, Shape, Splits, take_rows
 from biasvar.methods.basis.orthonormal import TRUSTED_GROWTH, uncentred
 from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
@@ -27,7 +27,7 @@ class Ridge(PenalisedMethod):
     default_parameter: ClassVar = "penalty"
     parametric: ClassVar = True
 
-    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+    def smoother(self, x: Floats) -> "RidgeSolver":
         axes = principal_axes(x)
         return RidgeSolver(x, axes, self.penalties(axes.spectrum))
 
@@ -50,6 +50,9 @@ class Ridge(PenalisedMethod):
 
     def estimand(self) -> "Ridge":
         return replace(self, parameter="penalty", values=(0.0,) * len(self.values))
+
+    def rescales(self, shape: Shape) -> bool:
+        return shape.p < shape.rows
 
     def seconds(self, shape: Shape) -> float:
         n, p, C = shape.n, shape.p, len(self.values)
@@ -103,6 +106,44 @@ class RidgeSolver(PenalisedSmoother):
             solve_shifted(G[r, s], right[r, s], shifts[r], scale[r]) for r, s in np.ndindex(R, S)
         ]
         path = np.reshape(slopes, (R, S, -1, C, k)) @ (Z - mu).mT[:, :, None]
+        return np.moveaxis(path + level[..., None], 1, 3)
+
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats | None:
+        (_, n, p), C = self.x.shape, self.penalties.shape[1]
+        if p >= n - np.diff(splits.bounds).max():
+            return None
+        return self.in_chunks(self._rescaled, y, splits, lambda v: (v + 4 * p) * (p + C))
+
+    @cached_property
+    def _gram(self) -> Floats:
+        """Of the centred predictors, (B, p, p)."""
+        centred = self.x - self.axes.centre[:, None]
+        return centred.mT @ centred
+
+    def _rescaled(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
+        """Take the held-out rows out of the centred normal equations, and then scale those.
+
+        The diagonal that is left holds the split's own variances. y has mean 0.
+        """
+        (R, S, v), (_, n, p) = held.shape, self.x.shape
+        t, gram, centre = n - v, self._gram[:, None], self.axes.centre[:, None]
+        Z = (take_rows(self.x, held.reshape(R, S * v)) - centre).reshape(R, S, v, p)
+        observed = held_responses(y, held).swapaxes(1, 2)  # (R, S, q, v)
+        mu, level = np.ones((1, v)) @ Z / -t, observed.sum(axis=-1, keepdims=True) / -t
+        G = gram - Z.mT @ Z - t * mu.mT * mu
+        # Xᵀy, by way of the principal axes: XᵀX times the least-squares slopes.
+        whole = coordinates @ self.axes.mix[..., 1:] @ self._gram
+        right = whole[:, None] - observed @ Z - t * level * mu
+        before, after = np.einsum("...jj->...j", gram), np.einsum("...jj->...j", G)
+        constant = before < n / 2  # any other predictor has variance 1
+        varies = ~constant & (after > before * 100 / TRUSTED_GROWTH)
+        scale = np.sqrt(np.where(varies, after / t, 1))[:, :, None]
+        d, axes = np.linalg.eigh(G / scale / scale.mT)
+        shifted = d[:, :, None] + self.penalties[:, None, :, None]  # (R, S, C, p)
+        shifted[shifted[..., 0] < d[..., -1:] / TRUSTED_GROWTH] = np.nan
+        shifted[~(varies | constant).all(axis=-1)] = np.nan
+        slopes = (right / scale @ axes)[:, :, :, None] / shifted[:, :, None]
+        path = slopes @ ((Z - mu) / scale @ axes).mT[:, :, None]
         return np.moveaxis(path + level[..., None], 1, 3)
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:

@@ -52,6 +52,9 @@ class SmoothingSpline(Method):
             return f"df cannot exceed the {shape.distinct} distinct values of x"
         return None
 
+    def rescales(self, shape: Shape) -> bool:
+        return self.parameter == "df"
+
     def seconds(self, shape: Shape) -> float:
         sweeps = 3 + shape.splits + (2 if shape.leave_one_out else 0)
         if self.parameter == "df":

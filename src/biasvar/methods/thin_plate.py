@@ -6,14 +6,13 @@ eigenvalues d > 0. The function with c = u/d, less its least-squares plane, take
 the training rows and has the penalty 1/d: these functions and the planes are the basis.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Shape, Solver
+from biasvar.methods.base import Shape
 from biasvar.methods.basis.orthonormal import EPSILON, lengths, with_constant
 from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.basis.principal_axes import principal_axes
@@ -34,7 +33,7 @@ class ThinPlate(PenalisedMethod):
     default_parameter: ClassVar = "df"
     parametric: ClassVar = False
 
-    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+    def smoother(self, x: Floats) -> "PlateSolver":
         plates = PlateBasis(x)
         return PlateSolver(x, plates, self.penalties(plates.spectrum))
 

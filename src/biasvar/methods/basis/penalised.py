@@ -6,14 +6,15 @@ by their own predictions, so their held-out residuals are (I − S_VV)⁻¹ r_V.
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Method, NonNegative, Parameter, Positive
+from biasvar.methods.base import Fit, Method, NonNegative, Parameter, Positive, Solver
 from biasvar.methods.basis.orthonormal import TRUSTED_GROWTH
 from biasvar.methods.basis.smoother import BasisSmoother, held_responses
 from biasvar.methods.costs import (
@@ -29,6 +30,15 @@ class PenalisedMethod(Method):
     parameters: ClassVar = {"penalty": Parameter(NonNegative, -1), "df": Parameter(Positive, 1)}
     linear = True
 
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        smoother = self.smoother(x)
+        smoother.by_df = self.parameter == "df"
+        return smoother
+
+    @abstractmethod
+    def smoother(self, x: Floats) -> "PenalisedSmoother":
+        """The solver on x, at `penalties`."""
+
     def penalties(self, spectrum: Floats) -> Floats:
         """The path's penalties (B, C) for designs with this spectrum (B, k)."""
         values = np.array(self.values, dtype=float)
@@ -41,6 +51,14 @@ class PenalisedSmoother(BasisSmoother):
     def __init__(self, x: Floats, basis: Floats, spectrum: Floats, penalties: Floats) -> None:
         super().__init__(x, basis, shrinkage(spectrum, penalties))
         self.spectrum, self.penalties = spectrum, penalties
+        self.by_df = False  # whether the penalties were solved for
+
+    def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
+        fit = super().fit(y, at, variance)
+        return replace(fit, penalty=self.penalties) if self.by_df else fit
+
+    def on(self, x: Floats, replicates: Ints) -> Solver:
+        return self.rebind(x, replicates % len(self.x), np.arange(self.penalties.shape[1]))
 
     @abstractmethod
     def large_split_seconds(self, v: int) -> float:

@@ -5,7 +5,7 @@ S = Uᵀ diag(s) U. Least squares has s in {0, 1}; a quadratic penalty has s = d
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -17,6 +17,9 @@ from biasvar.methods.base import Coefficients, Fit, Shape, Solver, Splits, take_
 
 # Splits are handled together until their working arrays hold this many numbers.
 CHUNK = 2**20
+
+Shortcut = Callable[[Floats, Floats, Ints], Floats]  # as `BasisSmoother.shortcut`
+SplitSize = Callable[[int], int]  # as `BasisSmoother.split_size`
 
 
 class Evaluation(NamedTuple):
@@ -138,32 +141,34 @@ class BasisSmoother(Solver):
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
         return self._refit(y, rows, at, np.arange(len(y)), np.arange(self.shrinkage.shape[1]))
 
+    def predict(self, y: Floats, at: Floats) -> Floats:
+        return self.evaluate(self.coordinates(y), at, None).predicted
+
     def _refit(self, y: Floats, rows: Ints, at: Floats, replicates: Ints, path: Ints) -> Floats:
         designs = replicates % len(self.x)
         part = self.rebind(self.x[designs[:, None], rows], designs, path)
-        return part.evaluate(part.coordinates(take_responses(y[replicates], rows)), at, None)[0]
+        return part.predict(take_responses(y[replicates], rows), at)
 
     def held_out(self, y: Floats, splits: Splits) -> Floats:
+        def mended(y: Floats, coordinates: Floats, held: Ints) -> Floats:
+            path = self.shortcut(y, coordinates, held)
+            self._mend(path, y, held)
+            return path
+
+        return self.in_chunks(mended, y, splits, self.split_size)
+
+    def in_chunks(self, shortcut: Shortcut, y: Floats, splits: Splits, size: SplitSize) -> Floats:
+        """Apply a shortcut to as many splits at a time as their `size` allows."""
         # Constants pass through unchanged, and a large one would cost the shortcuts digits.
         level = y.mean(axis=-1, keepdims=True)
         y = y - level
-        coordinates = self.coordinates(y)
-        paths = []
-        for held in self._chunks(splits):
-            path = self.shortcut(y, coordinates, held)
-            self._mend(path, y, held)
-            paths.append(path.reshape(*path.shape[:3], -1))
-        return np.concatenate(paths, axis=-1) + level[..., None]
-
-    def _chunks(self, splits: Splits) -> Iterator[Ints]:
-        """Runs of splits of one size, as rows (R, S, v)."""
-        R, start = len(splits.rows), 0
-        for v, run in groupby(np.diff(splits.bounds).tolist()):
-            S = len(list(run))
-            held = splits.rows[:, start : start + S * v].reshape(R, S, v)
-            start += S * v
-            step = max(1, CHUNK // (R * self.split_size(v)))
-            yield from (held[:, s : s + step] for s in range(0, S, step))
+        coordinates, start = self.coordinates(y), 0
+        paths = np.empty((*y.shape[:2], self.shrinkage.shape[1], splits.rows.shape[1]))
+        for held in _chunks(splits, size):
+            path = shortcut(y, coordinates, held).reshape(*paths.shape[:3], -1)
+            np.add(path, level[..., None], out=paths[..., start : start + path.shape[-1]])
+            start += path.shape[-1]
+        return paths
 
     def _mend(self, path: Floats, y: Floats, held: Ints) -> None:
         """Refit what the shortcut left out, a batch of splits at a time."""
@@ -187,6 +192,17 @@ class BasisSmoother(Solver):
     @cached_property
     def _by_row(self) -> Floats:
         return np.ascontiguousarray(self.basis.mT)
+
+
+def _chunks(splits: Splits, size: SplitSize) -> Iterator[Ints]:
+    """Runs of splits of one size, as rows (R, S, v)."""
+    R, start = len(splits.rows), 0
+    for v, run in groupby(np.diff(splits.bounds).tolist()):
+        S = len(list(run))
+        held = splits.rows[:, start : start + S * v].reshape(R, S, v)
+        start += S * v
+        step = max(1, CHUNK // (R * size(v)))
+        yield from (held[:, s : s + step] for s in range(0, S, step))
 
 
 def _blocks(m: int, runs: Sequence[slice], step: int) -> Iterator[tuple[int, int]]:

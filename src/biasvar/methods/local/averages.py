@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biasvar.arrays import Floats, Ints
+from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.base import Fit, Solver, Splits
 from biasvar.methods.compiled import compiled
 from biasvar.methods.local.space import Sites, Space
@@ -29,6 +29,7 @@ class Task(NamedTuple):
     kept: Floats  # the same, less the rows that are held out at the moment
     out: Floats  # (q [+ 1], C, T): Σwy, and Σw²σ²
     leverage: Floats  # (C, T): the weight w of the nearest row; empty if it is not wanted
+    stretch: Floats  # (splits, p): multiplies the predictors in each split; empty if nothing does
 
 
 class LocalAverage(Solver):
@@ -53,6 +54,14 @@ class LocalAverage(Solver):
             space = self.sites[b].space
             sites = Sites(space, self.x[b, kept], space.distinct)
             self.average(b, sites, _task(sites, y[r][:, kept], space.place(at[r]), out[r]))
+        return out
+
+    def predict(self, y: Floats, at: Floats) -> Floats:
+        out = np.empty((*y.shape[:2], self.complexities, at.shape[1]))
+        for r, points in enumerate(at):
+            b = r % len(self.x)
+            sites = self.sites[b]
+            self.average(b, sites, _task(sites, y[r], sites.space.place(points), out[r]))
         return out
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
@@ -81,6 +90,12 @@ class LocalAverage(Solver):
         return Fit(*paths, leverage.sum(axis=-1), None, leverage, *variances)
 
     def held_out(self, y: Floats, splits: Splits) -> Floats:
+        return self._held_out(y, splits, rescaled=False)
+
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats:
+        return self._held_out(y, splits, rescaled=True)
+
+    def _held_out(self, y: Floats, splits: Splits, rescaled: bool) -> Floats:
         bounds = np.array(splits.bounds, dtype=np.int64)
         split = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
         out = np.empty((*y.shape[:2], self.complexities, len(split)))
@@ -89,6 +104,9 @@ class LocalAverage(Solver):
             sites = self.sites[b]
             task = _task(sites, y[r], sites.x, out[r])
             task = task._replace(point=sites.of_row[rows], split=split, rows=rows, bounds=bounds)
+            if rescaled:
+                stretch, unsure = _stretches(self.x[b], rows, bounds)
+                task = task._replace(stretch=stretch)
             if sites.repeats:  # rows of one split at one site have one answer
                 pairs, pair = np.unique(split * len(sites) + task.point, return_inverse=True)
                 answers = np.empty((*out.shape[1:3], len(pairs)))
@@ -97,7 +115,23 @@ class LocalAverage(Solver):
                 out[r] = answers[..., pair]
             else:
                 self.average(b, sites, task)
+            if rescaled:
+                out[r][..., unsure[split]] = np.nan
         return out
+
+
+def _stretches(x: Floats, rows: Ints, bounds: Ints) -> tuple[Floats, Bools]:
+    """1 / sd (splits, p) of standardized x (n, p) without each split's held-out rows.
+
+    Also gives the splits that lose nearly all of a predictor's variance, and too many digits.
+    """
+    z, t = x - x.mean(axis=0), len(x) - np.diff(bounds)[:, None]
+    held, total = z[rows], np.vecdot(z.T, z.T)
+    sums = np.add.reduceat(held, bounds[:-1])
+    left = total - np.add.reduceat(held * held, bounds[:-1]) - sums * sums / t
+    varies = total > len(x) / 2
+    sure = varies & (left > total / 16)
+    return np.sqrt(t / np.where(sure, left, t)), (varies & ~sure).any(axis=1)
 
 
 def _queries(points: Floats, out: Floats) -> dict:
@@ -122,6 +156,7 @@ def _task(sites: Sites, columns: Floats, points: Floats, out: Floats) -> Task:
         q=len(columns),
         sums=sums,
         kept=sums.copy(),
+        stretch=np.empty((0, 0)),
         **_queries(points, out),
     )
 

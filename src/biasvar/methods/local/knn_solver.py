@@ -15,7 +15,7 @@ from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.compiled import compiled
 from biasvar.methods.costs import LISTED, list_width
 from biasvar.methods.local.averages import LocalAverage, Task, Whole, hold_out
-from biasvar.methods.local.neighbours import Neighbours, Search
+from biasvar.methods.local.neighbours import Answer, Neighbours, Search, stretched
 from biasvar.methods.local.space import Sites, tied_up_to
 
 
@@ -25,6 +25,7 @@ class KnnMean(LocalAverage):
         self.place = np.argsort(ks)  # on the path, of each k in ascending order
         self.ks = np.array(ks, dtype=np.int64)[self.place]
         self.searches = {sites: Search(sites, len(x) == 1) for sites in self.sites}
+        self.scale_free = x.shape[-1] == 1
 
     def average(self, design: int, sites: Sites, task: Task) -> None:
         k, held = int(self.ks[-1]), np.diff(task.bounds).max() / len(task.site)
@@ -32,7 +33,10 @@ class KnnMean(LocalAverage):
         if task.points is sites.x and len(sites) * list_width(k, 0.2) <= LISTED:
             width = max(width, list_width(k, 0.2))  # five folds or more can reuse these lists
         search = self.searches.get(sites) or Search(sites)
-        search.answer(task.points, task.point, width, partial(self.answer, task))
+        answer: Answer = partial(self.answer, task)
+        if task.stretch.size:
+            answer = stretched(answer, sites, task.point, task.split, task.stretch)
+        search.answer(task.points, task.point, width, answer)
 
     def answer(self, task: Task, near: Neighbours, lists: Ints, queries: Ints) -> Bools:
         done = np.zeros(len(queries), dtype=bool)

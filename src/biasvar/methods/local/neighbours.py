@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.compiled import compiled
 from biasvar.methods.costs import LISTED, sorting_seconds, tree_seconds
-from biasvar.methods.local.space import Sites
+from biasvar.methods.local.space import Sites, widen
 
 FEW_SITES = 2**11  # their index leaves a 32-bit key enough digits for the distance
 
@@ -133,6 +133,41 @@ class Search:
         from scipy.spatial import cKDTree
 
         return cKDTree(self.sites.x)
+
+
+def stretched(answer: Answer, sites: Sites, point: Ints, split: Ints, stretch: Floats) -> Answer:
+    """`answer`, for queries at sites[point] that multiply the predictors by stretch[split].
+
+    Each list is measured again and sorted. No distance shrinks by more than the least factor, so
+    that much of its reach remains.
+    """
+
+    def restretched(near: Neighbours, lists: Ints, queries: Ints) -> Bools:
+        factors, site = stretch[split[queries]], near.site[lists]
+        distance = np.empty(site.shape)
+        _remeasure(sites.x, point[queries], factors, sites.space.power, site, distance)
+        reach, slack = near.reach[lists] * factors.min(axis=1), near.slack[lists]
+        own = Neighbours(site, distance, reach, slack * factors.max(axis=1))
+        return answer(own, np.arange(len(queries)), queries)
+
+    return restretched
+
+
+@compiled
+def _remeasure(
+    x: Floats, point: Ints, factors: Floats, power: float, site: Any, distance: Floats
+) -> None:
+    """Fill in the stretched distances from x[point], and mend the order by insertion."""
+    for i in range(len(site)):
+        for j in range(site.shape[1]):
+            g, d = site[i, j], 0.0
+            for k in range(x.shape[1]):
+                d = widen(d, abs(x[g, k] - x[point[i], k]) * factors[i, k], power)
+            d, place = np.sqrt(d) if power == 2 else d, j
+            while place > 0 and distance[i, place - 1] > d:
+                distance[i, place], site[i, place] = distance[i, place - 1], site[i, place - 1]
+                place -= 1
+            distance[i, place], site[i, place] = d, g
 
 
 def _parts(points: Floats, point: Ints, size: int) -> Iterator[tuple[Floats, Ints, Any]]:

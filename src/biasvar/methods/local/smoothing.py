@@ -21,11 +21,15 @@ class KernelAverage(LocalAverage):
 
     def average(self, design: int, sites: Sites, task: Task) -> None:
         bandwidths = np.clip(self.bandwidths / sites.space.unit, 1e-150, 1e150)
+        stretch = task.stretch
+        if stretch.size:  # no two queries can then share their distances
+            stretch, points = stretch[task.split], task.points[task.point]
+            task = task._replace(points=points, point=np.arange(len(points)))
         slack = sites.space.slack(task.points)
         order = np.argsort(task.point, kind="stable")
-        points = task.point[order]
-        for block, squares in sites.gaps(task.points):
-            first, last = np.searchsorted(points, [block.start, block.stop])
+        ascending = task.point[order]
+        for block, squares in sites.gaps(task.points, stretch):
+            first, last = np.searchsorted(ascending, [block.start, block.stop])
             queries = np.sort(order[first:last])
             _smooth(task, queries, block.start, squares, slack, bandwidths, self.box)
 

@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled
+from biasvar.methods.compiled import compiled, nested
 
 ROUNDING = 4 * float(np.finfo(float).eps)
 RELATIVE = 2e-13
@@ -23,6 +23,7 @@ POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
 
 BLOCK = 2**16  # distances worked on at once: they stay in the processor's cache
 MANY_PREDICTORS = 12  # from here a matrix product is quicker than differences
+NONE = np.empty((0, 0))
 
 
 class Space:
@@ -75,12 +76,12 @@ class Sites:
     def __len__(self) -> int:
         return len(self.x)
 
-    def gaps(self, at: Floats) -> Iterator[tuple[slice, Floats]]:
+    def gaps(self, at: Floats, stretch: Floats = NONE) -> Iterator[tuple[slice, Floats]]:
         """Distances to every site, squared if Euclidean, for one block of points after another.
 
-        Each block overwrites the one before.
+        Each block overwrites the one before. `stretch` (m, p) multiplies each point's differences.
         """
-        by_product = self.space.power == 2 and at.shape[1] >= MANY_PREDICTORS
+        by_product = self.space.power == 2 and at.shape[1] >= MANY_PREDICTORS and not len(stretch)
         size = max(BLOCK // len(self), 64 if by_product else 4)
         buffer = np.empty((min(size, len(at)), len(self)))
         for start in range(0, len(at), size):
@@ -91,7 +92,8 @@ class Sites:
                 np.matmul(centred, self._centred.T, out=gaps)
                 _from_products(points, self.x, (centred**2).sum(axis=1), self._lengths, gaps)
             else:
-                _from_differences(points, self._columns, self.space.power, gaps)
+                factors = stretch[start : start + size]
+                _from_differences(points, self._columns, factors, self.space.power, gaps)
             yield slice(start, start + len(points)), gaps
 
     @cached_property
@@ -112,22 +114,28 @@ def tied_up_to(distance: float, slack: float) -> float:
     return distance * (1 + RELATIVE) + slack
 
 
+@nested
+def widen(gap: float, step: float, power: float) -> float:
+    """A distance, squared if Euclidean, after one more predictor's absolute difference."""
+    if power == 2:
+        return gap + step * step
+    if power == 1:
+        return gap + step
+    return step if step > gap else gap
+
+
 @compiled
-def _from_differences(at: Floats, columns: Floats, power: float, gaps: Floats) -> None:
+def _from_differences(
+    at: Floats, columns: Floats, stretch: Floats, power: float, gaps: Floats
+) -> None:
     p, G = columns.shape
     for i in range(len(at)):
         for g in range(G):
             gaps[i, g] = 0.0
         for j in range(p):
-            a = at[i, j]
+            a, factor = at[i, j], stretch[i, j] if len(stretch) else 1.0
             for g in range(G):
-                step, gap = abs(columns[j, g] - a), gaps[i, g]
-                if power == 2:
-                    gaps[i, g] = gap + step * step
-                elif power == 1:
-                    gaps[i, g] = gap + step
-                else:
-                    gaps[i, g] = step if step > gap else gap
+                gaps[i, g] = widen(gaps[i, g], abs(columns[j, g] - a) * factor, power)
 
 
 @compiled

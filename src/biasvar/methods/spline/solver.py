@@ -1,5 +1,7 @@
 """Fits, cross-validation and the penalty that gives a df, all through one pair of filters."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
@@ -24,11 +26,15 @@ class SplineSolver(Solver):
         self.distinct = 1 + np.count_nonzero(self.gaps, axis=1, keepdims=True)
         least = self.gaps.min(axis=1, keepdims=True, where=self.gaps > 0, initial=1)
         self.greatest_tau = INTERPOLATION / least**3
+        self.scale_free = parameter == "df"
+        self.penalty = None  # that gives each df
         if parameter == "penalty":
             with np.errstate(divide="ignore", over="ignore"):
                 self.tau = np.minimum((self.width / np.cbrt(values)) ** 3, self.greatest_tau)
         else:
             self.tau = self._tau_for(values)
+            with np.errstate(divide="ignore"):
+                self.penalty = np.where(self.tau < self.greatest_tau, self.width**3 / self.tau, 0)
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
         R, t = rows.shape
@@ -45,9 +51,10 @@ class SplineSolver(Solver):
         known = np.ones(n) if variance is None else variance
         path, leverage, spread = smooth(gaps, nodes, self.tau, y, wanted, ALL_ROWS, known)
         fitted, predicted, df = path[..., :n], path[..., n:], leverage.sum(axis=-1)
+        fit = Fit(fitted, predicted, df, leverage=leverage, penalty=self.penalty)
         if variance is None:
-            return Fit(fitted, predicted, df)
-        return Fit(fitted, predicted, df, None, leverage, spread[..., :n], spread[..., n:])
+            return fit
+        return replace(fit, fitted_variance=spread[..., :n], predicted_variance=spread[..., n:])
 
     def held_out(self, y: Floats, splits: Splits) -> Floats:
         if not splits.leave_one_out:
