@@ -172,7 +172,7 @@ def test_heavy_tails_are_noted(study):
         ({"noise": "bernoulli", "truth": "2*x"}, "a probability"),
         ({"noise": {"t": 2}}, "above 2 degrees of freedom"),
         ({"truth": "x3", "p": 2}, "uses x3, but p is 2"),
-        ({"truth": None}, "needs truth or mixture"),
+        ({"truth": None}, "needs truth, beta, mixture or generate"),
         ({"mixture": {}}, "cannot be given together with truth"),
         ({"x": {"uniform": [1, 0]}}, "low below high"),
         ({"x": {"uniform": {"a": [0, 1]}}, "p": 2}, "x has 1 predictors"),

@@ -6,17 +6,18 @@ and a long sum needs no recursion.
 """
 
 import ast
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.errors import StudyError, nearest
+from biasvar.errors import StudyError, brief, nearest, some
 from biasvar.scenarios.function import Function
 
 LONGEST = 10_000  # characters
@@ -85,48 +86,129 @@ class Formula:
             stack.append(np.asarray(operation(*arguments), dtype=float))
         return stack[0]
 
+    @property
+    def linear(self) -> bool:
+        """Whether it is written as a constant plus multiples of the predictors."""
+        degrees: list[float] = []
+        for operation, count in self.steps:
+            operands = [degrees.pop() for _ in range(count)][::-1]
+            degrees.append(_degree(operation, operands))
+        return degrees[0] <= 1
 
-def read_formula(text: str, predictors: Sequence[str] = ()) -> tuple[Function, int]:
-    """The function that `text` describes, and the number of predictors it needs."""
+    def slopes(self, p: int) -> Floats:
+        """Of a linear formula: how far it moves from the origin to each unit vector."""
+        used = sorted({step.args[0] for step, _ in self.steps if isinstance(step, partial)})
+        x = np.zeros((1 + len(used), p))
+        x[np.arange(1, len(x)), used] = 1
+        values, slopes = np.broadcast_to(self(x), len(x)), np.zeros(p)
+        slopes[used] = values[1:] - values[0]
+        return slopes
+
+
+def _column(j: int, x: Floats) -> Floats:
+    return x[:, j]
+
+
+def _squared_length(x: Floats) -> Floats:
+    return np.einsum("ij,ij->i", x, x)
+
+
+def _degree(operation: Callable[..., Any], operands: list[float]) -> float:
+    """Its degree as a polynomial in the predictors, from its operands'; inf if it may be none."""
+    if isinstance(operation, partial):
+        return 1
+    if operation in (np.add, np.subtract, np.negative, np.positive):
+        return max(operands)
+    if operation is np.multiply or (operation is np.divide and operands[1] == 0):
+        return sum(operands)
+    return math.inf if any(operands) or operation is _squared_length else 0
+
+
+def read_formula(
+    text: str, predictors: Sequence[str] = (), params: Mapping[str, Any] | None = None
+) -> tuple[Function, int]:
+    """The function that `text` describes, and the number of predictors it needs.
+
+    The values of `params` take the place of their names, so s*x at s = 2 is the function 2*x.
+    """
+    tokens = _tokens(
+        text, predictors, params or {}, hints=[*(predictors or ["x", "x1", "x2"]), "r2", "p"]
+    )
+    p = max((int(found[1]) for found in map(PREDICTOR.fullmatch, tokens) if found), default=0)
+    return _function(tokens), p
+
+
+def read_constant(text: str, params: Mapping[str, Any] | None = None) -> float:
+    """The value of a formula that has no predictors, such as 2*pi."""
+    return read_series(text, (), params or {})(np.zeros((1, 1))).item()
+
+
+def read_series(text: str, index: Sequence[str], params: Mapping[str, Any]) -> Function:
+    """A formula in `params`, and in an index such as j where it would have the predictors."""
+    known = [*index, *params]
+    for match in TOKEN.finditer(text):
+        name = match["name"] or ""
+        of_x = name.lower() in ("x", "r2", "p") or PREDICTOR.fullmatch(name.lower())
+        if of_x and _spelling(name, known) is None:
+            raise StudyError(f"{name} has no value here; use {some([*known, 'numbers'], 12)}")
+    return _function(_tokens(text, index, params, hints=list(index)))
+
+
+def _tokens(
+    text: str, predictors: Sequence[str], params: Mapping[str, Any], hints: list[str]
+) -> list[str]:
     if len(text) > LONGEST:
         raise StudyError(f"a formula has at most {LONGEST:,} characters; use file.py:function")
     if re.search(r"(?<![<>=!])=(?!=)", text):
         raise StudyError("write only the right-hand side of a formula, and == to compare")
-    text = text.translate(TYPESET).translate(TYPESET_WORDS)
-    tokens = [_token(match, predictors) for match in TOKEN.finditer(text)]
-    steps = tuple(_steps(_parse(tokens)))[::-1]
-    p = max((int(found[1]) for found in map(PREDICTOR.fullmatch, tokens) if found), default=0)
+    tokens = []
+    for match in TOKEN.finditer(text.translate(TYPESET).translate(TYPESET_WORDS)):
+        if not match["name"]:
+            tokens.append(_number_or_sign(match))
+            continue
+        called = match["called"] is not None
+        own = None if called else _spelling(match["name"], [*predictors, *params])
+        if own in predictors:
+            tokens.append(f"x{1 + predictors.index(own)}")
+        elif own is not None:
+            tokens += _value_of(own, params[own])
+        else:
+            tokens.append(_name(match["name"], called, [*hints, *params]))
+    return tokens
+
+
+def _function(tokens: list[str]) -> Function:
+    formula = Formula(tuple(_steps(_parse(tokens)))[::-1])
     content = "".join(f" {token} " if token in WORDS else token for token in tokens).strip()
-    return Function(content, Formula(steps)), p
+    return Function(content, formula, slopes=formula.slopes if formula.linear else None)
 
 
-def read_constant(text: str) -> float:
-    """The value of a formula that has no predictors, such as 2*pi."""
-    function, p = read_formula(text)
-    if p or {"r2", "p"} & set(re.findall(r"\w+", function.content)):
-        raise StudyError(f"{text} is not a constant")
-    return function(np.zeros((1, 1))).item()
+def _spelling(written: str, names: Sequence[str]) -> str | None:
+    """The user's own name that is meant: as it is written, or else in any letter case."""
+    alike = [name for name in names if name.lower() == written.lower()]
+    return written if written in alike else next(iter(alike), None)
 
 
-def _token(match: re.Match[str], predictors: Sequence[str]) -> str:
-    """The one spelling of a number, name or sign."""
+def _value_of(name: str, value: Any) -> list[str]:
+    if not isinstance(value, int | float):
+        raise StudyError(f"{name} is {brief(value)}, but a formula needs a number")
+    size = repr(abs(float(value))).removesuffix(".0")
+    return ["(", "-", size, ")"] if value < 0 else [size]
+
+
+def _number_or_sign(match: re.Match[str]) -> str:
+    """Its one spelling."""
     if match["number"]:
         if not np.isfinite(value := float(match["number"])):
             raise StudyError(f"{match['number'][:20]} is too large a number")
         return repr(value).removesuffix(".0")
     if match["sign"]:
         return SYNONYMS.get(match["sign"], match["sign"])
-    if not match["name"]:
-        advice = ADVICE.get(match[0], "use numbers, predictors, + - * / ^ and functions")
-        raise StudyError(f"{match[0]!r} has no meaning in a formula; {advice}")
-    return _name(match["name"], match["called"] is not None, predictors)
+    advice = ADVICE.get(match[0], "use numbers, predictors, + - * / ^ and functions")
+    raise StudyError(f"{match[0]!r} has no meaning in a formula; {advice}")
 
 
-def _name(written: str, called: bool, predictors: Sequence[str]) -> str:
-    if not called:
-        alike = [j for j, name in enumerate(predictors) if name.lower() == written.lower()]
-        if alike:
-            return f"x{1 + (predictors.index(written) if written in predictors else alike[0])}"
+def _name(written: str, called: bool, hints: list[str]) -> str:
     name = SYNONYMS.get(written.lower(), written.lower())
     if name in FUNCTIONS and not called:
         raise StudyError(f"{written} is a function; write {written}(…)")
@@ -134,7 +216,7 @@ def _name(written: str, called: bool, predictors: Sequence[str]) -> str:
         return name
     if called:
         raise StudyError(f"unknown function {written!r}; {nearest(name, FUNCTIONS)}")
-    known = [*(predictors or ["x", "x1", "x2"]), "r2", "p", *CONSTANTS]
+    known = [*hints, *CONSTANTS]
     raise StudyError(f"unknown name {written!r}; {ADVICE.get(name) or nearest(name, known)}")
 
 
@@ -174,13 +256,13 @@ def _operation(node: ast.expr) -> tuple[Callable[..., Any], list[ast.expr]]:
         case ast.Constant(value=int() | float() as value):
             return lambda x: float(value), []
         case ast.Name(id="r2"):
-            return lambda x: np.einsum("ij,ij->i", x, x), []
+            return _squared_length, []
         case ast.Name(id="p"):
             return lambda x: x.shape[1], []
         case ast.Name(id=name) if name in CONSTANTS:
             return lambda x: CONSTANTS[name], []
         case ast.Name(id=name):
-            return lambda x: x[:, int(name[1:]) - 1], []
+            return partial(_column, int(name[1:]) - 1), []
         case ast.UnaryOp(op=sign, operand=operand):
             return OPERATORS[type(sign)], [operand]
         case ast.BinOp(left=left, op=operator, right=right):

@@ -1,7 +1,9 @@
-"""Functions of x, as truths and noise levels are given."""
+"""Functions of x, as truths and noise levels are given, and the user's code behind some."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,9 @@ class Function:
     content: str  # names it in seeds and messages, so it holds no folder and no stray spaces
     call: Callable[[Floats], object] = field(compare=False)
     reference: str | None = None  # the user's code behind it, as `biasvar.usercode` loads it
+    slopes: Callable[[int], Floats] | None = field(
+        default=None, compare=False
+    )  # given p, if linear
 
     @classmethod
     def constant(cls, value: float) -> "Function":
@@ -43,3 +48,37 @@ class Function:
                 f"{self.content} is {values[~valid][0]:g} at x = {point}, but must be {must_be}"
             )
         return values
+
+
+@dataclass(frozen=True, eq=False)
+class OwnCode:
+    """One of the user's functions, with those of a scenario's settings that it names."""
+
+    reference: str
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def offered(cls, reference: str, settings: Mapping[str, Any], after: int) -> "OwnCode":
+        """It takes `after` arguments first. With no settings to offer, it is not imported yet."""
+        from biasvar import usercode
+
+        named = usercode.keywords(reference, after) if settings else ()
+        return cls(reference, {key: settings[key] for key in sorted(settings) if key in named})
+
+    @property
+    def content(self) -> str:
+        """Its name in seeds and messages. A setting that it does not name changes no number."""
+        name = PurePath(self.reference).name
+        keywords = ", ".join(f"{key}={value!r}" for key, value in self.keywords.items())
+        return f"{name}({keywords})" if keywords else name
+
+    def __call__(self, *arguments: Any, seed: int = 0, given: str = "") -> Any:
+        from biasvar import usercode
+
+        def fresh(value: Any) -> Any:
+            if isinstance(value, list):  # which the function may alter
+                return [fresh(item) for item in value]
+            return value.target if isinstance(value, usercode.Held) else value
+
+        keywords = {key: fresh(value) for key, value in self.keywords.items()}
+        return usercode.call(self.reference, *arguments, seed=seed, given=given, offered=keywords)

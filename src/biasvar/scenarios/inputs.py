@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import cached_property
-from pathlib import PurePath
 
 import numpy as np
 
 from biasvar.arrays import Floats
 from biasvar.errors import StudyError
+from biasvar.scenarios.function import OwnCode
 from biasvar.seeds import digest, stream
 
 
@@ -27,6 +27,10 @@ class Inputs(ABC):
     def cover(self, rng: np.random.Generator, m: int) -> Floats:
         """m points, each from this distribution, and together as evenly spread as can be."""
         return self.draw(rng, m)
+
+    def variance_along(self, beta: Floats) -> float | None:
+        """Var xᵀβ, where it has a closed form."""
+        return None
 
     @cached_property
     def content(self) -> str:
@@ -77,6 +81,9 @@ class Uniform(Inputs):
     def cover(self, rng: np.random.Generator, m: int) -> Floats:
         return self._stretch(sobol(rng, m, self.p))
 
+    def variance_along(self, beta: Floats) -> float:
+        return float(np.sum((beta * np.ptp(self.box, axis=0)) ** 2) / 12)
+
     def _stretch(self, u: Floats) -> Floats:
         return np.add(self.low, u * np.subtract(self.high, self.low))
 
@@ -95,19 +102,49 @@ class Grid(Uniform):
 
 @dataclass(frozen=True, eq=False)
 class Normal(Inputs):
-    """Standard normal, with correlation `rho` between every two predictors."""
+    """Normal, with correlation `rho` between every two predictors, or else ar1^|i − j|."""
 
     rho: float = 0.0
+    ar1: float = 0.0
+    mean: float = 0.0
+    sd: float = 1.0
+
+    @cached_property
+    def content(self) -> str:
+        """Settings at their defaults are left out, so that they are no part of any seed."""
+        defaults = {field.name: field.default for field in fields(self)}
+        given = {key: float(getattr(self, key)) for key in ("ar1", "mean", "sd")}
+        others = [[key, value] for key, value in given.items() if value != defaults[key]]
+        return digest("Normal", float(self.p), float(self.rho), *others)
 
     @property
     def box(self) -> Floats:
-        return np.outer([-3.0, 3.0], np.ones(self.p))
+        return self.mean + self.sd * np.outer([-3.0, 3.0], np.ones(self.p))
+
+    def variance_along(self, beta: Floats) -> float:
+        lags = np.abs(np.arange(1 - self.p, self.p))
+        correlations = np.where(lags > 0, self.rho + self.ar1**lags, 1)
+        return float(self.sd**2 * correlations @ np.correlate(beta, beta, "full"))
 
     def draw(self, rng: np.random.Generator, n: int) -> Floats:
-        return self._correlate(rng.standard_normal((n, self.p)))
+        return self._place(rng.standard_normal((n, self.p)))
 
     def cover(self, rng: np.random.Generator, m: int) -> Floats:
-        return self._correlate(sobol_normal(rng, m, self.p)[1])
+        return self._place(sobol_normal(rng, m, self.p)[1])
+
+    def _place(self, z: Floats) -> Floats:
+        z = self._chain(z) if self.ar1 else self._correlate(z)
+        return z if (self.mean, self.sd) == (0, 1) else self.mean + self.sd * z
+
+    def _chain(self, z: Floats) -> Floats:
+        """xⱼ = ar1·xⱼ₋₁ + √(1 − ar1²)·zⱼ. Each pass doubles the number of terms that are summed."""
+        x = z * np.sqrt(1 - self.ar1**2)
+        x[:, 0] = z[:, 0]
+        lag = 1
+        while lag < self.p:
+            x[:, lag:] += self.ar1**lag * x[:, :-lag]
+            lag *= 2
+        return x
 
     def _correlate(self, z: Floats) -> Floats:
         """The covariance has eigenvalue 1 + (p − 1)ρ along the diagonal and 1 − ρ across it."""
@@ -130,6 +167,9 @@ class Ball(Inputs):
 
     def cover(self, rng: np.random.Generator, m: int) -> Floats:
         return self._place(*sobol_normal(rng, m, self.p))
+
+    def variance_along(self, beta: Floats) -> float:
+        return float(beta @ beta / (self.p + 2))
 
     def _place(self, u: Floats, z: Floats) -> Floats:
         return z * (u ** (1 / self.p) / np.linalg.norm(z, axis=1))[:, None]
@@ -159,17 +199,15 @@ class Rows(Inputs):
 class Generated(Inputs):
     """The user's own function of (rng, n, p)."""
 
-    reference: str
+    code: OwnCode
 
     @cached_property
     def content(self) -> str:
-        return f"{PurePath(self.reference).name} p={self.p}"
+        return f"{self.code.content} p={self.p}"
 
     def draw(self, rng: np.random.Generator, n: int) -> Floats:
-        from biasvar import usercode
-
-        name = PurePath(self.reference).name
-        drawn = usercode.call(self.reference, rng, n, self.p, seed=int(rng.integers(2**32)))
+        name = self.code.content
+        drawn = self.code(rng, n, self.p, seed=int(rng.integers(2**32)))
         try:
             x = np.array(drawn, dtype=float)
         except (TypeError, ValueError) as error:

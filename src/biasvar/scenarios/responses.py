@@ -1,6 +1,7 @@
 """The distribution of the response given x."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,11 @@ class Response(ABC):
     def functions(self) -> tuple[Function, ...]:
         """The functions of x that the study gave."""
         return ()
+
+    @property
+    def slopes(self) -> Callable[[int], Floats] | None:
+        """What gives β for p predictors, if the mean or the log odds is linear."""
+        return self.functions[0].slopes if self.functions else None
 
     @property
     @abstractmethod

@@ -1,14 +1,15 @@
 """A simulated scenario: its training sets, and the points at which fits are judged."""
 
 # mypy: disable-error-code="override"
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.scenarios.base import Examples, Simulated
+from biasvar.scenarios.base import Examples, Gift, Simulated
 from biasvar.scenarios.inputs import Generated, Grid, Inputs
 from biasvar.scenarios.responses import Response, Truth
 from biasvar.scenarios.sample import BLOCK, Sample
@@ -19,16 +20,26 @@ from biasvar.seeds import digest, stream
 class Simulation(Simulated):
     """Predictors from a distribution, then a response given them."""
 
-    gives = frozenset({"fresh rows", "truth", "function", "noise"})
-
     seed: int
     n: int
     inputs: Inputs
     response: Response
     design: Literal["random", "fixed"] = "random"
     test: int | Literal["training"] | Floats = 1000  # a count, or the points (m, p)
+    shifted: Inputs | None = None  # the distribution of test points, if not that of x
     standardize: bool = False
     predictors: tuple[str, ...] = ()  # their names, if they have any
+    target: str = "y"
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def gives(self) -> frozenset[Gift]:
+        always = frozenset[Gift](["fresh rows", "truth", "function", "noise"])
+        return always | {"slopes"} if self.response.slopes else always
+
+    @cached_property
+    def beta(self) -> Floats | None:
+        return self.response.slopes(self.p) if self.response.slopes else None
 
     @cached_property
     def p(self) -> int:
@@ -53,11 +64,14 @@ class Simulation(Simulated):
 
     @cached_property
     def content(self) -> str:
-        return digest(self.origin, np.asarray(self.test).tolist(), self.standardize)
+        test = [self.test, self.shifted.content] if self.shifted else np.asarray(self.test).tolist()
+        return digest(self.origin, test, self.standardize, *sorted(self.params.items()))
 
     @cached_property
     def references(self) -> tuple[str, ...]:
-        drawn_by = [self.inputs.reference] if isinstance(self.inputs, Generated) else []
+        drawn_by = [
+            x.code.reference for x in (self.inputs, self.shifted) if isinstance(x, Generated)
+        ]
         return (*drawn_by, *(f.reference for f in self.response.functions if f.reference))
 
     @cached_property
@@ -71,11 +85,13 @@ class Simulation(Simulated):
 
     @cached_property
     def box(self) -> Floats:
-        return self.inputs.box
+        """It holds the test points too, so that figures show how fits carry over to them."""
+        corners = np.vstack([self.inputs.box, (self.shifted or self.inputs).box])
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
 
     @property
     def displayed(self) -> Floats:
-        return self.inputs.typical[:16]
+        return (self.shifted or self.inputs).typical[:16]
 
     def sample(self, block: range) -> Sample:
         x = self._x(block)
@@ -95,7 +111,7 @@ class Simulation(Simulated):
         return Examples(x, truth.respond(rng), truth)
 
     def cover(self, rng: np.random.Generator, m: int) -> Examples:
-        x = self.inputs.cover(rng, m)
+        x = (self.shifted or self.inputs).cover(rng, m)
         return Examples(x, truth=self.at(x))
 
     def population(self, m: int, number: int) -> Examples:

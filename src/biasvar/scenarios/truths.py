@@ -1,16 +1,21 @@
-"""Truths by name, by formula, or from the user's own function."""
+"""Truths by name, by formula, by their slopes or from the user's code, and their variance."""
 
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import PurePath
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from biasvar.arrays import Floats
 from biasvar.errors import StudyError, nearest
 from biasvar.scenarios.formula import read_formula
-from biasvar.scenarios.function import Function
+from biasvar.scenarios.function import Function, OwnCode
+from biasvar.scenarios.inputs import Inputs, Rows
+from biasvar.scenarios.responses import HUGE
+from biasvar.seeds import stream
 
 # Friedman's circuit (1991): resistance and reactance, with each input's range mapped to [0, 1].
 OMEGA = "(40*pi + 520*pi*x2)"
@@ -36,18 +41,20 @@ SLOPES = {
 TRUTHS = (*FORMULAS, *SLOPES)
 
 
-def read_truth(text: str, predictors: Sequence[str] = ()) -> tuple[Function, int]:
+def read_truth(
+    text: str, predictors: Sequence[str] = (), params: Mapping[str, Any] | None = None
+) -> tuple[Function, int]:
     """A built-in truth or a formula, and the number of predictors it needs."""
     name = "" if text in predictors else text.lower()
     if name in FORMULAS:
         function, p = read_formula(FORMULAS[name])
         return Function(name, function.call), p
     if name in SLOPES:
-        return Function(name, lambda x: x @ _unit(SLOPES[name](x.shape[1]))), 1
+        return linear(name, lambda p: _unit(SLOPES[name](p))), 1
     try:
-        return read_formula(text, predictors)
+        return read_formula(text, predictors, params)
     except StudyError as error:
-        if name.isidentifier() and len(name) > 3:
+        if name.isidentifier() and len(name) > 3 and text not in (params or {}):
             hint = nearest(name, [*TRUTHS, *predictors])
             raise StudyError(f"unknown truth {text!r}; {hint}") from error
         raise
@@ -57,14 +64,27 @@ def _unit(slopes: Floats) -> Floats:
     return slopes / np.linalg.norm(slopes)
 
 
-def own_function(reference: str) -> Function:
-    """The user's function of an (m, p) array, loaded when it is first called."""
-    name = PurePath(reference).name
+def linear(content: str, slopes: Callable[[int], Floats]) -> Function:
+    """xᵀβ, where `slopes` gives β for any p."""
+    return Function(content, lambda x: x @ slopes(x.shape[1]), slopes=slopes)
+
+
+def probability_from(log_odds: Function) -> Function:
+    """It keeps the slopes of the log odds, which are what a logistic fit estimates."""
 
     def call(x: Floats) -> Floats:
-        from biasvar import usercode
+        return np.exp(-np.logaddexp(0, -log_odds(x)))
 
-        returned = usercode.call(reference, x.copy(), given=f"x with p = {x.shape[1]}")
+    return Function(f"sigmoid({log_odds.content})", call, slopes=log_odds.slopes)
+
+
+def own_function(reference: str, params: Mapping[str, Any] | None = None) -> Function:
+    """The user's function of an (m, p) array, and of those `params` that it names."""
+    code = OwnCode.offered(reference, params or {}, after=1)
+    name = code.content
+
+    def call(x: Floats) -> Floats:
+        returned = code(x.copy(), given=f"x with p = {x.shape[1]}")
         with suppress(TypeError, ValueError):
             if returned is not None and not np.iscomplexobj(returned):
                 return np.asarray(returned, dtype=float)
@@ -72,3 +92,38 @@ def own_function(reference: str) -> Function:
         raise StudyError(f"{name} must return a real number for each row, but returned {shown}")
 
     return Function(name, call, reference)
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """f(X), whose variance sets the noise level under `snr`. It is worked out on first use."""
+
+    f: Function
+    inputs: Inputs
+
+    def noise_sd(self, snr: float) -> Function:
+        return Function(f"snr={snr!r}", lambda x: np.sqrt(self.variance / snr))
+
+    @cached_property
+    def variance(self) -> float:
+        """Exact for a linear truth on a built-in distribution, and for a file's rows."""
+        variance = None
+        if self.f.slopes:
+            variance = self.inputs.variance_along(self.f.slopes(self.inputs.p))
+        if variance is None:
+            values = self._values()
+            variance = float(values.var()) if np.ptp(values) else 0.0
+        if not variance:
+            raise StudyError("the truth does not vary, so there is no signal; give noise_sd")
+        return variance
+
+    def _values(self) -> Floats:
+        """At 2¹⁷ evenly spread points. Wide ones are fewer, and come in sets, to bound the cost."""
+        p = self.inputs.p
+        size = min(2**17, 2**22 >> (p - 1).bit_length())
+        sets = (
+            self.inputs.cover(stream(self.inputs.content, number, "signal"), size)
+            for number in range(max(1, 2**13 // size))
+        )
+        rows = [self.inputs.rows] if isinstance(self.inputs, Rows) else sets
+        return np.concatenate([self.f.within(x, -HUGE, HUGE, "finite, as a truth") for x in rows])

@@ -12,6 +12,7 @@ from biasvar.arrays import Floats
 from biasvar.errors import Fault, at, some
 from biasvar.methods import Shape
 from biasvar.scenarios import OwnData, Scenario, Simulation
+from biasvar.scenarios.base import Simulated
 from biasvar.scenarios.inputs import Ball, Inputs, Normal, Rows, Uniform
 from biasvar.study.forms import short_texts, text
 from biasvar.study.models import Template
@@ -80,15 +81,17 @@ def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
     """Each with a label that names what varies, and with only the axes that the tables have."""
     keys = dict.fromkeys([*LEADING, *(key for case in cases for key in case.axes)])
     columns = {key: [case.axes.get(key) for case in cases] for key in keys}
-    if any(isinstance(sd, str) for sd in columns["noise_sd"]):
-        columns["noise_sd"] = [sd if sd is None else text(sd) for sd in columns["noise_sd"]]
+    columns = {key: _of_one_type(column) for key, column in columns.items()}
+    always = {*LEADING, *(name for case in cases for name in case.scenario.params)}
+    if any(columns.get("snr", [])):
+        always.add("snr")
     words = {}  # for each value of each axis that varies
     for key, column in columns.items():
         if len(levels := list(dict.fromkeys(column))) > 1:
             words[key] = dict(zip(levels, short_texts(levels), strict=True))
     labels, contents = set(), set()
     for i, case in enumerate(cases):
-        axes = {key: columns[key][i] for key in keys if key in LEADING or key in words}
+        axes = {key: columns[key][i] for key in keys if key in always or key in words}
         named = [_named(key, words[key][axes[key]]) for key in words if axes[key] is not None]
         label = ", ".join(named) or case.label
         if (content := (case.scenario.content, case.scenario.references)) in contents:
@@ -99,6 +102,15 @@ def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
         contents.add(content)
         labels.add(label)
         yield replace(case, label=label, axes=axes)
+
+
+def _of_one_type(column: list[Any]) -> list[Any]:
+    """Numbers become text beside formulas or names, and integers become floats beside floats."""
+    types = {type(value) for value in column if value is not None}
+    if len(types) < 2:
+        return column
+    convert = float if types == {int, float} else text
+    return [None if value is None else convert(value) for value in column]
 
 
 def _named(key: str, value: str) -> str:
@@ -113,8 +125,11 @@ def shape_of(scenario: Scenario, estimators: Sequence[ErrorEstimator]) -> Shape:
         distinct, deviations = _distinct(scenario.train.x), _deviations(scenario.train.x)
         points = sum(len(rows.x) for name, rows in scenario.sets.items() if name != "train")
     else:
-        assert isinstance(scenario, Simulation)
-        distinct, deviations = _survey(scenario.inputs, n if scenario.fixed else None)
+        assert isinstance(scenario, Simulated)
+        if isinstance(scenario, Simulation):
+            distinct, deviations = _survey(scenario.inputs, n if scenario.fixed else None)
+        else:
+            distinct, deviations = None, _deviations(scenario.typical)
         test = n if isinstance(scenario.test, str) else scenario.test
         points = test if isinstance(test, int) else len(test)
     return Shape(
@@ -138,7 +153,7 @@ def _survey(inputs: Inputs, first: int | None) -> tuple[int | None, Floats]:
         case Uniform():
             return None, np.ptp(inputs.box, axis=0) / np.sqrt(12)
         case Normal():
-            return None, np.ones(1)
+            return None, np.array([inputs.sd])
         case Ball():
             return None, np.array([inputs.p + 2]) ** -0.5
     return None, _deviations(inputs.typical)

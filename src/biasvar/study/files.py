@@ -2,7 +2,9 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
+from biasvar import usercode
 from biasvar.errors import StudyError, closest
 from biasvar.methods import Method
 
@@ -31,26 +33,34 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
 IN_FILE = re.compile(r"(.+\.py)\s*:\s*(.*)", re.IGNORECASE)
 
 
+def held(text: str | None) -> Any:
+    """The object that stood in a study's dict where its document has `text`, if one did."""
+    return text.target if isinstance(text, usercode.Held) else None
+
+
 def in_file(text: str) -> bool:
+    """Whether it names one of the user's functions, rather than being a formula or a name."""
+    if isinstance(text, usercode.Held):
+        return True
     return bool(IN_FILE.fullmatch(text)) or text.lower().endswith(".py")
 
 
 def is_code(text: str) -> bool:
     """Whether a method or a loader is named by its file or its import path."""
-    return "." in text or ":" in text
+    return in_file(text) or "." in text or ":" in text
 
 
 def reference_to(text: str, folder: Path) -> str:
     """What `biasvar.usercode` loads it by."""
+    if isinstance(text, usercode.Held):
+        return text
     found = IN_FILE.fullmatch(text)
     return f"{path_to(found[1], folder)}:{found[2]}" if found else text
 
 
 def method_class(reference: str) -> type[Method] | None:
     """The user's own `Method`, if it is one. Code that cannot be one is not even imported."""
-    from biasvar import usercode
-
-    if reference.startswith("sklearn."):
+    if reference.startswith("sklearn.") and held(reference) is None:
         return None
     files = usercode.sources(reference)
     if files and not any(b"biasvar" in file.read_bytes() for file in files):

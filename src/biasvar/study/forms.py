@@ -1,8 +1,8 @@
 """The forms that values take in a study file: as types that pydantic checks, and as text."""
 
+import math
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from functools import cache
 from typing import (
@@ -32,6 +32,8 @@ from pydantic import (
     Tag,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
+    WrapValidator,
     model_validator,
 )
 
@@ -39,6 +41,7 @@ from biasvar.errors import Fault, StudyError, at, brief, choose, known_keys, low
 from biasvar.scenarios.formula import read_constant
 from biasvar.scenarios.responses import HUGE
 from biasvar.study import limits
+from biasvar.usercode import Held
 
 T = TypeVar("T")
 # A value that has none of a union's forms is judged as the first of these that the union has.
@@ -102,9 +105,10 @@ class Section(BaseModel):
     )
 
     @classmethod
-    def read(cls, given: Any) -> Self:
+    def read(cls, given: Any, params: Mapping[str, Any] | None = None) -> Self:
+        """Its numbers may be written as formulas in `params`."""
         try:
-            return cls.model_validate(given)
+            return cls.model_validate(given, context=params)
         except ValidationError as error:
             raise first_fault(error) from None
 
@@ -165,7 +169,7 @@ def _forms_of(value: Any) -> list[str]:
     if isinstance(value, dict):
         ranged = {"from", "to"} & set(map(lowered, value))
         return ["range", "mapping"] if ranged else ["mapping", "range"]
-    return [_form_of_type(type(value))]
+    return [_form_of_type(str if isinstance(value, str) else type(value))]
 
 
 def _any_case(literal: Any, handler: Any) -> Any:
@@ -189,12 +193,31 @@ def not_boolean(value: Any) -> Any:
     return value
 
 
-def evaluated(value: Any) -> Any:
+def _evaluated(value: Any, info: ValidationInfo) -> Any:
     """A number may be written as a formula, such as 2*pi."""
-    if isinstance(value, str):
-        with suppress(StudyError):  # it is then refused as not a number
-            return read_constant(value)
-    return not_boolean(value)
+    if not isinstance(value, str):
+        return not_boolean(value)
+    try:
+        return read_constant(value, info.context)
+    except StudyError:
+        if info.context:  # a name was likely misspelt
+            raise
+        return value  # to be refused as not a number
+
+
+def _counted(value: Any, info: ValidationInfo) -> Any:
+    number = _evaluated(value, info)
+    return rounded_down(number) if isinstance(value, str) and is_number(number) else number
+
+
+def rounded_down(number: float) -> int:
+    """A formula's value where a whole number is wanted. In floats, 0.29 × 100 is just under 29."""
+    return math.floor(number + 1e-9 * max(abs(number), 1))
+
+
+def _keep_held(value: Any, validate: Any) -> Any:
+    """Pydantic would keep only the name of a Python object."""
+    return value if isinstance(value, Held) else validate(value)
 
 
 def listed(value: Any) -> list[Any]:
@@ -202,14 +225,17 @@ def listed(value: Any) -> list[Any]:
 
 
 NUMERIC = BeforeValidator(not_boolean)
-CONSTANT = BeforeValidator(evaluated, json_schema_input_type=float | str)
+CONSTANT = BeforeValidator(_evaluated, json_schema_input_type=float | str)
+COUNTED = BeforeValidator(_counted, json_schema_input_type=int | str)
 Number = Annotated[float, Interval(ge=-HUGE, le=HUGE), CONSTANT]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1), WrapValidator(_keep_held)
+]
 Either = Annotated[T, GetPydanticSchema(_by_form)]
 Choice = Annotated[T, GetPydanticSchema(_any_case)]
 Many = Annotated[list[T], MinLen(1)]
 Named = Annotated[dict[str, T], MinLen(1), AfterValidator(_own_names)]
-RowCount = Annotated[int, Interval(ge=2, le=limits.ROWS), NUMERIC]
+RowCount = Annotated[int, Interval(ge=2, le=limits.ROWS), COUNTED]
 
 
 def is_number(value: Any) -> bool:
@@ -327,14 +353,23 @@ def conforms(value: Any, hint: Any) -> bool:
     return True
 
 
+@cache
 def takes_integers(hint: Any) -> bool:
     """Whether the type is of whole numbers, or of a list of them."""
     types = {form.get("items", form).get("type") for form in _json_forms(hint)}
     return "integer" in types and "number" not in types
 
 
+@cache
 def takes_list(hint: Any) -> bool:
     return any(form.get("type") == "array" for form in _json_forms(hint))
+
+
+@cache
+def takes_numbers(hint: Any) -> bool:
+    """Whether the type is of numbers, whole or not, or of a list of them."""
+    types = {form.get("items", form).get("type") for form in _json_forms(hint)}
+    return bool(types & {"integer", "number"})
 
 
 def _json_forms(hint: Any) -> list[dict[str, Any]]:

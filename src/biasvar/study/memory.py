@@ -1,7 +1,7 @@
 """Whether a replicate fits in the memory that this process may use."""
 
 import os
-import resource
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +14,16 @@ CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.l
 
 def available_memory() -> int:
     """The least of the machine's bytes, the container's and the process's own limit."""
-    caps = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.virtual_memory().total
+    caps = [sys.maxsize]
+    with suppress(ImportError):  # as in a browser, which has neither of these
+        import resource
+
+        caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+        caps.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for file in CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             caps.append(int(Path(file).read_text()))

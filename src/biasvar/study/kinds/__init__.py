@@ -1,6 +1,6 @@
 """The `scenario` section. Each kind of simulated scenario is one file, and a line of `KINDS`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from math import prod
@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from biasvar.errors import Fault, at, brief, choose, known_keys
-from biasvar.study import limits
-from biasvar.study.forms import listed
+from biasvar.study.forms import listed, text
 from biasvar.study.kinds.base import ORDER, ScenarioSection
+from biasvar.study.kinds.beta import BetaScenario
+from biasvar.study.kinds.context import Context, read_params
+from biasvar.study.kinds.generate import GenerateScenario
+from biasvar.study.kinds.inputs import STANDARD, limit_scenarios
 from biasvar.study.kinds.mixture import MixtureScenario
 from biasvar.study.kinds.truth import TruthScenario
 from biasvar.study.resolved import Case
@@ -18,7 +21,9 @@ from biasvar.study.resolved import Case
 # The key by which a scenario says what kind it is.
 KINDS: dict[str, type[ScenarioSection]] = {
     "truth": TruthScenario,
+    "beta": BetaScenario,
     "mixture": MixtureScenario,
+    "generate": GenerateScenario,
 }
 
 
@@ -27,26 +32,69 @@ def read_scenarios(
 ) -> tuple[Any, list[Case]]:
     """The section with its defaults filled in, and a case for each cell of its grids."""
     several = isinstance(given, list)
-    sections, cases = [], list[Case]()
+    context, entries, cases = Context(folder, seed), [], list[Case]()
     for i, entry in enumerate(listed(given)):
         place = ("scenario", i) if several else ("scenario",)
         with at(*place):
-            section = _read_section(entry)
-            axes = section.axes(folder, seed)
-            axes = {key: axes[key] for key in ORDER if key in axes} | axes
-            if (total := len(cases) + prod(map(len, axes.values()))) > limits.SCENARIOS:
-                advice = f"the limit is {limits.SCENARIOS:,}; shorten an axis, or split the study"
-                raise Fault(f"the grid has {total:,} scenarios, and {advice}")
+            filled, own = _read_entry(entry, context, before=len(cases))
             with at("models"):
-                only = tuple(choose(name, models, "model") for name in listed(section.models or []))
-            for values in product(*axes.values()):
-                case = section.case(dict(zip(axes, values, strict=True)), folder, seed)
-                cases.append(replace(case, place=place, only=only))
-        sections.append(section.model_dump(exclude_none=True))
-    return sections if several else sections[0], cases
+                named = listed(filled.get("models", []))
+                only = tuple(choose(name, models, "model") for name in named)
+        entries.append(filled)
+        cases += [replace(case, place=place, only=only) for case in own]
+    return entries if several else entries[0], _with_params(cases)
 
 
-def _read_section(entry: Any) -> ScenarioSection:
+def _read_entry(entry: Any, context: Context, before: int) -> tuple[dict[str, Any], list[Case]]:
+    """Its numbers may be formulas in `params`, so it is read anew for each cell of these."""
+    kind, given = _kind_of(entry)
+    with at("params"):
+        params = read_params(given.get("params", {}))
+    cases = []
+    for values in _cells(params):
+        section, within = kind.read(given, values), replace(context, params=values)
+        axes = section.axes(within)
+        axes = {key: axes[key] for key in ORDER if key in axes} | axes
+        sizes = [len(axis) for axis in (*params.values(), *axes.values())]
+        limit_scenarios(before + prod(sizes))
+        cases += [section.case(cell, within) for cell in _cells(axes)]
+    filled = section.model_dump(exclude_none=True)
+    return filled | given if params else filled, cases
+
+
+def _cells(axes: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+
+
+def _with_params(cases: list[Case]) -> list[Case]:
+    """Each with its `params` as axes, and in words.
+
+    A name such as rho is free, so long as x's setting of that name is left at its default.
+    """
+    names = dict.fromkeys(name for case in cases for name in case.scenario.params)
+    extended = []
+    for case in cases:
+        params = case.scenario.params
+        for name in names:
+            own = case.axes.get(name)
+            if own not in (None, STANDARD.get(name), params.get(name)):
+                cause = f"{name} is also one of the scenario's own settings; choose another name"
+                raise Fault(cause, *case.place, "params", name)
+        axes = {name: _as_column(value) for name, value in params.items()}
+        settings = ", ".join(f"{name} = {text(value)}" for name, value in params.items())
+        words = {"Settings": settings} if params else {}
+        extended.append(replace(case, axes=case.axes | axes, description=case.description | words))
+    return extended
+
+
+def _as_column(value: Any) -> Any:
+    if isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 2**53):
+        return value
+    return text(value)
+
+
+def _kind_of(entry: Any) -> tuple[type[ScenarioSection], dict[str, Any]]:
+    """Also gives the entry's keys in their usual spelling."""
     keys = dict.fromkeys(key for kind in KINDS.values() for key in kind.spellings())
     if not isinstance(entry, dict):
         raise Fault(f"must be a mapping such as {{truth: sin(x), n: 50}}, but is {brief(entry)}")
@@ -58,4 +106,4 @@ def _read_section(entry: Any) -> ScenarioSection:
     for key in given:
         if key not in KINDS[name].spellings():
             raise Fault(f"cannot be given together with {name}", key)
-    return KINDS[name].read(given)
+    return KINDS[name], given

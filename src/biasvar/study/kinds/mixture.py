@@ -10,22 +10,24 @@ from pydantic import model_validator
 from biasvar.errors import StudyError, at
 from biasvar.scenarios.inputs import Inputs
 from biasvar.scenarios.mixture import Mixture
-from biasvar.scenarios.responses import HUGE
 from biasvar.study import limits
 from biasvar.study.data import read_centres
 from biasvar.study.files import path_to
-from biasvar.study.forms import NUMERIC, Either, Many, Section, Text, listed, text
-from biasvar.study.kinds.base import Cell, Distribution, ScenarioSection, coordinates, simulated
+from biasvar.study.forms import COUNTED, Either, Many, Section, Text, listed, text
+from biasvar.study.kinds.base import Cell, ScenarioSection, case_of, simulation
+from biasvar.study.kinds.context import Context
+from biasvar.study.kinds.inputs import Distribution, Positive
+from biasvar.study.kinds.points import coordinates
 from biasvar.study.resolved import Case
 
 
 class MixtureSection(Section):
-    classes: Annotated[int, Interval(ge=2, le=limits.CLASSES), NUMERIC] | None = None
-    centres: Annotated[int, Interval(ge=1, le=limits.CENTRES), NUMERIC] | None = None
+    classes: Annotated[int, Interval(ge=2, le=limits.CLASSES), COUNTED] | None = None
+    centres: Annotated[int, Interval(ge=1, le=limits.CENTRES), COUNTED] | None = None
     """Gaussians in each class."""
     file: Text | None = None
     """A table of centres: their coordinates, and a class column."""
-    variance: Annotated[float, Interval(ge=1 / HUGE, le=HUGE), NUMERIC] = 0.2
+    variance: Positive = 0.2
 
     @model_validator(mode="after")
     def _fill(self) -> Self:
@@ -42,17 +44,19 @@ class MixtureScenario(ScenarioSection):
     mixture: Either[MixtureSection | Many[MixtureSection]]
     """Gaussian-mixture classes, in place of truth, x and noise."""
 
-    def axes(self, folder: Path, seed: int) -> dict[str, list[Any]]:
+    def axes(self, context: Context) -> dict[str, list[Any]]:
         with at("mixture"):
-            mixtures = [_read_mixture(each, folder, seed) for each in listed(self.mixture)]
-        return super().axes(folder, seed) | {"x": mixtures}
+            mixtures = [
+                _read_mixture(each, context.folder, context.seed) for each in listed(self.mixture)
+            ]
+        return super().axes(context) | {"x": mixtures}
 
-    def case(self, cell: Cell, folder: Path, seed: int) -> Case:
+    def case(self, cell: Cell, context: Context) -> Case:
         given = cell["x"]
         with at("mixture"):
             mixture = given.inputs(cell["p"] or max(given.least, coordinates(cell["test"])))
         axes, words = {"mixture": given.label}, {"Classes": given.words}
-        return simulated(cell, seed, mixture, mixture, axes, words)
+        return case_of(*simulation(cell, context, mixture, mixture), axes, words)
 
 
 def _read_mixture(section: MixtureSection, folder: Path, seed: int) -> Distribution:

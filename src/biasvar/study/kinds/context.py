@@ -1,0 +1,81 @@
+"""The `params` key of a scenario, and what else a kind needs to read one cell of its grid."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from biasvar.errors import Fault, at, brief
+from biasvar.study import limits
+from biasvar.study.forms import Range, is_number, listed
+
+T = TypeVar("T")
+
+# Names that a setting cannot have, since formulas or the tables already give them a meaning.
+IN_FORMULAS = re.compile(r"n|p|j|x[0-9]*|and|or|not", re.IGNORECASE)
+IN_TABLES = re.compile(
+    r"baseline|basis|beats_baseline|bias2?|chosen|class|complexity|count|coverage|df|difference"
+    r"|error|estimate|flexibility|fold|half_width|heavy_tail|loss|mcse|mean_fit|median|metric|model"
+    r"|nonzeros|noise_sd|observed|on_grid|optimism|other|parameter|point|position|predicted"
+    r"|prediction|pve|reason|regret|replicates?|row|rule|scenario|se|selector|set|setting|size"
+    r"|target|term|truth|variance|y|f_score|df_covariance|median_complexity"
+    r"|\w+_(mcse|se|error|mse|mae|auc|loss|observed|class|positive_rate)|(hit|failure|win)_(rate|share)"
+    r"|true_value|(param|probability)_\w+"
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    folder: Path  # to which paths are relative
+    seed: int
+    params: Mapping[str, Any] = field(default_factory=dict)  # one value of each
+    made: dict[Any, Any] = field(default_factory=dict)
+
+    def once(self, key: Any, make: Callable[[], T]) -> T:
+        """What `make` gives, shared by all the cells of a study that ask with this key."""
+        if key not in self.made:
+            self.made[key] = make()
+        return self.made[key]
+
+
+def read_params(given: Any) -> dict[str, list[Any]]:
+    """The values along the axis of each of the user's own settings."""
+    if not isinstance(given, dict):
+        raise Fault(f"must be a mapping such as {{s: [2, 5]}}, but is {brief(given)}")
+    axes = {}
+    for name, values in given.items():
+        with at(name):
+            _check_name(name)
+            axes[name] = _range(Range.read(values)) if isinstance(values, dict) else listed(values)
+            if not axes[name]:
+                raise Fault("needs at least one value")
+            for value in axes[name]:
+                _check_value(value)
+    return axes
+
+
+def _check_name(name: str) -> None:
+    if not name.isidentifier():
+        raise Fault(
+            "a name must be letters, digits and _, so that formulas and functions can use it"
+        )
+    if IN_FORMULAS.fullmatch(name):
+        raise Fault(f"{name} already has a meaning in formulas; choose another name")
+    if IN_TABLES.fullmatch(name):
+        raise Fault(f"the result tables already have a column {name}; choose another name")
+
+
+def _check_value(value: Any) -> None:
+    if isinstance(value, list):
+        for item in value:
+            _check_value(item)
+    elif not (value is None or isinstance(value, str | bool) or is_number(value)):
+        raise Fault(f"{brief(value)} is not a finite number, text, true, false or a list of these")
+
+
+def _range(span: Range) -> list[Any]:
+    """Nothing is rounded, but where every value is whole, a function gets integers."""
+    values = span.values(most=limits.SCENARIOS)
+    whole = span.looks_whole and all(abs(value - round(value)) < 1e-9 for value in values)
+    return [round(value) for value in values] if whole else values
