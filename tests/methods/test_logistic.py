@@ -9,6 +9,7 @@ from scipy.special import expit, softmax
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures
+from sklearn.svm import SVC
 
 from biasvar.methods import Shape, Solver, Splits
 from biasvar.methods.logistic import Logistic
@@ -126,11 +127,12 @@ def test_agrees_with_r(reference, name):
         ([0, 1, 2, 3, 8, 9], [0, 1, 0, 1, 2, 2]),
     ],
 )
-def test_separated_classes_are_a_failure_unless_penalised(x, labels):
+def test_separated_classes_predict_as_under_a_tiny_penalty_and_have_no_coefficients(x, labels):
     found, failures = fit(x, labels, max(labels) + 1, parameter="penalty", values=(0.0, 1e-8))
-    assert list(failures) == [(0, 0)]
-    assert "separated" in failures[0, 0]
-    for values in (found.fitted, found.coefficients.estimate, found.coefficients.se):
+    assert not failures
+    assert found.events["separated"].tolist() == [[True, False]]
+    assert_allclose(found.fitted[:, :, 0], found.fitted[:, :, 1], atol=1e-4)
+    for values in (found.coefficients.estimate, found.coefficients.se):
         assert np.isnan(values[:, :, 0]).all()
         assert np.isfinite(values[:, -1, 1]).all()
 
@@ -139,9 +141,9 @@ def test_separated_classes_are_a_failure_unless_penalised(x, labels):
 def test_a_steep_fit_is_not_called_separated(overlap):
     x = np.array([-2, -1, -overlap, overlap, 1, 2])
     labels = np.array([0, 0, 1, 0, 1, 1])
-    found, failures = fit(x, labels)
+    found, _ = fit(x, labels)
     slope = brentq(lambda b: 2 * expit(-2 * b) + expit(-b) - overlap * expit(b * overlap), 0, 99)
-    assert not failures
+    assert not found.events["separated"].any()
     assert_allclose(found.coefficients.estimate.ravel(), [0, slope], rtol=1e-7, atol=1e-7)
 
 
@@ -152,11 +154,12 @@ def test_separation_is_reported_just_when_a_polynomial_can_follow_the_labels(n, 
     x = rng.integers(levels, size=(60, n)) / (levels - 1) if levels else rng.uniform(size=(60, n))
     y = 1.0 * (rng.uniform(size=x.shape) < expit(slope * (x - 0.5)))
     solver = Logistic(parameter="degree", values=degrees, classes=2).solver(x[..., None], [0] * 60)
-    solver.fit(y[:, None], x[:, :0, None])
+    found = solver.fit(y[:, None], x[:, :0, None])
     changes = np.abs(np.diff(np.take_along_axis(y, np.lexsort([y, x]), axis=1))).sum(axis=1)
     expected = {(r, c) for r in range(60) for c, d in enumerate(degrees) if changes[r] <= d}
     assert expected
-    assert set(solver.failures) == expected
+    assert set(map(tuple, np.argwhere(found.events["separated"]))) == expected
+    assert np.isfinite(found.fitted).all()
 
 
 def test_no_maximum_is_claimed_for_separated_classes_at_the_limit_of_precision():
@@ -166,16 +169,27 @@ def test_no_maximum_is_claimed_for_separated_classes_at_the_limit_of_precision()
     separated = np.abs(np.diff(y)).sum(axis=1) <= 10
     x, y = x[separated, :, None], y[separated, None]
     solver = Logistic(degree=10, classes=2).solver(x, [0] * len(x))
-    assert np.isnan(solver.fit(y, x).fitted).all()
-    assert len(solver.failures) == len(x) > 50
+    found = solver.fit(y, x)
+    assert found.events["separated"].sum() == len(x) > 50
+    assert (found.fitted[:, :, 0].round() == y).mean() > ((x.mT > 0.5) == y).mean()
 
 
-def test_a_separated_fold_fails_alone():
-    x, labels = np.arange(8.0), [0, 0, 0, 1, 0, 1, 1, 1]
+def test_a_separated_fold_cuts_midway_between_its_classes():
+    x, labels = np.array([0, 1, 2, 2.5, 4, 5, 6, 7]), [0, 0, 0, 1, 0, 1, 1, 1]
     solver = Logistic(classes=2).solver(x[None, :, None], [0])
-    held = solver.held_out(indicators(labels, 2), folds(8, 8))
-    assert np.flatnonzero(np.isnan(held)).tolist() == [3, 4]
-    assert "separated" in solver.failures[0, 0]
+    held = solver.held_out(indicators(labels, 2), folds(8, 8)).ravel()
+    assert_allclose(held[[3, 4]], [0, 1], atol=1e-9)
+    assert not solver.failures
+
+
+@pytest.mark.parametrize(("n", "p"), [(30, 2), (20, 40)])
+def test_a_separated_fit_tends_to_the_widest_margin(n, p):
+    x, at = np.split(
+        np.random.default_rng(0).normal(size=(n + 2000, p)) * np.linspace(1, 3, p), [n]
+    )
+    labels = (x[:, 0] + x[:, 1] > 0).astype(int)
+    widest = SVC(kernel="linear", C=1e9).fit(x, labels).predict(at)
+    assert (fit(x, labels, at=at)[0].predicted.ravel().round() == widest).mean() > 0.97
 
 
 def test_repeated_and_constant_columns_change_nothing():
@@ -216,6 +230,7 @@ def test_a_sole_class_is_certain(label):
     found, failures = fit([1, 2, 3], [label] * 3)
     assert not failures
     assert (found.fitted == label).all()
+    assert found.events["separated"].all()
     assert np.isnan(found.coefficients.estimate).all()
 
 
@@ -239,7 +254,7 @@ def test_the_estimand_recovers_the_coefficients_behind_true_probabilities(K):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_odd_data_gives_literal_refits_or_a_reason(seed):
+def test_odd_data_gives_literal_refits(seed):
     rng = np.random.default_rng(seed)
     n, p, K = rng.choice([3, 6, 30]), rng.choice([1, 2, 8]), int(rng.choice([2, 4]))
     x = rng.normal(size=(1, n, p)).round(rng.choice([-1, 0, 8])) * rng.choice([1e-4, 1, 100])
@@ -248,8 +263,8 @@ def test_odd_data_gives_literal_refits_or_a_reason(seed):
     solver, splits = method.solver(x, [0, 1]), replace(folds(n, 3), rows=np.tile(range(n), (2, 1)))
     full, held = solver.fit(y, x), solver.held_out(y, splits)
     failed = np.isnan(np.concatenate([full.predicted, held], axis=3)).any(axis=(1, 3))
-    assert set(map(tuple, np.argwhere(failed))) == set(solver.failures)
-    assert not failed[:, 1:].any()
+    assert not solver.failures
+    assert not failed.any()
     assert_allclose(held, Solver.held_out(solver, y, splits), atol=1e-8)
 
 

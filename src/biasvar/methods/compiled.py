@@ -20,13 +20,16 @@ inlined = numba.njit(**OPTIONS, _nrt=False, forceinline=True)  # type: ignore[ca
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """Compile on first use, and keep the result on disk.
+    """Compile on first use, and keep the result on disk if there is a place for it.
 
     Numba notices edits to a function's own file only, not to the kernels that it calls. Those are
     here or in its folder, so the cached code is named after the whole folder's text.
     """
     function.__qualname__ += "_" + _text_digest(Path(function.__code__.co_filename).parent)
-    return numba.njit(cache=True, **OPTIONS)(function)
+    try:
+        return numba.njit(cache=True, **OPTIONS)(function)
+    except RuntimeError:  # Numba can write neither beside the source nor in the user's home
+        return numba.njit(**OPTIONS)(function)
 
 
 @cache

@@ -46,7 +46,10 @@ class Knn(Method):
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         """Evenly spaced in log k. Time grows as n·k, so beyond 500 rows k stops at 500."""
         largest = max(1, min(shape.rows, 500))
-        return tuple(np.unique(np.geomspace(1, largest, 30).round()).astype(int).tolist())
+        ks = np.geomspace(1, largest, 30).round().astype(int)
+        if self.classes == 2:  # an odd number of votes cannot tie
+            ks = np.where(ks % 2 == 1, ks, ks - 1)
+        return tuple(np.unique(ks).tolist())
 
     def refusal(self, shape: Shape) -> str | None:
         if self.classes and not self.linear:

@@ -86,9 +86,9 @@ class LeastSquares(Projection):
 
     def __init__(self, x: Floats, widths: Ints) -> None:
         self.widths, self.p = widths, x.shape[-1]
-        x = x[..., : widths.max()]
-        self.centre = x.mean(axis=1)
-        vectors = with_constant(x, self.centre)
+        used = x[..., : widths.max()]
+        self.centre = used.mean(axis=1)
+        vectors = with_constant(used, self.centre)
         noise = np.zeros(vectors.shape[:2])
         noise[:, 1:] = rounding(vectors[:, 1:], self.centre)
         parts = orthonormalise(vectors, noise)
@@ -116,7 +116,7 @@ class LeastSquares(Projection):
             super()._evaluate(coordinates, at, covariance, out)
         if not self._deficient:
             return
-        vectors = with_constant(at[..., : self.x.shape[-1]], self.centre)
+        vectors = with_constant(at[..., : self.widths.max()], self.centre)
         for b, c in self._deficient:
             own, mix = self._replicates(b), self._shortest(b, c).mix
             r, k = mix.shape

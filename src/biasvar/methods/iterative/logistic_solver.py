@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-from biasvar.methods.base import Coefficients, Fit, Solver, Splits
+from biasvar.methods.base import Coefficients, Fit, Solver, Splits, take_responses, take_rows
 from biasvar.methods.basis.orthonormal import uncentred, with_constant
 from biasvar.methods.basis.principal_axes import principal_axes
 from biasvar.methods.iterative.logistic_kernels import (
     CONVERGED,
     FLAT,
-    SEPARATED,
     fit_path,
     predict,
     workspace,
@@ -23,10 +22,11 @@ from biasvar.scenarios.sample import class_probabilities
 
 RESTARTS = 8
 NONE = np.zeros(0, dtype=np.int64)
-REASONS = {
-    SEPARATED: "the classes are separated, so the likelihood has no maximum; add a penalty",
-    FLAT: "the classes are separated to within rounding; add a penalty, or a larger one",
-}
+TOO_WEAK = "the classes are separated, and the penalty is lost in rounding; raise it, or make it 0"
+# Separated classes are fitted at these penalties in turn, on the predictors' widest axis scaled to
+# variance 1. Narrower axes are penalised more, as their slopes are, up to this factor.
+VANISHING = np.array([1e-1, 1e-3, 1e-5, 1e-7, 1e-9])
+STIFFEST = 1e5
 
 
 class Design(NamedTuple):
@@ -108,6 +108,7 @@ class Path(NamedTuple):
     information: Floats  # (C, D, D), or empty if there were folds
     held: Floats  # (K, C, T): the chances of the held-out rows
     status: Ints  # (C, splits + 1), the full fit's last
+    separated: bool = False  # there is no maximum, and the betas are those of a vanishing penalty
 
     @property
     def failed(self) -> Bools:
@@ -171,6 +172,24 @@ def solve(
     return Path(design, penalties, present, coupling, betas, information, held, status)
 
 
+def solve_or_separate(design: Design, y: Floats, penalties: Floats) -> Path:
+    """`solve` on all rows. Where an unpenalised likelihood has no maximum, the penalty vanishes.
+
+    The fit then tends to the boundary with the widest margin. Rows that no boundary can part keep
+    the probabilities that maximise their own likelihood.
+    """
+    if penalties.any():
+        return solve(design, y, penalties)
+    path = solve_steep(design, y, penalties)
+    if not path.failed.any():
+        return path._replace(separated=not path.betas.size)  # a sole class has no maximum either
+    ridge = np.minimum(design.ridge / design.ridge[1:].min(), STIFFEST)
+    limit = solve(design._replace(ridge=ridge), y, VANISHING)
+    betas = limit.betas[[-1] * len(penalties)]
+    status = np.full((len(penalties), 1), CONVERGED)
+    return path._replace(design=design, betas=betas, status=status, separated=True)
+
+
 def solve_steep(design: Design, y: Floats, penalties: Floats) -> Path:
     """`solve`, taken up again in better coordinates whenever the Hessian loses all its digits.
 
@@ -178,7 +197,7 @@ def solve_steep(design: Design, y: Floats, penalties: Floats) -> Path:
     maximum found this way counts only if those rows determine it.
     """
     path = solve(design, y, penalties)
-    if penalties.any() or path.status[0, 0] != FLAT:
+    if path.status[0, 0] != FLAT:
         return path
     for _ in range(RESTARTS):
         chances = np.empty((len(y), 1, y.shape[1]))
@@ -218,41 +237,78 @@ class LogisticSolver(Solver):
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
         chances = np.empty((*y.shape[:2], self.C, at.shape[1]))
         for group in self.groups:
-            points = group.expand(at)
-            for r, classes in enumerate(class_probabilities(y, axis=1)):
-                self.afresh(group, r, classes, rows[r], points[r], chances[r])
+            points, parts = group.expand(at), designs(take_rows(group.terms, rows))
+            for r, classes in enumerate(class_probabilities(take_responses(y, rows), axis=1)):
+                self.afresh(group, r, parts[r], classes, points[r], chances[r])
         return chances
 
-    def afresh(self, group: Group, r: int, y: Floats, rows: Ints, at: Floats, out: Floats) -> None:
-        """Fit one replicate on `rows` from nothing, and predict the terms `at` into `out`."""
-        [design] = designs(group.terms[r % len(self.x), rows][None])
-        path = solve_steep(design, y[:, rows], group.penalties)
+    def predict(self, y: Floats, at: Floats) -> Floats:
+        chances = np.empty((*y.shape[:2], self.C, at.shape[1]))
+        for group in self.groups:
+            points = group.expand(at)
+            for r, classes in enumerate(class_probabilities(y, axis=1)):
+                design = group.designs[r % len(self.x)]
+                self.afresh(group, r, design, classes, points[r], chances[r])
+        return chances
+
+    def afresh(
+        self, group: Group, r: int, design: Design, y: Floats, at: Floats, out: Floats
+    ) -> Path:
+        """Fit one replicate from nothing, and predict the terms `at` into `out`."""
+        path = solve_or_separate(design, y, group.penalties)
         path.predict(path.design.at(at), group.positions, out)
-        self.report(group, r, path.status[:, -1])
+        for c in group.positions[path.failed].tolist():
+            self.failures[r, c] = TOO_WEAK
+        return path
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         (R, q, n), (B, _, p) = y.shape, self.x.shape
-        chances, df = np.empty((R, q, self.C, n + at.shape[1])), np.ones((R, self.C))
+        chances, df = np.empty((R, q, self.C, n + at.shape[1])), np.empty((R, self.C))
         estimate, se = np.full((2, R, max(q, 2), self.C, 1 + p), np.nan)
+        separated = np.zeros((R, self.C), dtype=bool)
         for group in self.groups:
             points, where = np.concatenate([group.terms, group.expand(at)], axis=1), group.positions
             for r, classes in enumerate(class_probabilities(y, axis=1)):
-                path = solve_steep(group.designs[r % B], classes, group.penalties)
-                path.predict(path.design.at(points[r % B]), where, chances[r])
-                self.report(group, r, path.status[:, -1])
-                if path.betas.size:
-                    df[r, where], *found = path.infer()
-                    if group.degree == 1 and path.present[0]:
-                        cells = r, np.flatnonzero(path.present)[1:], where[:, None]
-                        estimate[cells], se[cells] = found
+                design = group.designs[r % B]
+                path = self.afresh(group, r, design, classes, points[r % B], chances[r])
+                separated[r, where] = path.separated
+                if path.separated or not path.betas.size:
+                    df[r, where] = len(design.z) if path.betas.size else 1
+                    continue
+                df[r, where], *found = path.infer()
+                if group.degree == 1 and path.present[0]:
+                    cells = r, np.flatnonzero(path.present)[1:], where[:, None]
+                    estimate[cells], se[cells] = found
                 failed = where[path.failed]
                 df[r, failed] = estimate[r, :, failed] = se[r, :, failed] = np.nan
         coefficients = None
         if any(group.degree == 1 for group in self.groups):
             coefficients = Coefficients(("intercept", *range(p)), estimate[:, -q:], se[:, -q:])
-        return Fit(chances[..., :n], chances[..., n:], df, coefficients)
+        can_separate = not all(group.penalties.any() for group in self.groups)
+        events = {"separated": separated} if can_separate else {}
+        return Fit(chances[..., :n], chances[..., n:], df, coefficients, events=events)
 
     def held_out(self, y: Floats, splits: Splits) -> Floats:
+        chances, bounds = self.from_full_fit(y, splits), splits.bounds
+        for group in self.groups:
+            missing = np.isnan(chances[:, 0, group.positions]).any(axis=1)
+            for r, s in np.argwhere(missing[:, bounds[:-1]]).tolist():
+                span, terms = slice(bounds[s], bounds[s + 1]), group.terms[r % len(self.x)]
+                held, part = splits.rows[r, span], chances[r, ..., span].copy()
+                [design] = designs(np.delete(terms, held, axis=0)[None])
+                classes = class_probabilities(np.delete(y[r], held, axis=1), axis=0)
+                self.afresh(group, r, design, classes, terms[held], part)
+                chances[r, ..., span] = part
+        return chances
+
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats | None:
+        """Without a penalty, a fit that has one maximum does not depend on scale."""
+        if any(group.penalties.any() for group in self.groups):
+            return None
+        return self.from_full_fit(y, splits)
+
+    def from_full_fit(self, y: Floats, splits: Splits) -> Floats:
+        """Start each split from the full fit. NaN if it loses a class, a dimension or a maximum."""
         chances = np.empty((*y.shape[:2], self.C, splits.rows.shape[1]))
         bounds = np.array(splits.bounds, dtype=np.int64)
         for r, classes in enumerate(class_probabilities(y, axis=1)):
@@ -261,24 +317,8 @@ class LogisticSolver(Solver):
             keeps_every_class = (lost < seen.sum(axis=1, keepdims=True)).all(axis=0)
             folds = Folds(rows, bounds, np.flatnonzero(keeps_every_class))
             for group in self.groups:
-                self.cross_validate(group, r, classes, folds, chances[r])
+                path = solve(group.designs[r % len(self.x)], classes, group.penalties, folds)
+                sound = (path.status[:, :-1] == CONVERGED) & keeps_every_class
+                sound = np.repeat(sound, np.diff(bounds), axis=1)
+                chances[r][:, group.positions] = np.where(sound, path.held[-y.shape[1] :], np.nan)
         return chances
-
-    def cross_validate(self, group: Group, r: int, y: Floats, folds: Folds, out: Floats) -> None:
-        """Folds start from the full fit, but for those that lose a class or a dimension."""
-        b, (rows, bounds, wanted) = r % len(self.x), folds
-        path = solve(group.designs[b], y, group.penalties, folds)
-        status = np.full_like(path.status[:, :-1], FLAT)
-        status[:, wanted] = path.status[:, wanted]
-        failed = np.repeat(status != CONVERGED, np.diff(bounds), axis=1)
-        out[:, group.positions] = np.where(failed, np.nan, path.held[-len(out) :])
-        self.report(group, r, np.where((status == SEPARATED).any(axis=1), SEPARATED, CONVERGED))
-        for s in np.flatnonzero((status == FLAT).any(axis=0)):
-            span = slice(bounds[s], bounds[s + 1])
-            kept, part = np.delete(np.arange(y.shape[1]), rows[span]), out[..., span].copy()
-            self.afresh(group, r, y, kept, group.terms[b, rows[span]], part)
-            out[..., span] = part
-
-    def report(self, group: Group, r: int, status: Ints) -> None:
-        for c in np.flatnonzero(status):
-            self.failures.setdefault((r, int(group.positions[c])), REASONS[status[c]])
