@@ -15,16 +15,21 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "cont
 # For functions that only kernels call, and that allocate nothing: they count no references to their
 # arrays. Numba has no public switch for that, and inlining instead leaves `logistic` 20% slower.
 nested = numba.njit(**OPTIONS, _nrt=False)  # type: ignore[call-overload]
+# The same, for functions that are called millions of times with many arrays.
+inlined = numba.njit(**OPTIONS, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """Compile on first use, and keep the result on disk.
+    """Compile on first use, and keep the result on disk if there is a place for it.
 
     Numba notices edits to a function's own file only, not to the kernels that it calls. Those are
     here or in its folder, so the cached code is named after the whole folder's text.
     """
     function.__qualname__ += "_" + _text_digest(Path(function.__code__.co_filename).parent)
-    return numba.njit(cache=True, **OPTIONS)(function)
+    try:
+        return numba.njit(cache=True, **OPTIONS)(function)
+    except RuntimeError:  # Numba can write neither beside the source nor in the user's home
+        return numba.njit(**OPTIONS)(function)
 
 
 @cache

@@ -46,7 +46,10 @@ class Knn(Method):
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         """Evenly spaced in log k. Time grows as n·k, so beyond 500 rows k stops at 500."""
         largest = max(1, min(shape.rows, 500))
-        return tuple(np.unique(np.geomspace(1, largest, 30).round()).astype(int).tolist())
+        ks = np.geomspace(1, largest, 30).round().astype(int)
+        if self.classes == 2:  # an odd number of votes cannot tie
+            ks = np.where(ks % 2 == 1, ks, ks - 1)
+        return tuple(np.unique(ks).tolist())
 
     def refusal(self, shape: Shape) -> str | None:
         if self.classes and not self.linear:
@@ -56,15 +59,18 @@ class Knn(Method):
     def unsupported(self, value: Any, shape: Shape) -> str | None:
         return f"k can be at most the {shape.rows} training rows" if value > shape.rows else None
 
+    def rescales(self, shape: Shape) -> bool:
+        return True
+
     def seconds(self, shape: Shape) -> float:
-        sites, p, width = min(shape.n, shape.distinct), shape.p, self._width(shape)
+        sites, p, width = shape.sites, shape.p, self._width(shape)
         search = min(sorting_seconds(sites, p, width), tree_seconds(sites, p, width))
         if p == 1:  # a walk along the sorted line
             search = 3 * PASS * width
         average = PASS * (width + len(self.values)) * max(2, self.classes)
         if not self.linear:  # a median merges each neighbour into a sorted list
             average = width * (15 * PASS + width * LANE)
-        return 200 * CALL + (sites + shape.points) * (search + average) + 2 * shape.held * average
+        return 200 * CALL + shape.queries * (search + average) + 2 * shape.held * average
 
     def memory(self, shape: Shape) -> float:
         listed = min((shape.n + shape.points) * self._width(shape), LISTED)
