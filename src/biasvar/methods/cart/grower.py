@@ -39,8 +39,10 @@ def grow(table: Table, y: Floats, rules: Rules, tree: Tree, work: Work) -> int:
     for j in range(p):
         work.columns[j] = j
     kept = 1 if length < rules.sorted_below else p  # the columns that are kept in order
-    order, spare = work.orders[0], work.orders[1]
-    _regroup(table.order, kept, t, work.sides, length, order)
+    order, spare = table.order, 0
+    if length < t or kept < p:
+        _regroup(order, kept, t, work.sides, length, work.orders[spare])
+        order, spare = work.orders[spare], 1 - spare
     nodes[0].depth = 0
     first, count, root = 0, 1, (np.uint64(0), np.uint64(0), np.uint64(length))
     _settle(y, rules, tree, np.int64(0), order, root, LEFT, work)
@@ -56,8 +58,8 @@ def grow(table: Table, y: Floats, rules: Rules, tree: Tree, work: Work) -> int:
             break
         if squared_sizes < rows * rules.sorted_below:
             kept = 1
-        _regroup(order, kept, length, work.sides, lefts, spare)
-        order, spare, length = spare, order, rows + 1
+        _regroup(order, kept, length, work.sides, lefts, work.orders[spare])
+        order, spare, length = work.orders[spare], 1 - spare, rows + 1
     return count
 
 
@@ -163,7 +165,7 @@ def _lay_out(nodes: NDArray[np.void], first: int, count: int) -> tuple[int, int,
     place, lefts, squared_sizes = 0, 0, 0
     for side in range(2):
         for index in range(first + side, count, 2):
-            size = np.int64(nodes[index].stop)
+            size = nodes[index].stop
             nodes[index].start, nodes[index].stop = place, place + size if size else 0
             place += size
             squared_sizes += size * size
