@@ -56,7 +56,7 @@ class Boosting(Cart):
         total = super().seconds(shape)
         residuals = shape.fits * shape.n * (12 if self.classes else 5) * PASS
         for (depth, min_leaf, _, subsample), positions in self.runs().items():
-            trees = max(self.each("trees")[c] for c in positions) * column_count(self.classes)
+            trees = self.limits("trees", positions).max() * column_count(self.classes)
             growing = tree_seconds(shape, subsample * shape.n, shape.p, depth, min_leaf)
             total += trees * (growing + residuals)
         return total

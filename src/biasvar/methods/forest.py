@@ -58,7 +58,7 @@ class Forest(Cart):
     def seconds(self, shape: Shape) -> float:
         total, drawn = super().seconds(shape), 0.632 * shape.n
         for (features, min_leaf), positions in self.runs(shape.p).items():
-            trees, depth = max(self.each("trees")[c] for c in positions), self.deepest(positions)
+            trees, depth = (self.limits(name, positions).max() for name in ("trees", "depth"))
             total += trees * tree_seconds(shape, drawn, features, depth, min_leaf, self.classes)
         return total
 

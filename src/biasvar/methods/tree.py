@@ -39,7 +39,8 @@ class Tree(Cart):
         )
 
     def seconds(self, shape: Shape) -> float:
-        return super().seconds(shape) + sum(
-            tree_seconds(shape, shape.n, shape.p, self.deepest(positions), min_leaf, self.classes)
-            for (min_leaf, _), positions in self.runs().items()
-        )
+        total = super().seconds(shape)
+        for (min_leaf, _), positions in self.runs().items():
+            depth = self.limits("depth", positions).max()
+            total += tree_seconds(shape, shape.n, shape.p, depth, min_leaf, self.classes)
+        return total

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.cart.grower import grow
-from biasvar.methods.cart.nodes import Rules, Tree, Work, draw, inlined, start_stream
+from biasvar.methods.cart.nodes import Rules, Tree, Work, draw, start_stream
 from biasvar.methods.cart.table import Indices, Table
-from biasvar.methods.compiled import compiled
+from biasvar.methods.compiled import compiled, inlined
 
 BLOCK = 256  # points that go down a tree together; their rows stay in the processor's cache
 

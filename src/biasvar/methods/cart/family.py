@@ -9,12 +9,18 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from annotated_types import Ge
 
+from biasvar.arrays import Ints
 from biasvar.methods.base import Count, Method, Shape
 from biasvar.methods.costs import CALL, PASS
 from biasvar.scenarios.sample import column_count
 
 Whole = Annotated[int, Ge(0)]
 MOST_TREES = 100_000
+UNLIMITED = 2**31
+
+
+def limit(value: int | None) -> int:
+    return UNLIMITED if value is None else min(int(value), UNLIMITED)
 
 
 def log_grid(most: float, count: int) -> tuple[int, ...]:
@@ -36,18 +42,19 @@ def sorted_below(p: int, features: int) -> int:
 
 
 def tree_seconds(
-    shape: Shape, rows: float, features: int, depth: int | None, min_leaf: int, classes: int = 0
+    shape: Shape, rows: float, features: int, depth: int, min_leaf: int, classes: int = 0
 ) -> float:
     """To grow one tree in each of a replicate's fits, and to send its points down them."""
     leaves = max(min(rows / min_leaf / (3 if classes else 1), shape.distinct), 2)
     levels = 1.4 * log2(leaves)  # greedy splits are uneven
-    if depth is not None and depth < levels:
+    if depth < levels:
         levels, leaves = depth, min(leaves, 2**depth)
     ordering = 0.4 * min(shape.p, 10 * features)
     trying = features * (2.5 if classes > 2 else 0.8)
     growing = rows * (levels * (ordering + trying + 3) + 0.4 * shape.p) + leaves * (
         70 + 3 * features
     )
+    growing *= min(1 + shape.n / 100_000, 3)  # as the rows outgrow the processor's caches
     return PASS * (shape.fits * growing + (shape.points + 2 * shape.n) * (1.2 * levels + 1))
 
 
@@ -69,17 +76,17 @@ class Cart(Method):
 
     def seconds(self, shape: Shape) -> float:
         """What sorting the rows and writing the path cost. Each method adds its trees."""
-        sorting = shape.fits * (100 * CALL + 8 * PASS * shape.n * shape.p)
-        return sorting + 5 * PASS * self._path_size(shape)
+        cells = shape.p * (shape.n * (30 + 10 * shape.fits) + 2 * shape.points)
+        return 70 * CALL * shape.fits + PASS * (cells + 4 * self._path_size(shape))
 
     def memory(self, shape: Shape) -> float:
         rows = shape.n * (70 * shape.p + 200 + 32 * column_count(self.classes))
-        return rows + 16 * shape.points * shape.p + 24 * self._path_size(shape)
+        return rows + 16 * shape.points * shape.p + 16 * self._path_size(shape)
 
     def _path_size(self, shape: Shape) -> int:
         return len(self.values) * column_count(self.classes) * (shape.n + shape.points)
 
-    def deepest(self, positions: Iterable[int]) -> int | None:
-        """The greatest depth among some positions; None is no limit."""
-        depths = [self.each("depth")[c] for c in positions]
-        return None if None in depths else max(depths)
+    def limits(self, setting: str, positions: Iterable[int]) -> Ints:
+        """A whole-number setting at some positions, as kernels take it."""
+        values = self.each(setting)
+        return np.array([limit(values[c]) for c in positions], np.int64)

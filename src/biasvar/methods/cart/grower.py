@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biasvar.arrays import Floats
-from biasvar.methods.cart.nodes import Rules, Tree, Unsigned, Work, inlined
+from biasvar.methods.cart.nodes import Rules, Tree, Unsigned, Work
 from biasvar.methods.cart.splits import best_split
 from biasvar.methods.cart.table import Indices, Table
-from biasvar.methods.compiled import compiled
+from biasvar.methods.compiled import compiled, inlined
 from biasvar.methods.local.space import ROUNDING
 
 # Where a row goes next. LEFT and RIGHT are each one bit.
@@ -26,13 +26,14 @@ Rows = tuple[Unsigned, Unsigned, Unsigned]  # (j, start, stop), for order[j, sta
 
 
 @compiled
-def grow(table: Table, y: Floats, rules: Rules, tree: Tree, work: Work) -> int:
+def grow(table: Table, y: Floats, rules: Rules, tree: Tree, work: Work) -> np.int64:
     """Grow a tree on the rows that have weight, and give its number of nodes.
 
     If the tree has several values at each node, y (t,) holds labels.
     """
     nodes, (p, t) = tree.nodes, table.x.shape
-    length = 0
+    # Numba would compile the functions below once more for each number that starts as a literal.
+    length, first, count = np.int64(0), np.int64(0), np.int64(1)
     for row in range(t):
         work.sides[row] = LEFT if work.weights[row] else DONE
         length += work.sides[row]
@@ -44,8 +45,8 @@ def grow(table: Table, y: Floats, rules: Rules, tree: Tree, work: Work) -> int:
         _regroup(order, kept, t, work.sides, length, work.orders[spare])
         order, spare = work.orders[spare], 1 - spare
     nodes[0].depth = 0
-    first, count, root = 0, 1, (np.uint64(0), np.uint64(0), np.uint64(length))
-    _settle(y, rules, tree, np.int64(0), order, root, LEFT, work)
+    root = np.uint64(0), np.uint64(0), np.uint64(length)
+    _settle(y, rules, tree, first, order, root, LEFT, work)
     while nodes[0].stop:
         parents, first = range(first, count), count
         # Take the nodes in the order of their rows: the left children, and then the right ones.

@@ -2,15 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from biasvar.arrays import Floats
 from biasvar.methods.cart.table import Indices, Table
-from biasvar.methods.compiled import OPTIONS
-
-inlined = numba.njit(**OPTIONS, _nrt=False, forceinline=True)  # type: ignore[call-overload]
+from biasvar.methods.compiled import inlined
 
 NODE = np.dtype(
     [

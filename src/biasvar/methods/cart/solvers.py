@@ -8,14 +8,13 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Fit, Method, Solver
+from biasvar.methods.base import Fit, Solver
 from biasvar.methods.cart.ensembles import bag, boost
-from biasvar.methods.cart.family import sorted_below
+from biasvar.methods.cart.family import UNLIMITED, Cart, limit, sorted_below
 from biasvar.methods.cart.nodes import Rules, Tree, allocate
 from biasvar.methods.cart.pruning import pruned
 from biasvar.methods.cart.table import Indices, RankedDesign, Table
 
-UNLIMITED = 2**31
 NO_ROWS = np.empty(0, np.int64)
 
 
@@ -40,26 +39,17 @@ class Bagged(NamedTuple):
     leaves: Indices
 
 
-def limit(value: int | None) -> int:
-    return UNLIMITED if value is None else min(int(value), UNLIMITED)
-
-
 class CartSolver(Solver):
     def __init__(
-        self, x: Floats, seeds: Sequence[int], method: Method, runs: Mapping[tuple, list[int]]
+        self, x: Floats, seeds: Sequence[int], method: Cart, runs: Mapping[tuple, list[int]]
     ) -> None:
         """`runs` has the settings that each need a run of their own, and their positions."""
         super().__init__(x)
         self.seeds, self.method, self.runs, self.C = seeds, method, runs, len(method.values)
         self.designs = [RankedDesign(design) for design in x]
 
-    def limits(self, setting: str, positions: list[int]) -> Ints:
-        """A setting at some positions, as kernels take it."""
-        values = self.method.each(setting)
-        return np.array([limit(values[c]) for c in positions], np.int64)
-
     @abstractmethod
-    def predict(self, training: Training, points: Floats, path: Floats) -> None:
+    def write_path(self, training: Training, points: Floats, path: Floats) -> None:
         """Fit one replicate, and write its `path` (q, C, m) at the points (m, p)."""
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
@@ -67,7 +57,7 @@ class CartSolver(Solver):
         for r in range(len(y)):
             # Numba would compile anew for points that are read-only, or laid out otherwise.
             points = np.array(at[r], dtype=float, order="C")
-            self.predict(self.training(r, y[r], rows[r]), points, path[r])
+            self.write_path(self.training(r, y[r], rows[r]), points, path[r])
         return path
 
     def training(self, r: int, y: Floats, rows: Ints) -> Training:
@@ -100,22 +90,22 @@ def bagged(
 class TreeSolver(CartSolver):
     """A tree is a forest of one, grown on all rows and all columns."""
 
-    def predict(self, training: Training, points: Floats, path: Floats) -> None:
+    def write_path(self, training: Training, points: Floats, path: Floats) -> None:
         one = np.array([1])
         for (min_leaf, _), positions in self.runs.items():
-            depths = self.limits("depth", positions)
+            depths = self.method.limits("depth", positions)
             rules = Rules(UNLIMITED, limit(min_leaf), int(depths.max()), sorted_below=0)
             if self.method.parameter != "leaves":
                 grown = bagged(training, rules, False, one, depths, points)
                 path[:, positions] = grown.totals[0].swapaxes(0, 1)
             else:
                 grown = bagged(training, rules, False, one, depths[:0], points)
-                sizes = self.limits("leaves", positions)
+                sizes = self.method.limits("leaves", positions)
                 path[:, positions] = pruned(grown.tree, grown.nodes, grown.leaves, sizes)
 
 
 class ForestSolver(CartSolver):
-    def predict(self, training: Training, points: Floats, path: Floats) -> None:
+    def write_path(self, training: Training, points: Floats, path: Floats) -> None:
         self._average(training, points, path, NO_ROWS, path[..., :0])
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
@@ -135,8 +125,8 @@ class ForestSolver(CartSolver):
     ) -> None:
         """A row that every tree drew has no out-of-bag prediction, and gets NaN."""
         for (features, min_leaf), positions in self.runs.items():
-            stops, stop = np.unique(self.limits("trees", positions), return_inverse=True)
-            depths, depth = np.unique(self.limits("depth", positions), return_inverse=True)
+            stops, stop = np.unique(self.method.limits("trees", positions), return_inverse=True)
+            depths, depth = np.unique(self.method.limits("depth", positions), return_inverse=True)
             small = sorted_below(len(training.table.x), features)
             rules = Rules(limit(features), limit(min_leaf), int(depths[-1]), small)
             grown = bagged(training, rules, True, stops, depths, points, watched)
@@ -147,7 +137,7 @@ class ForestSolver(CartSolver):
 
 
 class BoostingSolver(CartSolver):
-    def predict(self, training: Training, points: Floats, path: Floats) -> None:
+    def write_path(self, training: Training, points: Floats, path: Floats) -> None:
         y = training.y
         if not self.method.classes:
             # Centred, the residuals keep their digits however far y is from 0.
@@ -176,7 +166,7 @@ class BoostingSolver(CartSolver):
         points = np.ascontiguousarray(np.vstack([design.x.T[training.rows], points]))
         result = np.empty((q, self.C, len(points) - t))
         for (depth, min_leaf, rate, subsample), positions in self.runs.items():
-            stops, stop = np.unique(self.limits("trees", positions), return_inverse=True)
+            stops, stop = np.unique(self.method.limits("trees", positions), return_inverse=True)
             scores = np.repeat(start[:, None], len(points), axis=1)
             path = np.empty((q, len(stops), len(points) - t))
             rules = Rules(UNLIMITED, limit(min_leaf), limit(depth), sorted_below=0)

@@ -11,8 +11,9 @@ For classes it is summed over their indicators, which makes it the fall in Gini 
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.methods.cart.nodes import Node, Rules, Tree, Unsigned, Work, draw, inlined
+from biasvar.methods.cart.nodes import Node, Rules, Tree, Unsigned, Work, draw
 from biasvar.methods.cart.table import Indices, Table
+from biasvar.methods.compiled import inlined
 
 TIED = 1e-12  # falls that differ by less than this share of a node's sum of squares are equal
 ONE = np.uint64(1)
