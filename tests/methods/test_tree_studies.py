@@ -43,11 +43,24 @@ def test_a_forests_bias_and_variance_are_scikit_learns(scenario, kind, min_leaf)
         assert name == "bias2" or (error < 0.1 * theirs.estimate).all()
 
 
-@pytest.mark.parametrize("method", ["tree", "forest", "boosting"])
-def test_a_default_grid_holds_the_best_complexity(method):
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"method": "tree"},
+        {"method": "tree", "vary": "leaves"},
+        {"method": "tree", "vary": "min_leaf"},
+        {"method": "boosting"},
+    ],
+)
+def test_a_default_grid_holds_the_best_complexity(model):
     scenario = {"truth": "friedman1", "p": 10, "n": 100, "noise_sd": 3, "test": 100}
-    errors = metric(simulate(scenario, {"method": method}), "test_mse")
+    errors = metric(simulate(scenario, model), "test_mse")
     assert 0 < errors.argmin() < len(errors) - 1
+
+
+def test_a_forests_default_grid_runs_from_one_feature_to_bagging():
+    results = simulate(SCENARIO, {"method": "forest", "params": {"trees": 2}})
+    assert set(results.summary.complexity) == {1, 2, 3, 4}
 
 
 def test_more_features_than_predictors_are_left_out_or_refused():
