@@ -9,10 +9,18 @@ from typing import Any
 
 import pandas as pd
 
-from biasvar.tables.manifest import Manifest
+from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.sheet import Heading, Sheet
-from biasvar.tables.words import LOSSES, RULES, capital, counted, listed, short_setting, source_name
+from biasvar.tables.words import (
+    RULES,
+    capital,
+    counted,
+    listed,
+    loss_name,
+    short_setting,
+    source_name,
+)
 
 LINES = 8  # under one heading; the rest are counted
 VALUES = 15  # of one grid
@@ -50,7 +58,7 @@ def mechanism(manifest: Manifest) -> dict[str, list[str]]:
 
 def estimands(results: ResultTables) -> Iterator[str]:
     manifest = results.manifest
-    losses = listed(LOSSES[loss].name for loss in manifest["losses"])
+    losses = listed(loss_name(manifest, loss) for loss in manifest["losses"])
     if not manifest["simulated"]:
         target = manifest["scenarios"][0]["target"]
         yield f"Each model's expected {losses} loss in predicting {target} for new rows like these."
@@ -83,11 +91,11 @@ def methods(results: ResultTables) -> Sheet:
 
 def measures(results: ResultTables) -> Iterator[str]:
     manifest, metrics = results.manifest, set(results.summary.metric.unique())
-    measured = listed(LOSSES[loss].measure for loss in manifest["losses"])
-    tested = any(metric.startswith("test_") for metric in metrics)
+    measured = listed(manifest["loss_details"][loss]["measure"] for loss in manifest["losses"])
+    tested = metric_name(manifest, "test", manifest["losses"][0]) in metrics
     sources = ["train", "test"] if tested else ["train"]
     sources += manifest["selectors"]
-    yield capital(f"{listed(map(source_name, sources), most=12)} {measured}.")
+    yield capital(f"{listed((source_name(manifest, s) for s in sources), most=12)} {measured}.")
     if "bias2" in metrics:
         classes = manifest["scenarios"][0]["classes"]
         yield (
@@ -98,10 +106,9 @@ def measures(results: ResultTables) -> Iterator[str]:
         yield "The error rate as Bayes rate, bias and net variance, by the vote of all replicates."
     tune = manifest["tune"]
     if tune["selector"] and any(model["parameter"] for model in manifest["models"]):
-        yield (
-            f"A tuned model takes the complexity that {source_name(tune['selector'])} chooses under"
-            f" {LOSSES[str(tune['loss'])].name} loss, by the {RULES[str(tune['rule'])]} rule."
-        )
+        selector, rule = source_name(manifest, tune["selector"]), RULES[str(tune["rule"])]
+        loss = loss_name(manifest, str(tune["loss"]))
+        yield f"Models are tuned by {selector} under {loss} loss, by the {rule} rule."
     if manifest["simulated"]:
         yield (
             f"Each scenario has {counted(manifest['replicates'], 'replicate')}. Monte Carlo errors"

@@ -15,9 +15,9 @@ from PIL import Image
 from ruamel.yaml import YAML
 
 from biasvar.errors import StudyError
-from biasvar.report.checks import checks
 from biasvar.report.design import design
 from biasvar.report.slider import slider
+from biasvar.tables.cautions import checks
 from biasvar.tables.findings import findings
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import ResultTables, damaged
@@ -104,7 +104,5 @@ def embedded(folder: Path, name: str) -> dict[str, Any]:
     content = (folder / f"{name}.{suffix}").read_bytes()
     with Image.open(folder / f"{name}.png") as image:
         inches = image.width / image.info["dpi"][0]
-    return {
-        "source": f"data:{MEDIA[suffix]};base64,{b64encode(content).decode()}",
-        "inches": round(inches, 2),
-    }
+    source = f"data:{MEDIA[suffix]};base64,{b64encode(content).decode()}"
+    return {"source": source, "inches": round(inches, 2)}

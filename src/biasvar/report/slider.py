@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from biasvar.arrays import Floats
-from biasvar.tables.manifest import ScenarioEntry
+from biasvar.tables.manifest import ScenarioEntry, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import PATH, judged_on
-from biasvar.tables.words import capital, error_name, metric_of, short_setting
+from biasvar.tables.words import capital, error_name, short_setting
 
 # These bound the size of the page.
 PATHS = 6
@@ -96,7 +96,7 @@ def error_curves(
     judge = judged_on(manifest)
     sources = {"test" if judge == "test" else "cv": judge, "train": "train"}
     wanted = [
-        (look, capital(error_name(source, loss)), metric_of(source, loss))
+        (look, capital(error_name(manifest, source, loss)), metric_name(manifest, source, loss))
         for look, source in sources.items()
     ]
     if loss == "squared":

@@ -2,15 +2,26 @@
 
 import textwrap
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from biasvar.scenarios.sample import BLOCK
+from biasvar.tables.manifest import metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING, significant
-from biasvar.tables.verdicts import PATH, judged_on
-from biasvar.tables.words import at, counted, listed, metric_of, replicate_noun, short_setting
+from biasvar.tables.sheet import Heading, Sheet
+from biasvar.tables.sheets import COMPLEXITY, MODEL, sheet
+from biasvar.tables.verdicts import PATH, best_complexities, error_column, judged_on
+from biasvar.tables.words import (
+    at,
+    capital,
+    counted,
+    listed,
+    replicate_noun,
+    short_setting,
+)
 
 PRECISIONS = (0.05, 0.01, 0.001)  # Monte Carlo errors, as shares of the estimate
 FLATTERING = 0.05  # past this share of replicates with a failure, the rest are no fair sample
@@ -65,7 +76,7 @@ def failed_fits(results: ResultTables) -> pd.DataFrame:
 def heavy_tails(results: ResultTables) -> pd.DataFrame:
     """The rows of `summary`, on the error that judges fits, whose mean a few replicates make."""
     manifest, summary = results.manifest, results.summary
-    metric = metric_of(judged_on(manifest), str(manifest["tune"]["loss"]))
+    metric = metric_name(manifest, judged_on(manifest), str(manifest["tune"]["loss"]))
     return summary[(summary.metric == metric) & summary.heavy_tail.eq(True)]
 
 
@@ -85,3 +96,60 @@ def replicates_needed(best: pd.DataFrame) -> pd.DataFrame:
     blocks = {t: np.ceil(rows.replicates * (rows.share / t) ** 2 / BLOCK) for t in PRECISIONS}
     needed = {f"for_{t}": BLOCK * np.maximum(count, 2) for t, count in blocks.items()}
     return rows.assign(percent=(100 * rows.share).map(lambda s: float(f"{s:.2g}")), **needed)
+
+
+def checks(results: ResultTables) -> dict[str, Any]:
+    """The `sheets` of what occurred, and a sentence on what was looked for and is `absent`."""
+    if results.summary.empty:
+        return {"sheets": [], "absent": ""}
+    manifest, best = results.manifest, best_complexities(results)
+    sought = {
+        "no failed fits": sheet(
+            manifest,
+            "failures",
+            "Failed fits",
+            "These are left out of every mean. `biasvar replay` refits one with its traceback.",
+            failed_fits(results),
+            MODEL,
+            Heading("fits", "Fits"),
+            Heading("reason", "Reason"),
+        ),
+        "no heavy tails": sheet(
+            manifest,
+            "heavy_tails",
+            "Heavy tails",
+            "A few replicates dominate these means, so their standard errors are unreliable.",
+            heavy_tails(results),
+            MODEL,
+            COMPLEXITY,
+            Heading("estimate", "Mean", error_column(manifest)),
+            Heading("median", "Median"),
+        ),
+        "no minimum at the edge of a grid": sheet(
+            manifest,
+            "edges",
+            "Minima at the edge of a grid",
+            "Values beyond the grid, where there are any, might do better.",
+            edge_minima(best),
+            MODEL,
+            COMPLEXITY,
+        ),
+    }
+    absent = [words for words, found in sought.items() if found.rows.empty]
+    made = [*sought.values(), *([precision(results, best)] if manifest["simulated"] else [])]
+    return {
+        "sheets": [found for found in made if len(found.rows)],
+        "absent": capital(f"{listed(absent)}.") if absent else "",
+    }
+
+
+def precision(results: ResultTables, best: pd.DataFrame) -> Sheet:
+    rows = replicates_needed(best[best.loss == results.manifest["tune"]["loss"]])
+    columns = [Heading(f"for_{share}", f"For {100 * share:g}%") for share in PRECISIONS]
+    note = (
+        "The Monte Carlo error of each model's least test error, as a share of that error, and the"
+        " replicates that would bring it to a given share. Each model is shown where it is least"
+        " precise; exact results are left out."
+    )
+    now = Heading("percent", "Now (%)")
+    return Sheet("precision", "Replicates needed", note, rows, [MODEL, now, *columns])

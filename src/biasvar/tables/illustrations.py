@@ -7,7 +7,7 @@ import pandas as pd
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import significant, with_error
 from biasvar.tables.sheet import Heading, Sheet
-from biasvar.tables.words import LOSSES, listed
+from biasvar.tables.words import listed
 
 DIMENSION = Heading("dimension", "Dimension d")
 BESIDE = Heading("formula", "Formula"), Heading("simulated", "Simulated", "mcse")
@@ -59,8 +59,9 @@ def illustration_sheets(results: ResultTables) -> Iterator[Sheet]:
 
 
 def illustration_findings(results: ResultTables) -> Iterator[str]:
-    if name := results.manifest["illustration"]:
-        yield from FINDINGS[name](results)
+    for describe in (dimension_geometry, loss_minimisers, segmentation):
+        if describe.__name__ == results.manifest["illustration"]:
+            yield from describe(results)
 
 
 def dimension_geometry(results: ResultTables) -> Iterator[str]:
@@ -94,8 +95,8 @@ def dimension_geometry(results: ResultTables) -> Iterator[str]:
 
 def loss_minimisers(results: ResultTables) -> Iterator[str]:
     clauses = [
-        f"{with_error(row.simulated, row.mcse)} under {LOSSES[row.loss].name} loss (the"
-        f" {row.minimiser} is {significant(row.formula)})"
+        f"{with_error(row.simulated, row.mcse)} under {row.loss.replace('zero_one', '0-1')} loss"
+        f" (the {row.minimiser} is {significant(row.formula)})"
         for row in results.minimisers.itertuples()
     ]
     yield f"The guess that costs least is {listed(clauses)}."
@@ -106,10 +107,3 @@ def segmentation(results: ResultTables) -> Iterator[str]:
     shown = results.pixels.cluster.nunique()
     further = f", and K = {path.index[-1]} for {path.iloc[-1]:.0%}" if shown < len(path) else ""
     yield f"K = {shown} accounts for {path[shown]:.0%} of the variance in colour{further}."
-
-
-FINDINGS = {
-    "dimension_geometry": dimension_geometry,
-    "loss_minimisers": loss_minimisers,
-    "segmentation": segmentation,
-}

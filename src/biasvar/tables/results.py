@@ -17,22 +17,23 @@ from biasvar.tables.manifest import FORMAT, Manifest
 LARGE = 2**25  # bytes; a larger file is held open rather than in memory
 # The tables that any study has, with the columns that they keep where they do not apply.
 TABLES = {
-    "summary": "model complexity setting metric parameter flexibility df size"
+    "summary": "model position complexity setting metric parameter flexibility df size"
     " estimate mcse se gap_se median heavy_tail replicates",
-    "pointwise": "model complexity setting point true_value mean_fit mean_fit_mcse bias2 bias2_mcse"
-    " variance variance_mcse on_grid",
+    "pointwise": "model position complexity setting point true_value mean_fit mean_fit_mcse"
+    " bias2 bias2_mcse variance variance_mcse on_grid",
     "selection_summary": "model loss selector rule median_complexity cv_error cv_error_mcse"
     " test_error test_error_mcse regret regret_mcse optimism optimism_mcse hit_rate hit_rate_mcse"
     " replicates",
-    "tuned": "loss model complexity setting df size error se basis",
+    "tuned": "loss model position complexity setting df size error se basis",
     "comparison": "loss model other difference se half_width",
-    "coefficients": "model complexity setting term estimate se",
-    "replicates": "model complexity setting replicate",
-    "selection": "model loss selector rule replicate complexity cv_error test_error regret",
-    "failures": "model complexity setting replicate reason",
+    "coefficients": "model position complexity setting term estimate se",
+    "replicates": "model position complexity setting replicate",
+    "selection": "model loss selector rule replicate position complexity cv_error"
+    " test_error regret",
+    "failures": "model position complexity setting replicate reason",
     "samples": "replicate row y fold",
-    "fits": "model complexity setting replicate point prediction",
-    "surfaces": "model complexity setting prediction true_value",
+    "fits": "model position complexity setting replicate point prediction",
+    "surfaces": "model position complexity setting prediction true_value",
     "predictions": "model set row prediction observed",
     "confusion": "model observed predicted count",
 }
@@ -69,9 +70,6 @@ class ResultTables:
 
     def __dir__(self) -> Iterable[str]:
         return {*super().__dir__(), *TABLES, *self.tables}
-
-
-Results = ResultTables
 
 
 class StoredTables(Mapping[str, pd.DataFrame]):

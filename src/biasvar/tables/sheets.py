@@ -12,7 +12,7 @@ from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import UNKNOWN
 from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.verdicts import PARTS, PATH
-from biasvar.tables.words import LOSSES, RULES, capital, source_name, uncertainty
+from biasvar.tables.words import RULES, capital, loss_name, source_name, uncertainty
 
 MODEL = Heading("model", "Model")
 COMPLEXITY = Heading("choice", "Complexity")
@@ -60,7 +60,8 @@ def brackets(manifest: Manifest) -> str:
 def measure(manifest: Manifest, source: str) -> str:
     """The heading of an error. With several losses, another column says which."""
     first, *others = manifest["losses"]
-    return capital(f"{source_name(source)} {'error' if others else LOSSES[first].measure}")
+    several = f"{source_name(manifest, source)} error"
+    return capital(several if others else words.error_name(manifest, source, first))
 
 
 def tuned(results: ResultTables) -> Sheet:
@@ -69,9 +70,8 @@ def tuned(results: ResultTables) -> Sheet:
     note = brackets(manifest)
     if selector and rows.setting.notna().any():
         typical = ", and the median choice is shown" if manifest["simulated"] else ""
-        note = (
-            f"{capital(source_name(selector))} chooses by the {RULES[rule]} rule{typical}. {note}"
-        )
+        chooser = capital(source_name(manifest, selector))
+        note = f"{chooser} chooses by the {RULES[rule]} rule{typical}. {note}"
     source = verdicts.judged_on(manifest) if rows.basis.eq("cv").any() else "test"
     error = Heading("error", measure(manifest, source), "se")
     columns = MODEL, COMPLEXITY, error, DF, Heading("size", "Parameters")
@@ -128,14 +128,14 @@ def decomposition(results: ResultTables, best: pd.DataFrame) -> Iterator[Sheet]:
         yield sheet(
             manifest,
             "decomposition" if loss == "squared" else "decomposition_zero_one",
-            f"Bias and variance under {LOSSES[loss].name} loss",
+            f"Bias and variance under {loss_name(manifest, loss)} loss",
             "At the complexity with the least test error, which is the sum of the three parts."
             f" {brackets(manifest)} A value without one is exact.",
             verdicts.decomposed(results, rows).drop(columns="loss"),
             MODEL,
             COMPLEXITY,
             *(Heading(metric, capital(name), f"{metric}_mcse") for metric, name in parts.items()),
-            Heading("estimate", capital(words.error_name("test", loss)), "mcse"),
+            Heading("estimate", capital(words.error_name(manifest, "test", loss)), "mcse"),
         )
 
 

@@ -12,10 +12,10 @@ import pandas as pd
 
 from biasvar.metrics.monte_carlo import t_quantile
 from biasvar.scenarios.sample import BLOCK
-from biasvar.tables.manifest import Manifest
+from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.words import listed, metric_of, short_setting
+from biasvar.tables.words import listed, short_setting
 
 PATH = ["scenario", "model"]
 FAR = 4  # a fit is far behind if its gap is this many times the least error
@@ -29,7 +29,6 @@ PARTS = {
     },
 }
 RESIDUE = 1e-12  # a prediction this near, as a share of the largest response, is exact
-SQUARED_PARTS = ("bias2", "variance")
 # The columns of each table that are in the units of a loss.
 ERRORS = {
     "summary": ["estimate", "mcse", "gap_se", "median"],
@@ -76,7 +75,7 @@ def best_complexities(results: ResultTables) -> pd.DataFrame:
     whether it ends a path of three or more.
     """
     manifest, summary = results.manifest, results.summary
-    losses = {metric_of(judged_on(manifest), loss): loss for loss in manifest["losses"]}
+    losses = {metric_name(manifest, judged_on(manifest), loss): loss for loss in manifest["losses"]}
     rows = summary[summary.metric.isin(list(losses)) & summary.estimate.notna()]
     rows = rows.assign(loss=rows.metric.astype(str).map(losses)).reset_index(drop=True)
     if rows.empty:
@@ -107,8 +106,8 @@ def span(settings: np.ndarray, positions: np.ndarray) -> str:
 
 
 def beside(rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `table` at the scenarios, models and complexities of `rows`."""
-    keys = [*PATH, "complexity"]
+    """The rows of `table` at the scenarios, models and positions of `rows`."""
+    keys = [*PATH, "position"]
     return table.merge(rows[keys].drop_duplicates(), on=keys) if len(rows) else table.iloc[:0]
 
 
@@ -163,11 +162,12 @@ def without_residue(results: ResultTables) -> ResultTables:
     if not noiseless or results.summary.empty:
         return results
     samples = results.samples[results.samples.scenario.isin(noiseless)]
+    metrics = results.manifest["metrics"]
     near = RESIDUE * samples.y.abs().groupby(samples.scenario).max()
 
     def cleared(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
         if "metric" in rows:
-            squared = rows.metric.str.endswith("_mse") | rows.metric.isin(SQUARED_PARTS)
+            squared = rows.metric.isin([m for m in metrics if metrics[m]["loss"] == "squared"])
         else:
             squared = rows.loss == "squared"
         limit = rows.scenario.map(near).astype(float) ** np.where(squared, 2, 1)

@@ -2,41 +2,17 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
 
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.rounding import significant
 
-
-class Loss(NamedTuple):
-    name: str
-    suffix: str  # of its metrics
-    measure: str  # its mean
-
-
-LOSSES = {
-    "squared": Loss("squared", "mse", "MSE"),
-    "absolute": Loss("absolute", "mae", "MAE"),
-    "zero_one": Loss("0-1", "error", "error rate"),
-}
-SOURCES = {
-    "train": "training",
-    "test": "test",
-    "loo": "leave-one-out",
-    "monte_carlo": "Monte Carlo CV",
-    "gcv": "GCV",
-}
 RULES = {"min": "minimum", "one_se": "one-standard-error"}
 
 
-def source_name(source: str) -> str:
+def source_name(manifest: Manifest, source: str) -> str:
     """Where an error was measured: `train`, `test` or a selector."""
-    return SOURCES.get(source, source.replace("kfold", "") + "-fold CV")
-
-
-def metric_of(source: str | None, loss: str) -> str:
-    """As `summary` names it: `kfold10_mse`."""
-    return f"{source}_{LOSSES[loss].suffix}"
+    plain = {"train": "training", "test": "test"}
+    return plain.get(source) or manifest["selector_details"][source]["label"]
 
 
 def study_title(manifest: Manifest) -> str:
@@ -51,8 +27,12 @@ def scores_probabilities(manifest: Manifest, loss: str) -> bool:
     return loss == "squared" and bool(manifest["scenarios"][0]["classes"])
 
 
-def error_name(source: str, loss: str) -> str:
-    return f"{source_name(source)} {LOSSES[loss].measure}"
+def error_name(manifest: Manifest, source: str, loss: str) -> str:
+    return f"{source_name(manifest, source)} {manifest['loss_details'][loss]['measure']}"
+
+
+def loss_name(manifest: Manifest, loss: str) -> str:
+    return manifest["loss_details"][loss]["words"]
 
 
 def uncertainty(manifest: Manifest) -> str:

@@ -8,8 +8,6 @@ from biasvar.tables.illustrations import illustration_findings
 from biasvar.tables.results import ResultTables
 from biasvar.tables.verdicts import best_complexities, contests, without_residue
 
-__all__ = ["findings"]
-
 
 def findings(results: ResultTables) -> list[str]:
     """The weightiest first. Their number does not grow with the number of scenarios or models."""

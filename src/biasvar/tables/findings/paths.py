@@ -10,7 +10,14 @@ from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import extent, rounded, with_error
 from biasvar.tables.verdicts import PARTS, decomposed, error_column, judged_on
-from biasvar.tables.words import RULES, at, error_name, listed, short_setting, uncertainty
+from biasvar.tables.words import (
+    RULES,
+    at,
+    error_name,
+    listed,
+    short_setting,
+    uncertainty,
+)
 
 SENTENCES = 4
 
@@ -36,7 +43,7 @@ def scored(manifest: Manifest, row: Any) -> str:
 
 
 def one_path(manifest: Manifest, row: Any) -> str:
-    error = error_name(judged_on(manifest), row.loss)
+    error = error_name(manifest, judged_on(manifest), row.loss)
     subject = f"The {error} of {scored(manifest, row)}{at(manifest, row.scenario)}"
     value = with_error(row.estimate, getattr(row, error_column(manifest)))
     parts = [
@@ -50,10 +57,8 @@ def one_path(manifest: Manifest, row: Any) -> str:
     if row.tied and row.estimate == 0:
         return f"{subject} is 0 at {row.parameter} = {row.tied}."
     if row.tied:
-        return (
-            f"{subject} falls to {value}; {row.parameter} = {row.tied} cannot be told apart, given"
-            f" {uncertainty(manifest)}."
-        )
+        ties = f"{row.parameter} = {row.tied} cannot be told apart, given {uncertainty(manifest)}"
+        return f"{subject} falls to {value}; {ties}."
     return f"{subject} is least at {row.parameter} = {short_setting(row.setting)}: {value}."
 
 
@@ -63,18 +68,15 @@ def many_paths(manifest: Manifest, rows: pd.DataFrame) -> str:
         with_error(row.estimate, row.mcse) + at(manifest, row.scenario)
         for row in (rows.loc[rows.estimate.idxmin()], rows.loc[rows.estimate.idxmax()])
     )
-    span = (
-        f"{error_name('test', first.loss)} of {scored(manifest, first)} runs from {low} to {high}"
-    )
+    error = error_name(manifest, "test", first.loss)
+    span = f"{error} of {scored(manifest, first)} runs from {low} to {high}"
     if pd.isna(first.setting):
         return f"The {span}."
     settings = rows.sort_values("complexity").setting.iloc[[0, -1]].map(short_setting).unique()
     tied = (rows.tied != "").sum()
     ties = f", with other values within Monte Carlo error in {tied:,} of {len(rows):,} scenarios"
-    return (
-        f"The least {span}. It lies at {first.parameter} = {' to '.join(settings)}"
-        f"{ties if tied else ''}."
-    )
+    place = f"{first.parameter} = {' to '.join(settings)}"
+    return f"The least {span}. It lies at {place}{ties if tied else ''}."
 
 
 def selection(results: ResultTables) -> Iterator[str]:
@@ -83,11 +85,14 @@ def selection(results: ResultTables) -> Iterator[str]:
         return
     loss = str(manifest["tune"]["loss"])
     rows = rows[rows.loss == loss].dropna(subset=["median_complexity", "regret", "optimism"])
+    error = error_name(manifest, "test", loss)
     for rule, chosen in rows.groupby("rule", sort=False):
-        selectors = listed(map(words.source_name, chosen.selector.unique()), last="or")
+        selectors = listed(
+            (words.source_name(manifest, s) for s in chosen.selector.unique()), last="or"
+        )
         yield (
             f"Under the {RULES[rule]} rule, choosing by {selectors} adds"
-            f" {extent(chosen.regret, chosen.regret_mcse)} to the least {error_name('test', loss)}"
-            " (regret), and the real error minus the winning score is"
+            f" {extent(chosen.regret, chosen.regret_mcse)} to the least {error} (regret), and the"
+            " real error minus the winning score is"
             f" {extent(chosen.optimism, chosen.optimism_mcse)} (optimism)."
         )

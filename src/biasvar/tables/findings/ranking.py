@@ -8,7 +8,13 @@ from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import with_error
 from biasvar.tables.verdicts import Contest, judged_on
-from biasvar.tables.words import at, error_name, listed, scores_probabilities, uncertainty
+from biasvar.tables.words import (
+    at,
+    error_name,
+    listed,
+    scores_probabilities,
+    uncertainty,
+)
 
 SCENARIOS = 3  # up to this many get a sentence each
 WINNERS = 4  # and, over more scenarios, up to this many models
@@ -20,7 +26,9 @@ def ranking(results: ResultTables, held: list[Contest], loss: str) -> Iterator[s
     if not held:
         return
     manifest = results.manifest
-    error = error_name(judged_on(manifest) if results.tuned.basis.iloc[0] == "cv" else "test", loss)
+    error = error_name(
+        manifest, judged_on(manifest) if results.tuned.basis.iloc[0] == "cv" else "test", loss
+    )
     if scores_probabilities(manifest, loss):
         error += " of the probabilities"
     if results.tuned.setting.notna().any():

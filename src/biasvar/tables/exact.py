@@ -1,1 +1,0 @@
-from biasvar.tables.verdicts import without_residue as without_residue
