@@ -33,6 +33,8 @@ METHODS = {
     "sigmoid": "Sigmoid",
     "neural_net": "NeuralNet",
     "forward_selection": "ForwardSelection",
+    "best_subset": "BestSubset",
+    "lasso": "Lasso",
 }
 
 
