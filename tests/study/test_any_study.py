@@ -28,12 +28,23 @@ VALID = {
             "models": ["near", "steps", "line", "shrunk"],
         },
         {"truth": "x", "x": {"uniform": {"u": [0, 1]}}, "n": 9, "test": {"at": [[0.5]]}},
+        {
+            "params": {"s": [1, 2], "r": 0.5},
+            "beta": {"few": "j <= s", "given": [1, "s"]},
+            "x": {"normal": {"ar1": "r", "mean": 1, "sd": 2}},
+            "n": "10*s",
+            "p": 3,
+            "snr": 2,
+            "test": {"count": 50, "x": {"normal": {"mean": 2}}},
+            "response": "sales",
+        },
     ],
     "models": {
         "near": {"method": "knn", "vary": {"k": [1, 2]}, "params": {"metric": "manhattan"}},
         "shrunk": {"method": "ridge", "vary": {"penalty": {"from": 1, "to": 9, "count": 3}}},
         "steps": {"method": "step", "params": {"cuts": [0.5]}},
         "line": "linear",
+        "both": {"method": "knn", "vary": {"k": ["n/4", 1], "average": ["mean"]}, "flexible": "low"},
     },
     "cv": {"kfold": [2, 5], "gcv": True, "monte_carlo": {"holdout": 0.3, "splits": 5}},
     "losses": ["squared"],
@@ -44,6 +55,8 @@ WORDS = ["", " ", "x", "1/x", "knn", "kernel", "thin_plate", "neural_net", "logi
 WORDS += ["fixed", "grid", "ball", "bernoulli", "training", "origin", "a.py:f", "a.b", "\n", "\0"]
 KEYS = ["from", "to", "count", "log", "at", "file", "t", "k", "df", "n", "p", "x", "uniform"]
 KEYS += ["grid", "mixture", "classes", "design", "data", "illustration", "params", "<<", ""]
+KEYS += ["beta", "snr", "generate", "normal", "ar1", "s", "task", "tuned_by"]
+WORDS += ["j", "s", "p/3", "1/0", "n^n^n"]
 NUMBERS = [-1, 0, 1, 2, 3, 0.5, 1e-320, 1e99, 1e308, 10**400, float("nan"), float("inf")]
 ANYTHING = st.recursive(
     st.sampled_from([None, True, *NUMBERS, *WORDS]),
@@ -78,7 +91,7 @@ def test_the_starting_point_is_valid():
     assert read_or_refuse(VALID) is None
 
 
-@settings(SEEDED, max_examples=500)
+@settings(SEEDED, max_examples=600)
 @given(st.data())
 def test_any_value_anywhere(data):
     document = deepcopy(VALID)

@@ -65,7 +65,7 @@ def test_cuts_are_one_set_or_a_path(model):
 
 def test_any_other_setting_is_swept(model):
     swept = model("knn", vary={"average": ["Median", "mean"]}, params={"k": 3})
-    assert [(m.average, m.values) for m in swept.method.singles] == [
+    assert [(m.average, m.values) for m, _ in swept.method.parts] == [
         ("median", (3,)),
         ("mean", (3,)),
     ]
@@ -161,7 +161,12 @@ def test_an_own_method_is_treated_as_a_built_in(model, write, refusal):
 @pytest.mark.parametrize(
     ("method", "keys", "cause"),
     [
-        ("knn", {"vary": {"k": [1], "metric": ["manhattan"]}}, "only one parameter can vary"),
+        ("ridge", {"vary": {"df": [1], "penalty": [1]}}, "vary.penalty: cannot be given with df"),
+        ("knn", {"vary": {"k": [1], "metric": None}}, "vary.metric: needs a list or a range"),
+        ("knn", {"params": {"k": 1}, "flexible": "low"}, "flexible: has no meaning"),
+        ("knn", {"params": {"k": "m/2"}}, "params.k: unknown name 'm'"),
+        ("knn", {"params": {"k": "2*x"}}, "x has no value here; use n, p"),
+        ("knn", {"params": {"k": "n - 60"}}, "at n = 50 and p = 1, n - 60 must be at least 1"),
         ("knn", {"vary": {"metric": ["manhattan"]}}, "fix k under params"),
         ("knn", {"vary": {"k": [1]}, "params": {"k": 1}}, "cannot both vary and be fixed"),
         ("knn", {"vary": {"k": [1.5]}}, "must be a whole number"),
@@ -187,3 +192,41 @@ def test_refusals(model, refusal, method, keys, cause):
     message = refusal(model, method, **keys)
     assert message.startswith("models.m")
     assert cause in message
+
+
+def test_several_parameters_make_their_full_grid(model):
+    both = model("knn", vary={"k": [5, 1], "average": ["mean", "median"]})
+    assert (both.parameter, both.complexities, both.direction) == ("k", (5, 5, 1, 1), -1)
+    assert both.settings == ("5", "5", "1", "1")
+    assert both.others == {"average": ("mean", "median") * 2}
+    assert both.method.each("average") == both.others["average"]
+    turned = model("knn", vary={"average": ["mean", "median"], "k": None})
+    assert not turned.ordered
+    assert turned.others["k"] == 2 * model("knn").method.values
+
+
+def test_a_point_of_a_grid_that_cannot_run_is_left_out_with_a_note(study):
+    made = study(models={"m": {"method": "knn", "vary": {"k": [1, 99], "average": ["mean"]}}})
+    assert made.cases[0].models[0].complexities == (1,)
+    assert made.notes[0].startswith("m: (k, average) = (99, mean) left out")
+
+
+def test_flexible_overrides_the_direction(model):
+    tree = "sklearn.tree.DecisionTreeRegressor"
+    ends = [model(tree, vary={"max_depth": [1, 2]}, flexible=end) for end in ("high", "low", None)]
+    assert [each.direction for each in ends] == [1, -1, 0]
+
+
+def test_a_value_may_be_a_formula(study):
+    models = {
+        "path": {"method": "knn", "vary": {"k": ["p/3", "sqrt(n)", "2*s"]}},
+        "span": {"method": "knn", "vary": {"k": {"from": "s", "to": "n/10"}}},
+        "real": {"method": "ridge", "params": {"penalty": "p/n"}},
+        "word": {"method": "knn", "params": {"k": "s", "average": "how"}},
+    }
+    scenario = {"p": [2, 20], "params": {"s": 4, "how": "median"}}
+    narrow, wide = (case.models for case in study(scenario, models=models).cases)
+    assert [each.method.values for each in narrow] == [(1, 7, 8), (4, 5), (0.04,), (4,)]
+    assert [each.method.values for each in wide] == [(6, 7, 8), (4, 5), (0.4,), (4,)]
+    assert wide[0].settings == ("p/3", "sqrt(n)", "2*s")
+    assert wide[3].method.average == "median"

@@ -18,6 +18,8 @@ def using(study, write):
         ("np.random.random(len(x))", "two values at the same point"),
         ("x[:, 0] + np.random.default_rng().random(len(x))", "two values at the same point"),
         ("x[:, 0] / x.std()", "two values at the same point"),
+        ("1 + 1e-6 * np.random.default_rng().random(len(x))", "must not draw random numbers"),
+        ("1 + (np.random.default_rng().random(len(x)) < 0.05)", "must not draw random numbers"),
         ("None", "but returned None"),
         ("x[:, 0] + 1j", "a real number"),
         ("['a'] * len(x)", "a real number"),

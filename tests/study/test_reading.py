@@ -114,7 +114,7 @@ def test_a_dict_may_hold_what_python_users_have(study, refusal):
     )
     assert (made.name, len(made.cases), made.folder) == ("study", 4, Path.cwd())
     assert json.loads(json.dumps(made.document)) == made.document
-    assert "file.py:Name" in refusal(study, {"truth": np.sin})
+    assert "scenario.n: takes numbers and text, not a ufunc" in refusal(study, {"n": np.sin})
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)

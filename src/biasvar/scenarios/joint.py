@@ -4,6 +4,7 @@ Nothing is known of such a scenario but what the function returns. A first, larg
 many predictors there are, whether y is a class, and whether f is given.
 """
 
+# mypy: disable-error-code="override"
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property

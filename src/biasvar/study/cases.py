@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,15 @@ from biasvar.methods import Shape
 from biasvar.scenarios import OwnData, Scenario, Simulation
 from biasvar.scenarios.base import Simulated
 from biasvar.scenarios.inputs import Ball, Inputs, Normal, Rows, Uniform
+from biasvar.seeds import stream
+from biasvar.study import limits
 from biasvar.study.forms import short_texts, text
-from biasvar.study.models import Template
-from biasvar.study.resolved import Case, Model
+from biasvar.study.models import Reasons, Template, in_brackets
+from biasvar.study.resolved import Case
 from biasvar.validation import ErrorEstimator, LeaveOneOut
 
 LEADING = ("truth", "n", "p", "noise_sd")  # in every table, whether or not they vary
 DISPLAY_POINTS = 100
-
-Reasons = dict[str | None, str]  # why each setting was left out; None stands for the whole model
 
 
 def make_cases(
@@ -30,24 +30,28 @@ def make_cases(
 ) -> tuple[tuple[Case, ...], list[str]]:
     """The finished cases, and notes on what was left out of them."""
 
-    @cache
-    def model_for(name: str, shape: Shape, classes: int) -> tuple[Model | None, Reasons]:
-        with at("models", name):
-            return templates[name].model(shape, classes)
-
     cases = []
     left_out: dict[str, dict[str, Reasons]] = defaultdict(dict)  # by model, then by scenario
-    for case in _labelled(_merge_repeats(given)):
+    labelled = list(_labelled(_merge_repeats(given)))
+    _limit_complexities(labelled, templates)
+    names = {}  # of each model's varied parameters
+    for case in labelled:
         with at(*case.place):
             shape = original = shape_of(case.scenario, estimators)
         if case.scenario.standardize:
-            shape = replace(original, spread=1.0, narrowest=1.0)
+            shape = replace(original, spread=1.0, narrowest=1.0, widest=1.0)
         models = []
-        for name, template in templates.items():
-            if case.only and name not in case.only:
-                continue
-            seen = original if template.method.original_units else shape
-            model, reasons = model_for(name, seen, case.scenario.classes)
+        for name in _wanted(case, templates):
+            with at("models", name):
+                settings = templates[name].settings(case.scenario)
+            seen = original if settings.method.original_units else shape
+            if settings.method.selects and not all(settings.varied.values()):
+                # Only a default grid of penalties needs this, and it runs the user's code.
+                with at(*case.place):
+                    seen = replace(seen, response_spread=_response_spread(case.scenario))
+            with at("models", name):
+                model, reasons = templates[name].model(case.scenario, seen)
+            names[name] = in_brackets(settings.varied)
             if model:
                 models.append(model)
             if reasons:
@@ -55,14 +59,30 @@ def make_cases(
         cases.append(replace(case, shape=shape, models=tuple(models)))
     used = {model.name for case in cases for model in case.models}
     notes = []
-    for name, template in templates.items():
+    for name in templates:
         if name not in used:
-            raise Fault(_why_unused(template, left_out[name]), "models", name)
+            raise Fault(_why_unused(names.get(name), left_out[name]), "models", name)
         if left_out[name]:
-            notes.append(_left_out_note(template, left_out[name], len(cases)))
+            notes.append(_left_out_note(name, names[name], left_out[name], len(cases)))
     if empty := [case.label for case in cases if not case.models]:
         notes.append(f"Scenarios that support none of their models are left out: {_labels(empty)}.")
     return tuple(case for case in cases if case.models), notes
+
+
+def _wanted(case: Case, templates: dict[str, Template]) -> list[str]:
+    return [name for name in templates if name in (case.only or templates)]
+
+
+def _limit_complexities(cases: Sequence[Case], templates: dict[str, Template]) -> None:
+    """By each model's first scenario, so that a study past the limit is refused at once."""
+    total = 0
+    for name, template in templates.items():
+        own = [case for case in cases if name in (case.only or templates)]
+        with at("models", name):
+            total += len(own) * template.settings(own[0].scenario).size if own else 0
+            if total > limits.COMPLEXITIES:
+                advice = f"the limit is {limits.COMPLEXITIES:,}; shorten a path or an axis"
+                raise Fault(f"scenarios times complexities come to {total:,}, and {advice}")
 
 
 def _merge_repeats(cases: Sequence[Case]) -> list[Case]:
@@ -165,35 +185,57 @@ def _distinct(x: Floats) -> int:
 
 
 def _deviations(x: Floats) -> Floats:
-    return np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 0)
+    """Of each column, apart from its gaps."""
+    known = np.ma.masked_invalid(x) if np.isnan(x).any() else x
+    varies = known.max(axis=0) > known.min(axis=0)
+    return np.where(np.ma.filled(varies, False), np.ma.filled(known.std(axis=0), 0), 0)
 
 
 def _spreads(deviations: Floats) -> dict[str, Any]:
-    """To two digits, so that rounding on another machine does not move a default grid."""
     varying = deviations[deviations > 0] if deviations.any() else np.ones(1)
     spread = np.sqrt(np.mean(varying**2))
-    return {"spread": float(f"{spread:.2g}"), "narrowest": float(f"{varying.min() / spread:.2g}")}
+    return {
+        "spread": _roughly(spread),
+        "narrowest": _roughly(varying.min() / spread),
+        "widest": _roughly(varying.max() / spread),
+    }
 
 
-def _why_unused(template: Template, left_out: dict[str, Reasons]) -> str:
+def _response_spread(scenario: Scenario) -> float:
+    if scenario.classes:
+        return 0.5
+    if isinstance(scenario, Simulation):
+        truth = scenario.at(scenario.typical)
+        return _roughly(np.sqrt(truth.mean.var() + truth.variance.mean()))
+    if isinstance(scenario, Simulated):
+        return _roughly(np.std(np.asarray(scenario.draw(stream("spread"), 500).y)))
+    return _roughly(scenario.sample(range(1)).y.std())
+
+
+def _roughly(value: Any) -> float:
+    """To two digits, so that rounding on another machine does not move a default grid."""
+    return float(f"{value:.2g}")
+
+
+def _why_unused(parameter: str | None, left_out: dict[str, Reasons]) -> str:
     reasons = [pair for each in left_out.values() for pair in each.items()]
     if not reasons:
         return "no scenario lists this model; add it to one, or remove it"
     setting, reason = reasons[0]
     if setting is None:
         return reason
-    return f"no scenario supports this model: at {template.parameter} = {setting}, {reason}"
+    return f"no scenario supports this model: at {parameter} = {setting}, {reason}"
 
 
-def _left_out_note(template: Template, left_out: dict[str, Reasons], scenarios: int) -> str:
+def _left_out_note(name: str, parameter: str, left_out: dict[str, Reasons], scenarios: int) -> str:
     """One note for a model, with the first scenario in full."""
     first, *others = left_out
     reason, *_ = left_out[first].values()
     settings = [setting for setting in left_out[first] if setting is not None]
-    what = f": {template.parameter} = {some(settings)}" if settings else ""
+    what = f": {parameter} = {some(settings)}" if settings else ""
     where = f" for {first}" if scenarios > 1 else ""
     more = f" Likewise for {_labels(others)}." if others else ""
-    return f"{template.name}{what} left out{where}: {reason}.{more}"
+    return f"{name}{what} left out{where}: {reason}.{more}"
 
 
 def _labels(labels: list[str]) -> str:

@@ -1,7 +1,11 @@
 """A study's document: its keys and values as plain JSON, from a YAML file or from Python."""
 
+import inspect
+import json
+import re
+import sys
 from collections.abc import Mapping
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -12,34 +16,116 @@ from ruamel.yaml.error import MarkedYAMLError
 from biasvar.errors import Fault, Place, StudyError, lowered
 from biasvar.study import limits
 from biasvar.study.files import read_bytes
+from biasvar.usercode import Held
 
 TAG = "tag:yaml.org,2002:"
+MODEL_KEYS = ("params", "vary")
+CODE_KEYS = (["truth"], ["x"], ["noise_sd"], ["generate"])  # of a scenario
 
 
-def from_python(value: Any, place: Place) -> Any:
-    """One level of what a Python caller may pass."""
-    if isinstance(value, range | np.ndarray):
-        first = value[: limits.VALUES + 1] if isinstance(value, range) else value.flat
-        if len(first) > limits.VALUES:
-            raise Fault(f"a study holds at most {limits.VALUES:,} values", *place)
-        return list(value) if isinstance(value, range) else value.tolist()
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, Mapping):
-        return {str(key): item for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(value)
-    if isinstance(value, PurePath):
-        return str(value)
-    if value is None or isinstance(value, str | int | float):
-        return value
-    advice = "name code as file.py:Name, and tables by their file"
-    raise Fault(f"a study holds numbers and text, not a {type(value).__name__}; {advice}", *place)
+class PythonValues:
+    """The values of a study that is a dict. Code and tables become `Held` names."""
+
+    def __init__(self) -> None:
+        self.held: dict[str, Held] = {}
+
+    def __call__(self, value: Any, place: Place) -> Any:
+        """One level of the tree."""
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, PurePath):
+            return str(value)
+        if isinstance(value, Mapping):
+            if not _in_setting(place):
+                return {str(key): item for key, item in value.items()}
+            if all(key is None or np.isscalar(key) for key in value):
+                return {_typed_key(key): item for key, item in value.items()}
+        elif isinstance(value, list | tuple):
+            return list(value)
+        elif isinstance(value, range) or hasattr(type(value), "tolist"):  # arrays, and pandas' own
+            size = len(value[: limits.VALUES + 1]) if isinstance(value, range) else np.size(value)
+            if size > limits.VALUES:
+                raise Fault(f"a study holds at most {limits.VALUES:,} values", *place)
+            return list(value) if isinstance(value, range) else value.tolist()
+        _require_wanted(value, place)
+        return self._hold(value)
+
+    def _hold(self, target: Any) -> Held:
+        """Objects of one name, as lambdas are, are numbered."""
+        usual = _name_of(target)
+        names = chain([usual], (f"{usual}_{number}" for number in count(2)))
+        name = next(n for n in names if n not in self.held or self.held[n].target is target)
+        return self.held.setdefault(name, Held(target, name))
 
 
-def plain(root: Any, open_level: Any = from_python) -> Any:
+def _require_wanted(value: Any, place: Place) -> None:
+    """Code may stand where it could be named, a table under `data`, and anything in a setting."""
+    top, *keys = [lowered(key) for key in place if isinstance(key, str)] or [""]
+    if _in_setting(place) or (top == "scenario" and keys[:1] == ["params"]):
+        return
+    kind = type(value).__name__
+    if top == "data" and keys in (["table"], ["test"], ["predict"]):
+        if not hasattr(value, "columns"):
+            raise Fault(f"must be a DataFrame, but is a {kind}", *place)
+    elif hasattr(value, "columns"):
+        raise Fault("a DataFrame can stand only under data, as table, test or predict", *place)
+    else:
+        takes_code = (
+            top == "metrics"
+            or (top == "data" and keys == ["load"])
+            or (top == "models" and keys[1:] in ([], ["method"]))
+            or (top == "scenario" and keys[:1] in CODE_KEYS)
+            or (top == "scenario" and keys == ["test", "x"])
+        )
+        if not takes_code or not (callable(value) or hasattr(value, "fit")):
+            raise Fault(f"takes numbers and text, not a {kind}", *place)
+
+
+def _name_of(target: Any) -> str:
+    """A function from a file is named as a study file would name it, and so gets the same seeds."""
+    if hasattr(target, "get_params") and not isinstance(target, type):
+        shown = " ".join(repr(target).split())
+        if len(shown) <= 60 and not re.search(r"/|\\|0x", shown):
+            return shown
+    name = str(getattr(target, "__name__", type(target).__name__)).strip("<>")
+    module = sys.modules.get(getattr(target, "__module__", ""))
+    file = getattr(module, "__file__", None)
+    if file and inspect.isfunction(target) and getattr(module, name, None) is target:
+        return f"{PurePath(file).name}:{name}"
+    return name
+
+
+def _in_setting(place: Place) -> bool:
+    """Whether this is, or lies inside, a value under a model's `params` or `vary`."""
+    return len(place) > 3 and lowered(place[0]) == "models" and lowered(place[2]) in MODEL_KEYS
+
+
+def _typed_key(key: Any) -> str:
+    """JSON's keys are all text. These say what they were: 0 is `0`, and the text 0 is `"0"`."""
+    key = key.item() if isinstance(key, np.generic) else key
+    if isinstance(key, str) and key not in ("True", "False", "None"):
+        try:
+            if isinstance(json.loads(key), str):  # it has been through here before
+                return key
+        except ValueError:
+            return key
+    return json.dumps(key)
+
+
+def without_objects(value: Any) -> Any:
+    """The same values as plain JSON, in which a Python object is only its name."""
+    if isinstance(value, dict):
+        return {key: without_objects(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_objects(item) for item in value]
+    return str(value) if isinstance(value, Held) else value
+
+
+def plain(root: Any, open_level: Any = None) -> Any:
     """Nested dicts and lists, of bounded size and depth. A `<<` key merges, as in YAML."""
-    counter = count(1)
+    counter, open_level = count(1), open_level or PythonValues()
 
     def expand(item: Any, place: Place) -> Any:
         if next(counter) > limits.VALUES:
@@ -126,9 +212,12 @@ class StudyFile:
         for key, value in node.value:
             if not isinstance(key, ScalarNode):
                 raise Fault("a key must be a name, not a list or mapping", *place)
-            if key.value in own:
+            name = key.value
+            if _in_setting(place) and name != "<<":
+                name = _typed_key(self._open(key, place))
+            if name in own:
                 raise Fault(f"the key {key.value!r} is repeated", *place, key.value)
-            own[key.value] = value
+            own[name] = value
         return own
 
     def _syntax_error(self, error: MarkedYAMLError, data: bytes) -> StudyError:

@@ -1,6 +1,8 @@
 """The files and the Python that a study names."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,3 +69,27 @@ def method_class(reference: str) -> type[Method] | None:
         return None
     found = usercode.load(reference)
     return found if isinstance(found, type) and issubclass(found, Method) else None
+
+
+def files_named(document: Any, folder: Path, references: Iterable[str]) -> tuple[Path, ...]:
+    """Those that exist, of the files in a study's document and the sources of `references`."""
+    files, code = [], list(references)
+    for key, text in _texts("", document):
+        if IN_FILE.fullmatch(text):
+            code.append(reference_to(text, folder))
+        elif key in ("file", "test", "predict"):
+            files.append(path_to(text, folder))
+    for reference in dict.fromkeys(code):
+        with suppress(StudyError):  # a title or a label may only look like code
+            files += usercode.sources(reference)
+    return tuple(dict.fromkeys(file.resolve() for file in files if file.is_file()))
+
+
+def _texts(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Every text in a document, with the key that it stands under."""
+    if isinstance(value, str):
+        yield key.lower(), value
+    elif isinstance(value, dict | list):
+        pairs = value.items() if isinstance(value, dict) else [(key, item) for item in value]
+        for inner, item in pairs:
+            yield from _texts(inner, item)

@@ -1,37 +1,26 @@
-"""The `models` section: each method with its fixed settings and the values that it varies."""
+"""The `models` section: each method, with the path that a scenario supports."""
 
 import math
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from itertools import product
 from pathlib import Path, PurePath
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from biasvar.errors import Fault, StudyError, at, choose, known_keys
+from biasvar.errors import Fault, StudyError, at, choose
 from biasvar.methods import METHODS, Method, Shape, built_in
-from biasvar.methods.sweep import sweep
+from biasvar.methods.grid import grid
+from biasvar.scenarios import Scenario
 from biasvar.seeds import digest
-from biasvar.study import limits
+from biasvar.study.document import without_objects
 from biasvar.study.files import is_code, method_class, reference_to
-from biasvar.study.forms import (
-    Either,
-    Range,
-    Section,
-    Text,
-    checked,
-    conforms,
-    construct,
-    is_number,
-    listed,
-    setting,
-    settings_of,
-    short_texts,
-    takes_integers,
-    takes_list,
-    text,
-)
+from biasvar.study.forms import Choice, Either, Range, Section, Text, is_number, short_texts
 from biasvar.study.resolved import Model, Study
+from biasvar.study.settings import Axis, Settings, limit_positions, plug_in_settings, typed_settings
+
+Point = tuple[str, ...]  # each varied parameter's value, as it is written
+Reasons = dict[str | None, str]  # why each setting was left out; None stands for the whole model
 
 
 class ModelSection(Section):
@@ -41,187 +30,181 @@ class ModelSection(Section):
     method: Text
     """A built-in method, an import path, or file.py:Name."""
     vary: Either[dict[str, Any] | Text] | None = None
-    """One parameter with its values: a list or a range. With none, its default grid."""
+    """Parameters, each with a list or a range, or null for its default grid. Several multiply."""
     params: dict[str, Any] = Field(default_factory=dict)
     """The settings that stay fixed."""
+    flexible: Choice[Literal["high", "low"]] | None = None
+    """Which end of the first varied parameter is the flexible one. By default it is inferred."""
 
     @field_validator("vary", mode="before")
     @classmethod
-    def _one_parameter(cls, vary: Any) -> Any:
+    def _named(cls, vary: Any) -> Any:
         if not isinstance(vary, dict | str):
             raise Fault("must name the parameter, as in {k: [1, 3, 5]}")
-        if isinstance(vary, dict) and len(vary) > 1:
-            raise Fault("only one parameter can vary; fix the others under params")
         return vary
 
 
-@dataclass(frozen=True, kw_only=True)
 class Template:
     """A model before it meets a scenario, which may support only part of its path."""
 
-    name: str
-    method_name: str
-    reference: str | None
-    method: Method  # with its fixed settings
-    params: dict[str, Any]
-    parameter: str | None = None  # the one that varies
-    path: dict[str, Any] = field(default_factory=dict)  # by how they are written; empty: a grid
-    plug_in: bool = False
+    def __init__(self, name: str, section: ModelSection, folder: Path) -> None:
+        self.name, self.section = name, section
+        self.vary = {section.vary: None} if isinstance(section.vary, str) else section.vary or {}
+        self.reference: str | None = None
+        with at("method"):
+            if is_code(section.method):
+                self.reference = reference_to(section.method, folder)
+                self.kind = method_class(self.reference)  # None for a plug-in
+            else:
+                section.method = choose(section.method, METHODS, "method")
+                self.kind = built_in(section.method)
+        self._may_have_formulas = bool(self.kind) and _has_text([self.vary, section.params])
+        self._settings: dict[Any, Settings] = {}
+        self._models: dict[Any, tuple[Model | None, Reasons]] = {}
 
-    def model(self, shape: Shape, classes: int) -> tuple[Model | None, dict[str | None, str]]:
-        """The model for such a scenario, if any of it is left, and why values were left out."""
-        values = tuple(self.path.values()) or self.method.values
-        method = replace(self.method, values=values, classes=classes)
-        # Asking a plug-in would import it, so that is left to `checks`.
-        if not self.plug_in and (reason := method.refusal(shape)):
-            return None, {None: f"{self.method_name} cannot run here: {reason}"}
-        path = self._path(method, shape)
-        left_out = {
-            w: why for w, value in path.items() if (why := method.unsupported(value, shape))
+    def settings(self, scenario: Scenario) -> Settings:
+        variables = {"n": scenario.n, "p": scenario.p, **scenario.params}
+        key = scenario.labels, repr(variables) if self._may_have_formulas else None
+        if key not in self._settings:
+            given = self.vary, self.section.params
+            if self.kind:
+                read = typed_settings(self.kind, *given, scenario.classes, variables)
+            else:
+                assert self.reference
+                read = plug_in_settings(self.reference, *given, scenario.labels)
+            if self.section.flexible and not read.varied:
+                raise Fault("has no meaning where nothing varies; leave it out", "flexible")
+            self._settings[key] = read
+        return self._settings[key]
+
+    def model(self, scenario: Scenario, shape: Shape) -> tuple[Model | None, Reasons]:
+        """The model for this scenario, if any of it is left, and why settings were left out."""
+        settings = self.settings(scenario)
+        key = id(settings), shape
+        if key not in self._models:
+            try:
+                self._models[key] = self._model(settings, shape)
+            except StudyError:
+                raise
+            except ValueError as error:  # the method's own check of one point of a grid
+                raise Fault(str(error), "vary") from error
+        return self._models[key]
+
+    def _model(self, settings: Settings, shape: Shape) -> tuple[Model | None, Reasons]:
+        listed = all(settings.varied.values())
+        if not listed and (reasons := self._refusal(settings.method, shape)):
+            return None, reasons
+        axes = {
+            name: axis or _default_grid(settings.method, name, shape)
+            for name, axis in settings.varied.items()
         }
-        kept = {written: value for written, value in path.items() if written not in left_out}
+        limit_positions(math.prod(map(len, axes.values())))
+        points = list(product(*axes.values()))
+        if not points:
+            return None, {None: f"there are too few rows for {self.section.method}"}
+        method = _along(settings.method, axes, points)
+        if reasons := self._refusal(method, shape):
+            return None, reasons
+        why = {
+            point: method.unsupported(value, shape)
+            for point, value in zip(points, method.values, strict=True)
+        }
+        kept = [point for point in points if not why[point]]
         if not kept:
-            return None, left_out or {None: f"there are too few rows for {self.method_name}"}
-        numbers = all(map(is_number, path.values()))
-        places = {w: float(v if numbers else i) for i, (w, v) in enumerate(path.items())}
-        method = replace(method, values=tuple(kept.values()))
-        own = method.parameters.get(self.parameter or "")
+            return None, {_in_words(point): reason for point, reason in why.items() if reason}
+        model = self._finished(settings, axes, kept)
+        return model, _left_out(settings, why)
+
+    def _refusal(self, method: Method, shape: Shape) -> Reasons:
+        """Asking a plug-in would import it, so that is left to `checks`."""
+        reason = method.refusal(shape) if self.kind else None
+        return {None: f"{self.section.method} cannot run here: {reason}"} if reason else {}
+
+    def _finished(self, settings: Settings, axes: dict[str, Axis], points: list[Point]) -> Model:
+        method = _along(settings.method, axes, points)
+        code = PurePath(self.reference or self.section.method).name
+        written = repr([sorted(settings.fixed.items()), method.values])
         model = Model(
             name=self.name,
             method=method,
-            method_name=self.method_name,
+            method_name=str(self.section.method),
             reference=self.reference,
-            content=self._content(method),
-            parameter=self.parameter,
-            complexities=tuple(places[w] if self.parameter else math.nan for w in kept),
-            settings=tuple(kept),
-            direction=own.direction if own and numbers else 0,
+            content=digest(
+                code, list(axes), written, getattr(settings.method, "labels", ()), method.classes
+            ),
+            parameter=None,
+            complexities=(math.nan,),
+            settings=(None,),
+            direction=0,
         )
-        return model, left_out if self.path else {}
-
-    def _path(self, method: Method, shape: Shape) -> dict[Any, Any]:
-        if self.parameter is None:
-            return {None: method.values[0]}
-        if self.path:
-            return self.path
-        grid = method.grid(shape)
-        if grid == (None,):
-            raise StudyError(f"{self.parameter} has no default grid; list its values under vary")
-        return dict(zip(short_texts(grid), grid, strict=True))
-
-    def _content(self, method: Method) -> str:
-        code = PurePath(self.reference or self.method_name).name
-        settings = repr([sorted(self.params.items()), method.values])
-        return digest(code, self.parameter, settings, method.classes)
-
-
-def read_template(name: str, section: ModelSection, folder: Path, classes: int) -> Template:
-    vary = {section.vary: None} if isinstance(section.vary, str) else section.vary or {}
-    with at("method"):
-        if is_code(section.method):
-            method_name, reference = section.method, reference_to(section.method, folder)
-            kind = method_class(reference)
-        else:
-            method_name, reference = choose(section.method, METHODS, "method"), None
-            kind = built_in(method_name)
-    if kind:
-        parts = _typed(kind, vary, section.params, classes)
-    else:
-        parts = _plug_in(str(reference), vary, section.params, classes)
-    if parts.get("parameter") in parts["params"]:
-        raise Fault("cannot both vary and be fixed", "params", parts["parameter"])
-    return Template(
-        name=name, method_name=method_name, reference=reference, plug_in=not kind, **parts
-    )
-
-
-def parameters_of(kind: type[Method]) -> dict[str, Any]:
-    """The type of all that a study may fix or vary."""
-    own = {key: parameter.type for key, parameter in kind.parameters.items()}
-    taken = {*own, *settings_of(Method)}
-    return own | {key: hint for key, hint in settings_of(kind).items() if key not in taken}
-
-
-def _typed(
-    kind: type[Method], vary: dict[str, Any], given: dict[str, Any], classes: int
-) -> dict[str, Any]:
-    """A method with our interface, whose types say what it takes."""
-    settings, hints = settings_of(kind), parameters_of(kind)
-    with at("params"):
-        params = known_keys(given, hints, "parameter")
-    for key, value in params.items():
-        with at("params", key):
-            several = isinstance(value, list | dict) and not takes_list(hints[key])
-            if several and key in kind.parameters:
-                raise Fault("takes one value here; put several under vary")
-            params[key] = setting(value, hints[key])
-    with at("vary"):
-        varied, values = next(iter(known_keys(vary, hints, "parameter").items()), (None, None))
-    swept = varied is not None and varied not in kind.parameters
-    own = _own_parameter(kind, settings, params, None if swept else varied)
-    if swept and own is not None and own not in params:
-        raise Fault(f"fix {own} under params, since only one parameter can vary", "vary")
-    method = construct(
-        kind,
-        parameter=own,
-        values=(params.get(own or ""),),
-        classes=classes,
-        **{key: value for key, value in params.items() if key in settings},
-    )
-    parts = {"method": method, "params": params}
-    if varied is None:
-        return parts | {"parameter": None if own in params else own}
-    with at("vary", varied):
-        path = {} if values is None and not swept else _read_path(values, hints[varied])
-    if swept:
-        parts["method"] = sweep(method, varied, path.values())
-    return parts | {"parameter": varied, "path": path}
-
-
-def _own_parameter(
-    kind: type[Method], settings: dict[str, Any], params: dict[str, Any], varied: str | None
-) -> str | None:
-    """The parameter whose values the method's own path holds."""
-    rivals = [key for key in params if key not in settings and key != varied]
-    claims = [varied, *rivals] if varied else rivals
-    if len(claims) > 1:
-        raise Fault(
-            f"cannot be given with {claims[0]}: each sets the complexity", "params", claims[1]
+        if not axes:
+            return model
+        first, *others = axes
+        ordered = all(map(is_number, axes[first].values()))
+        places = {w: float(v if ordered else i) for i, (w, v) in enumerate(axes[first].items())}
+        return replace(
+            model,
+            parameter=first,
+            complexities=tuple(places[point[0]] for point in points),
+            settings=tuple(point[0] for point in points),
+            others={
+                name: tuple(without_objects(axes[name][point[i]]) for point in points)
+                for i, name in enumerate(others, 1)
+            },
+            ordered=ordered,
+            direction=self._direction(first, ordered),
         )
-    return claims[0] if claims else kind.default_parameter
+
+    def _direction(self, name: str, ordered: bool) -> int:
+        if self.section.flexible:
+            return 1 if self.section.flexible == "high" else -1
+        known = self.kind.parameters.get(name) if self.kind and ordered else None
+        return known.direction if known else 0
 
 
-def _plug_in(
-    reference: str, vary: dict[str, Any], params: dict[str, Any], classes: int
-) -> dict[str, Any]:
-    from biasvar.methods.plugin import Plugin
-
-    varied, values = next(iter(vary.items()), (None, None))
-    method = Plugin(reference=reference, params=params, parameter=varied, classes=classes)
-    with at("vary", str(varied)):
-        path = _read_path(values, Any) if vary else {}
-    return {"method": method, "params": params, "parameter": varied, "path": path}
+def _has_text(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_text, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str)
 
 
-def _read_path(given: Any, hint: Any) -> dict[str, Any]:
-    """A parameter's values, by how each is written. A plug-in's `hint` is Any."""
-    if given is None or given == []:
-        raise StudyError("needs a list or a range of values")
-    if isinstance(given, dict):
-        span = Range.read(given)
-        values = span.values(span.looks_whole if hint is Any else takes_integers(hint))
-        written = short_texts(values)
-    else:
-        values, written = listed(given), [text(value) for value in listed(given)]
-    if len(values) > limits.PATH:
-        raise StudyError(f"has {len(values):,} values, and the limit is {limits.PATH:,}")
-    if not conforms(values[0], hint) and conforms(values, hint):  # such as one set of cuts
-        values, written = [values], [f"[{', '.join(written)}]"]
-    if len(set(written)) < len(set(map(repr, values))) and hint is Any:
-        written = [repr(value) for value in values]  # 1 and 1.0 differ to scikit-learn
-    valid = values if hint is Any else [checked(value, hint) for value in values]
-    distinct = {repr(value): (w, value) for w, value in zip(written, valid, strict=True)}
-    return dict(distinct.values())
+def _default_grid(method: Method, name: str, shape: Shape) -> Axis:
+    values = replace(method, parameter=name, values=(None,)).grid(shape)
+    if values == (None,):
+        raise StudyError(f"{name} has no default grid; list its values under vary")
+    return dict(zip(short_texts(values), values, strict=True))
+
+
+def _along(method: Method, axes: dict[str, Axis], points: list[Point]) -> Method:
+    """The method whose path runs through these points. With no axes, the one point is empty."""
+    if not axes:
+        return method
+    values = [tuple(a[w] for a, w in zip(axes.values(), point, strict=True)) for point in points]
+    if list(axes) == [method.parameter]:
+        return replace(method, values=tuple(value for (value,) in values))
+    return grid(method, list(axes), values)
+
+
+def _left_out(settings: Settings, why: dict[Point, str | None]) -> Reasons:
+    """Only values that the study lists are missed; a default grid just fits its scenario."""
+    listed = [i for i, axis in enumerate(settings.varied.values()) if axis]
+    as_listed = {point: tuple(point[i] for i in listed) for point in why}
+    kept = {as_listed[point] for point, reason in why.items() if not reason}
+    return {
+        _in_words(point): reason
+        for point, reason in why.items()
+        if reason and as_listed[point] not in kept
+    }
+
+
+def _in_words(point: Point) -> str | None:
+    return in_brackets(point) if point else None
+
+
+def in_brackets(words: Any) -> str:
+    """Several parameters, or their values, as one; a single one as it is."""
+    joined = ", ".join(words)
+    return f"({joined})" if len(words) > 1 else joined
 
 
 def mark_real_ranges(study: Study) -> bool:
@@ -233,28 +216,16 @@ def mark_real_ranges(study: Study) -> bool:
     changed = False
     own = {model.name: model for case in study.cases for model in case.models if model.reference}
     for name, model in own.items():
+        plug_in: Any = model.method
+        while hasattr(plug_in, "method"):  # inside a grid, or a choice
+            plug_in = plug_in.method
         vary = study.document["models"][name].get("vary")
-        if not isinstance(vary, dict) or not isinstance(vary.get(model.parameter), dict):
+        if not hasattr(plug_in, "default") or not isinstance(vary, dict):
             continue
-        span = Range.read(vary[model.parameter])
-        if span.count and span.looks_whole and isinstance(_default(model), float):
-            span.start, span.to = float(span.start), float(span.to)
-            vary[model.parameter] = span.model_dump()
-            changed = True
+        for key, given in vary.items():
+            span = Range.read(given) if isinstance(given, dict) else None
+            if span and span.count and span.looks_whole and isinstance(plug_in.default(key), float):
+                span.start, span.to = float(span.start), float(span.to)
+                vary[key] = span.model_dump()
+                changed = True
     return changed
-
-
-def _default(model: Model) -> Any:
-    """A plug-in's own value of the parameter that varies, if it has one."""
-    from biasvar.methods.adapter.builder import Builder, contained
-    from biasvar.methods.plugin import Plugin
-    from biasvar.usercode import load
-
-    if isinstance(model.method, Plugin):
-        with suppress(Exception, SystemExit), contained():  # `check` reports what is wrong
-            builder = Builder(load(model.method.reference), model.method.params)
-            if model.parameter in builder.named:
-                return builder.named[model.parameter]
-            with builder.estimator(0) as estimator:
-                return estimator.get_params()[model.parameter]
-    return None

@@ -1,6 +1,7 @@
 """From a file or a dict to a study: its top level, and the order in which its parts are read."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -14,7 +15,7 @@ from biasvar.study.cases import make_cases
 from biasvar.study.checks import check
 from biasvar.study.data import read_data
 from biasvar.study.data.section import DataSection
-from biasvar.study.document import StudyFile, plain
+from biasvar.study.document import StudyFile, plain, without_objects
 from biasvar.study.forms import (
     NUMERIC,
     Choice,
@@ -29,7 +30,7 @@ from biasvar.study.forms import (
     settings_of,
 )
 from biasvar.study.kinds import read_scenarios
-from biasvar.study.models import ModelSection, Template, mark_real_ranges, read_template
+from biasvar.study.models import ModelSection, Template, mark_real_ranges
 from biasvar.study.resolved import Case, Study
 from biasvar.study.scoring import CvSection, LossName, TuneSection
 
@@ -92,7 +93,7 @@ def read_study(source: str | Path | Mapping[str, Any]) -> Study:
         _check_loader(study)
     except Fault as fault:
         raise (file.locate(fault) if file else StudyError(str(fault))) from fault.__cause__
-    return study
+    return replace(study, document=without_objects(study.document))
 
 
 def _check_loader(study: Study) -> None:
@@ -129,7 +130,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
     replicates, notes = _replicates(section)
     cases: tuple[Case, ...] = ()
     if scenarios:
-        templates = _templates(section, folder, classes, len(scenarios))
+        templates = _templates(section, folder)
         cases, left_out = make_cases(scenarios, templates, estimators)
         notes += [note for case in scenarios for note in case.notes]
         notes += scoring.notes(estimators, tune, cases)
@@ -164,21 +165,13 @@ def _scenarios(section: StudySection, folder: Path) -> list[Case]:
     return cases
 
 
-def _templates(
-    section: StudySection, folder: Path, classes: int, scenarios: int
-) -> dict[str, Template]:
+def _templates(section: StudySection, folder: Path) -> dict[str, Template]:
     """Also writes each model out in full, for the document."""
-    templates, total = {}, 0
-    models = section.models or {}
+    templates, models = {}, section.models or {}
     for name, given in models.items():
         model = models[name] = ModelSection(method=given) if isinstance(given, str) else given
         with at("models", name):
-            templates[name] = read_template(name, model, folder, classes)
-            total += scenarios * max(len(templates[name].path), 1)
-            if total > limits.COMPLEXITIES:
-                advice = f"the limit is {limits.COMPLEXITIES:,}; shorten a path or an axis"
-                raise Fault(f"scenarios times complexities come to {total:,}, and {advice}")
-        model.method = templates[name].method_name
+            templates[name] = Template(name, model, folder)
     return templates
 
 

@@ -1,6 +1,6 @@
 """A study once it has been read and checked: all that the stages need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from biasvar.methods import Method, Shape
 from biasvar.metrics.base import DECOMPOSITION, Measurement, Metric
 from biasvar.metrics.losses import Loss
 from biasvar.scenarios import Scenario
+from biasvar.study.files import files_named
 from biasvar.validation import ErrorEstimator
 
 if TYPE_CHECKING:
@@ -25,10 +26,14 @@ class Model:
     method_name: str  # as the study wrote it
     reference: str | None  # the user's code behind it, as `biasvar.usercode` loads it
     content: str  # a digest of all that its fits depend on, apart from the text of code
-    parameter: str | None  # None when nothing varies
+    parameter: str | None  # the first that varies, if any does
     complexities: tuple[float, ...]  # one for each of method.values; NaN when nothing varies
     settings: tuple[str | None, ...]  # the same values, as written
     direction: int  # as in `Parameter`
+    ordered: bool = (
+        True  # whether those values are numbers; if not, complexity is a place in a list
+    )
+    others: dict[str, tuple[Any, ...]] = field(default_factory=dict)  # further parameters' values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +81,12 @@ class Study:
     illustration: "Illustration | None"
     notes: tuple[str, ...]  # what was rounded, left out or worth a second look
     cautions: tuple[str, ...] = ()  # what changes the meaning of its results
+
+    @cached_property
+    def files(self) -> tuple[Path, ...]:
+        """The tables and the Python that it names, and the user's modules that these import."""
+        references = [model.reference for case in self.cases for model in case.models]
+        return files_named(self.document, self.folder, filter(None, references))
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:

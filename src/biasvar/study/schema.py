@@ -5,12 +5,13 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from biasvar.methods import METHODS, built_in
-from biasvar.study.forms import adapter, settings_of, takes_list
+from biasvar.study.forms import adapter, settings_of, takes_list, takes_numbers
 from biasvar.study.kinds import KINDS as SCENARIOS
-from biasvar.study.models import parameters_of
 from biasvar.study.reading import StudySection
+from biasvar.study.settings import parameters_of
 
 RANGE = {"$ref": "#/$defs/Range"}
+FORMULA = {"type": "string", "description": "A formula in n, p and the scenario's params."}
 
 
 class Generator(GenerateJsonSchema):
@@ -50,10 +51,14 @@ def _setting(hint: Any) -> dict[str, Any]:
     return {"anyOf": [schema, schema.get("items", {}), RANGE]} if takes_list(hint) else schema
 
 
+def _or_formula(hint: Any) -> dict[str, Any]:
+    return {"anyOf": [_setting(hint), FORMULA]} if takes_numbers(hint) else _setting(hint)
+
+
 def _parameters(method: str) -> dict[str, Any]:
     """What one built-in method takes under `vary` and `params`."""
     hints = parameters_of(built_in(method))
-    fixed = {key: _setting(hint) for key, hint in hints.items()}
+    fixed = {key: _or_formula(hint) for key, hint in hints.items()}
     varied = {key: {"if": {"type": "object"}, "then": RANGE} for key in hints}
     keys = {"vary": varied, "params": fixed}
     return {
