@@ -44,7 +44,11 @@ VALID = {
         "shrunk": {"method": "ridge", "vary": {"penalty": {"from": 1, "to": 9, "count": 3}}},
         "steps": {"method": "step", "params": {"cuts": [0.5]}},
         "line": "linear",
-        "both": {"method": "knn", "vary": {"k": ["n/4", 1], "average": ["mean"]}, "flexible": "low"},
+        "both": {
+            "method": "knn",
+            "vary": {"k": ["n/4", 1], "average": ["mean"]},
+            "flexible": "low",
+        },
     },
     "cv": {"kfold": [2, 5], "gcv": True, "monte_carlo": {"holdout": 0.3, "splits": 5}},
     "losses": ["squared"],

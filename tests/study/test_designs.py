@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.linalg import toeplitz
 from scipy.special import expit
-
 from studies import assert_within_error, metric, simulate
 
 OWN = """
@@ -30,7 +29,7 @@ def test_params_are_axes_and_always_columns(study):
 
 def test_a_param_gives_the_data_of_its_value_and_an_unused_one_changes_none(study):
     [literal] = scenarios(study, truth="2*x")
-    first, second = scenarios(study, truth="s*x", params={"s": 2, "other": [1, 2]})
+    first, second = scenarios(study, truth="s*x", params={"s": 2, "spare": [1, 2]})
     assert literal.origin == first.origin == second.origin
     assert first.content != second.content
 
@@ -49,7 +48,9 @@ def test_functions_get_the_params_that_they_name(study, write):
 
 
 def test_a_function_cannot_alter_a_param(study, write):
-    [scenario] = scenarios(study, truth=f"{write('own.py', OWN)}:pick", params={"weights": [[1, 7]]})
+    [scenario] = scenarios(
+        study, truth=f"{write('own.py', OWN)}:pick", params={"weights": [[1, 7]]}
+    )
     assert [scenario.mean(np.ones((1, 1))).item() for _ in range(2)] == [7, 7]
 
 
@@ -104,7 +105,11 @@ BETA = np.array([1, -2, 0, 0.5, 3])
 @pytest.mark.parametrize(
     ("keys", "variance", "tolerance"),
     [
-        ({"x": {"normal": {"ar1": -0.6, "sd": 2}}}, 4 * BETA @ toeplitz((-0.6) ** np.arange(5)) @ BETA, 1e-12),
+        (
+            {"x": {"normal": {"ar1": -0.6, "sd": 2}}},
+            4 * BETA @ toeplitz((-0.6) ** np.arange(5)) @ BETA,
+            1e-12,
+        ),
         ({"x": {"normal": {"rho": 0.3}}}, 0.7 * BETA @ BETA + 0.3 * BETA.sum() ** 2, 1e-12),
         ({"x": {"uniform": [1, 4]}}, 9 / 12 * BETA @ BETA, 1e-12),
         ({"x": "ball"}, BETA @ BETA / 7, 1e-12),
@@ -135,7 +140,9 @@ def test_the_seeds_of_released_scenarios_stay(study):
     """The digest is that of release 0.1, so stored results can still be reproduced."""
     plain = {"truth": "x1 + x2", "n": 50}
     [released] = scenarios(study, **plain, x="normal")
-    [spelt_out] = scenarios(study, **plain, x={"normal": {"ar1": 0, "mean": 0, "sd": 1}}, response="z")
+    [spelt_out] = scenarios(
+        study, **plain, x={"normal": {"ar1": 0, "mean": 0, "sd": 1}}, response="z"
+    )
     assert released.origin == spelt_out.origin == "2129570e56bc3881f730a69ef3e82aaa"
     assert spelt_out.target == "z"
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
-
 from studies import assert_within_error, metric, simulate
 
 
@@ -40,7 +39,7 @@ def generated(study):
 
 
 def test_it_gets_p_and_the_params_that_it_names(generated):
-    cases = generated(line, p=[1, 3], params={"slope": 4, "other": 0}).cases
+    cases = generated(line, p=[1, 3], params={"slope": 4, "spare": 0}).cases
     assert [case.scenario.p for case in cases] == [1, 3]
     rows = cases[1].scenario.draw(np.random.default_rng(0), 5)
     assert np.array_equal(rows.truth.mean[0], 4 * rows.x[:, 0])

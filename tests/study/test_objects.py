@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
+from studies import metric, simulate
 
 import biasvar
 from biasvar.methods.adapter.keywords import restored
 from biasvar.study import read_study, resolve
-from studies import metric, simulate
 
 
 def wave(x):

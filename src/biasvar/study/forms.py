@@ -224,9 +224,16 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+class OrFormula(BeforeValidator):
+    """Tells the JSON Schema that text may stand for the number."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
+        return {"anyOf": [handler(schema), {"type": "string"}]}
+
+
 NUMERIC = BeforeValidator(not_boolean)
-CONSTANT = BeforeValidator(_evaluated, json_schema_input_type=float | str)
-COUNTED = BeforeValidator(_counted, json_schema_input_type=int | str)
+CONSTANT = OrFormula(_evaluated)
+COUNTED = OrFormula(_counted)
 Number = Annotated[float, Interval(ge=-HUGE, le=HUGE), CONSTANT]
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1), WrapValidator(_keep_held)
