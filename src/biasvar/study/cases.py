@@ -180,6 +180,8 @@ def _survey(inputs: Inputs, first: int | None) -> tuple[int | None, Floats]:
 
 
 def _distinct(x: Floats) -> int:
+    if any(len(np.unique(column)) == len(x) for column in x.T[:3]):  # as is usual, and quick to see
+        return len(x)
     rows = np.ascontiguousarray(x + 0.0)  # −0 and 0 are one value
     return len(np.unique(rows.view(f"V{rows.strides[0]}")))
 

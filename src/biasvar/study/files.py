@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from biasvar import usercode
 from biasvar.errors import StudyError, closest
@@ -16,17 +16,24 @@ def path_to(text: str, folder: Path) -> Path:
     return folder / Path(text.replace("\\", "/")).expanduser()
 
 
-def read_bytes(path: Path, most: int = -1) -> bytes:
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
     """A file that a study names, or a message that says why it cannot be had."""
     try:
-        with path.open("rb") as file:
-            data = file.read(most + 1 if most >= 0 else -1)
+        file = path.open("rb")
     except FileNotFoundError:
         others = sorted(file.name for file in path.parent.glob("*") if file.suffix == path.suffix)
         hint = f"; did you mean {close!r}?" if (close := closest(path.name, others)) else ""
         raise StudyError(f"{path} does not exist{hint}") from None
     except (OSError, ValueError) as error:
         raise StudyError(f"{path} cannot be read: {getattr(error, 'strerror', error)}") from None
+    with file:
+        yield file
+
+
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    with opened(path) as file:
+        data = file.read(most + 1 if most >= 0 else -1)
     if 0 <= most < len(data):
         raise StudyError(f"{path} is over {most:,} bytes; use lists and ranges to shorten it")
     return data

@@ -148,9 +148,9 @@ def _typed_axis(given: Any, hint: Any, variables: Variables) -> Axis:
     evaluated = _evaluated(given, hint, variables)
     values, written = _values(evaluated, takes_integers(hint))
     if not isinstance(given, dict) and len(listed(given)) == len(values):
-        # A formula keeps its text, but the name of one of the params gives way to its value.
+        # A formula keeps its text, but the name of a choice or a list gives way to its value.
         written = [
-            text(value if isinstance(as_given, str) and as_given in variables else as_given)
+            text(as_given if is_number(value) or str(as_given) not in variables else value)
             for as_given, value in zip(listed(given), values, strict=True)
         ]
     if not conforms(values[0], hint) and conforms(values, hint):  # such as one set of cuts
