@@ -160,6 +160,17 @@ def test_boosting_stays_finite_long_after_it_separates_the_classes():
         assert ((result.predicted >= 0) & (result.predicted <= 1)).all()
 
 
+@pytest.mark.parametrize("classes", [0, 3])
+def test_a_bagged_tree_is_scikit_learns_with_the_bootstraps_counts_as_weights(classes):
+    x, y, at = data(120, 2, classes, levels=2**20)
+    root = Forest(trees=1, depth=0)
+    counts = np.rint([120 * path(root, x, one_row, x[:1]).item() for one_row in np.eye(120)])
+    assert counts.sum() == 120 and 0.25 < (counts == 0).mean() < 0.5
+    reference = reference_tree(classes, max_depth=3, min_samples_leaf=6).fit(x, y, counts)
+    ours = path(Forest(trees=1, features=2, depth=3, min_leaf=6), x, y, at, classes)
+    assert_allclose(ours[:, 0], theirs(reference, at, classes), atol=1e-12)
+
+
 @each_response
 def test_out_of_bag_averages_the_trees_that_did_not_draw_the_row(classes):
     """A row was left out of just those trees that stay the same when its response changes."""

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.cart.grower import grow
-from biasvar.methods.cart.nodes import Rules, Tree, Work, draw, start_stream
+from biasvar.methods.cart.nodes import Grown, Rules, Work, draw, start_stream
 from biasvar.methods.cart.table import Indices, Table
 from biasvar.methods.compiled import compiled, inlined
 
@@ -35,7 +35,7 @@ def descend(nodes: NDArray[np.void], points: Floats, leaves: Indices, moving: In
 
 
 @inlined
-def cut_back(tree: Tree, count: int, k: int, stage: int, shown: Floats) -> None:
+def cut_back(tree: Grown, count: int, k: int, stage: int, shown: Floats) -> None:
     """Write what each node predicts, in column k, if only the splits up to `stage` are kept."""
     nodes, values = tree
     shown[0] = values[k, 0]
@@ -51,7 +51,7 @@ def bag(
     table: Table,
     y: Floats,
     rules: Rules,
-    tree: Tree,
+    tree: Grown,
     work: Work,
     seed: int,
     resample: bool,
@@ -102,7 +102,7 @@ def boost(
     table: Table,
     y: Floats,
     rules: Rules,
-    tree: Tree,
+    tree: Grown,
     work: Work,
     seed: int,
     sample: int,

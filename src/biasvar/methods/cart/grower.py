@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biasvar.arrays import Floats
-from biasvar.methods.cart.nodes import Rules, Tree, Unsigned, Work
+from biasvar.methods.cart.nodes import Grown, Rules, Unsigned, Work
 from biasvar.methods.cart.splits import best_split
 from biasvar.methods.cart.table import Indices, Table
 from biasvar.methods.compiled import compiled, inlined
@@ -26,7 +26,7 @@ Rows = tuple[Unsigned, Unsigned, Unsigned]  # (j, start, stop), for order[j, sta
 
 
 @compiled
-def grow(table: Table, y: Floats, rules: Rules, tree: Tree, work: Work) -> np.int64:
+def grow(table: Table, y: Floats, rules: Rules, tree: Grown, work: Work) -> np.int64:
     """Grow a tree on the rows that have weight, and give its number of nodes.
 
     If the tree has several values at each node, y (t,) holds labels.
@@ -69,7 +69,7 @@ def _split(
     table: Table,
     y: Floats,
     rules: Rules,
-    tree: Tree,
+    tree: Grown,
     index: int,
     child: int,
     order: Indices,
@@ -100,7 +100,7 @@ def _split(
 def _settle(
     y: Floats,
     rules: Rules,
-    tree: Tree,
+    tree: Grown,
     index: int,
     order: Indices,
     rows: Rows,
@@ -122,7 +122,7 @@ def _settle(
 
 
 @inlined
-def _average(y: Floats, tree: Tree, index: int, order: Indices, rows: Rows, work: Work) -> None:
+def _average(y: Floats, tree: Grown, index: int, order: Indices, rows: Rows, work: Work) -> None:
     """Measured from one of them, equal responses have exactly their own value as the mean."""
     node, (j, start, stop) = tree.nodes[index], rows
     origin, total, weight, squares = y[order[j, start]], 0.0, np.uint64(0), 0.0
@@ -141,7 +141,7 @@ def _average(y: Floats, tree: Tree, index: int, order: Indices, rows: Rows, work
 
 @inlined
 def _count_classes(
-    labels: Floats, tree: Tree, index: int, order: Indices, rows: Rows, work: Work
+    labels: Floats, tree: Grown, index: int, order: Indices, rows: Rows, work: Work
 ) -> None:
     node, shares, (j, start, stop) = tree.nodes[index], tree.values, rows
     weight, squares = np.uint64(0), 0.0

@@ -35,8 +35,8 @@ class Rules(NamedTuple):
     sorted_below: int  # the size of node below which sorting is cheaper than keeping order
 
 
-class Tree(NamedTuple):
-    """The root is node 0, and parents come before their children."""
+class Grown(NamedTuple):
+    """A tree. The root is node 0, and parents come before their children."""
 
     nodes: NDArray[np.void]
     values: Floats  # (q, nodes): the mean response, or each class's share
@@ -57,7 +57,7 @@ class Work(NamedTuple):
     random: NDArray[np.uint64]  # (1,): the state of the random stream
 
 
-def allocate(table: Table, q: int) -> tuple[Tree, Work]:
+def allocate(table: Table, q: int) -> tuple[Grown, Work]:
     """Room for any tree on this table, with every row at weight 1."""
     p, t = table.x.shape
     work = Work(
@@ -72,7 +72,7 @@ def allocate(table: Table, q: int) -> tuple[Tree, Work]:
         places=np.empty(t, np.uint32),
         random=np.zeros(1, np.uint64),
     )
-    return Tree(np.empty(2 * t, NODE), np.empty((q, 2 * t))), work
+    return Grown(np.empty(2 * t, NODE), np.empty((q, 2 * t))), work
 
 
 @inlined

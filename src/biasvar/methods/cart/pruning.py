@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.cart.ensembles import cut_back
-from biasvar.methods.cart.nodes import Tree
+from biasvar.methods.cart.nodes import Grown
 from biasvar.methods.cart.table import Indices
 from biasvar.methods.compiled import compiled
 
 TIED = 1e-9  # splits whose α differ by less than this share are pruned together
 
 
-def pruned(tree: Tree, count: int, leaves: Indices, sizes: Ints) -> Floats:
+def pruned(tree: Grown, count: int, leaves: Indices, sizes: Ints) -> Floats:
     """Predictions (q, sizes, m) by the largest subtree of the sequence within each size.
 
     `leaves` (m,) holds each point's leaf in the whole tree, which has `count` nodes.
@@ -60,7 +60,7 @@ def _alphas(nodes: NDArray[np.void]) -> Floats:
 
 
 @compiled
-def _predict(tree: Tree, count: int, leaves: Indices, sizes: Ints, path: Floats) -> None:
+def _predict(tree: Grown, count: int, leaves: Indices, sizes: Ints, path: Floats) -> None:
     shown = np.empty(count)
     for k in range(len(path)):
         for c in range(len(sizes)):

@@ -11,7 +11,7 @@ from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Solver
 from biasvar.methods.cart.ensembles import bag, boost
 from biasvar.methods.cart.family import UNLIMITED, Cart, limit, sorted_below
-from biasvar.methods.cart.nodes import Rules, Tree, allocate
+from biasvar.methods.cart.nodes import Grown, Rules, allocate
 from biasvar.methods.cart.pruning import pruned
 from biasvar.methods.cart.table import Indices, RankedDesign, Table
 
@@ -34,7 +34,7 @@ class Bagged(NamedTuple):
 
     totals: Floats
     unseen: Floats
-    tree: Tree
+    tree: Grown
     nodes: int
     leaves: Indices
 
@@ -96,12 +96,12 @@ class TreeSolver(CartSolver):
             depths = self.method.limits("depth", positions)
             rules = Rules(UNLIMITED, limit(min_leaf), int(depths.max()), sorted_below=0)
             if self.method.parameter != "leaves":
-                grown = bagged(training, rules, False, one, depths, points)
-                path[:, positions] = grown.totals[0].swapaxes(0, 1)
+                run = bagged(training, rules, False, one, depths, points)
+                path[:, positions] = run.totals[0].swapaxes(0, 1)
             else:
-                grown = bagged(training, rules, False, one, depths[:0], points)
+                run = bagged(training, rules, False, one, depths[:0], points)
                 sizes = self.method.limits("leaves", positions)
-                path[:, positions] = pruned(grown.tree, grown.nodes, grown.leaves, sizes)
+                path[:, positions] = pruned(run.tree, run.nodes, run.leaves, sizes)
 
 
 class ForestSolver(CartSolver):
@@ -129,10 +129,10 @@ class ForestSolver(CartSolver):
             depths, depth = np.unique(self.method.limits("depth", positions), return_inverse=True)
             small = sorted_below(len(training.table.x), features)
             rules = Rules(limit(features), limit(min_leaf), int(depths[-1]), small)
-            grown = bagged(training, rules, True, stops, depths, points, watched)
-            totals = grown.totals.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
+            run = bagged(training, rules, True, stops, depths, points, watched)
+            totals = run.totals.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
             path[:, positions] = totals / stops[stop, None]
-            unseen = grown.unseen.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
+            unseen = run.unseen.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
             out_of_bag[:, positions] = unseen[:-1] / np.where(unseen[-1] > 0, unseen[-1], np.nan)
 
 

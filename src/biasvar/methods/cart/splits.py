@@ -11,7 +11,7 @@ For classes it is summed over their indicators, which makes it the fall in Gini 
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.methods.cart.nodes import Node, Rules, Tree, Unsigned, Work, draw
+from biasvar.methods.cart.nodes import Grown, Node, Rules, Unsigned, Work, draw
 from biasvar.methods.cart.table import Indices, Table
 from biasvar.methods.compiled import inlined
 
@@ -24,7 +24,7 @@ def best_split(
     table: Table,
     y: Floats,
     rules: Rules,
-    tree: Tree,
+    tree: Grown,
     index: int,
     order: Indices,
     all_sorted: bool,
@@ -108,7 +108,7 @@ def _falls_in_squares(
 def _falls_in_gini(
     table: Table,
     j: int,
-    tree: Tree,
+    tree: Grown,
     index: int,
     labels: Floats,
     cuts: tuple[Unsigned, Unsigned],
