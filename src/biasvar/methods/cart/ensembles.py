@@ -62,10 +62,10 @@ def bag(
     totals: Floats,
     unseen: Floats,
     leaves: Indices,
-) -> int:
+) -> np.int64:
     """Sum the predictions of stops[-1] trees, each on a bootstrap sample if `resample`.
 
-    `totals` (stops, depths, q, m) gets the sum over the first so many trees, cut at each depth.
+    `totals` (stops, depths, q, m) gets the sum over the trees since the last stop, at each depth.
     The first points are the table's rows `watched`. For these, `unseen` (stops, depths, q + 1, ·)
     gets the same over the trees that did not draw the row, and then the number of those trees.
     The last tree and its `leaves` (m,) remain, and its number of nodes is returned.
@@ -73,7 +73,7 @@ def bag(
     nodes, values = tree
     weights, q = work.weights, len(values)
     moving, shown = np.empty(BLOCK, np.uint32), np.empty(len(nodes))
-    stop = count = 0
+    stop = count = np.int64(0)
     for member in range(stops[-1]):
         if member == stops[stop]:
             stop += 1
@@ -125,7 +125,7 @@ def boost(
     weights, residuals = work.weights, np.empty((q, t))
     leaves, moving = np.empty(m, np.uint32), np.empty(BLOCK, np.uint32)
     curvature = np.empty(len(nodes))
-    member = 0
+    member = np.int64(0)
     for stop in range(len(stops)):
         while member < stops[stop]:
             start_stream(work, seed, member)
@@ -140,19 +140,37 @@ def boost(
                 count = grow(table, residuals[k], rules, tree, work)
                 descend(nodes, points, leaves, moving)
                 if logistic:
-                    for index in range(count):
-                        curvature[index] = 0.0
-                    for row in range(t):
-                        size = abs(residuals[k, row])
-                        curvature[leaves[row]] += weights[row] * size * (1 - size)
-                    for index in range(count):
-                        mean = curvature[index] / nodes[index].weight
-                        values[0, index] *= max(q - 1, 1) / q / mean if mean > 1e-150 else 0.0
+                    _newton_step(tree, count, leaves, weights, residuals[k], curvature, q)
                 for i in range(m):
                     scores[k, i] += rate * values[0, leaves[i]]
         for k in range(q):
             for i in range(m - t):
                 path[k, stop, i] = scores[k, t + i]
+
+
+@inlined
+def _newton_step(
+    tree: Grown,
+    count: int,
+    leaves: Indices,
+    weights: Indices,
+    residuals: Floats,
+    curvature: Floats,
+    q: int,
+) -> None:
+    """Divide each leaf's mean residual by its mean of π(1 − π), which is |r|(1 − |r|).
+
+    With q > 2 classes, whose scores all move at once, the step is (q − 1)/q of that.
+    """
+    share = 1.0 if q == 1 else (q - 1) / q
+    for index in range(count):
+        curvature[index] = 0.0
+    for row in range(len(residuals)):
+        size = abs(residuals[row])
+        curvature[leaves[row]] += weights[row] * size * (1 - size)
+    for index in range(count):
+        mean = curvature[index] / tree.nodes[index].weight
+        tree.values[0, index] *= share / mean if mean > 1e-150 else 0.0
 
 
 @inlined

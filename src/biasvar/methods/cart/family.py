@@ -67,6 +67,11 @@ class Cart(Method):
     depth: Whole | None = None
     min_leaf: Count = 1
 
+    @property
+    def tie_metric(self) -> str | None:
+        """A leaf has one class. Asking the nearest row would make a tied leaf act as 1-NN."""
+        return None
+
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         if self.parameter == "depth":
             return tuple(range(min(round(2 * log2(max(shape.rows, 2))), shape.rows - 1) + 1))
