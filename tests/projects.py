@@ -59,6 +59,7 @@ class Project:
             afresh=afresh,
             machine=Machine(**machine),
         )
+        pipeline.stop_server = lambda: None  # the tests share one
         pipeline.goal(target)
         try:
             pipeline.before_report()

@@ -56,7 +56,8 @@ def test_run_shows_why_a_job_failed(project):
     project.study(models={"mine": {"method": "mine.py:Mean"}})
     run = project.command(*BIASVAR, "run", "studies")
     assert run.returncode == 1
-    assert run.stderr.splitlines()[-1].startswith("error: a: its fit job ended without a message")
+    (line,) = run.stderr.splitlines()
+    assert line.startswith("error: a: model 'mine' ended in replicate 10 with exit status 3")
 
 
 def test_flags_after_two_dashes_go_to_snakemake(project):

@@ -1,17 +1,26 @@
+import os
 import shutil
 
 import pytest
 from projects import Project
 
 from biasvar.stages import fit as fit_stage
-from biasvar.workflow import keys
+from biasvar.workflow import keys, worker
+
+
+@pytest.fixture(scope="session")
+def server():
+    """For the rehearsals of all tests, each of which would otherwise import the libraries."""
+    running = worker.Server()
+    yield os.environ.pop(worker.ADDRESS)
+    running.close()
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, server):
     """Jobs run in this process draw one small file for each model, since figures take seconds."""
 
-    def write_figures(results, folder):
+    def write_figures(results, folder, spread=map):
         folder.mkdir()
         for model in results.manifest["models"]:
             text = f"{results.manifest['title']} {results.summary.estimate.sum()}"
@@ -24,6 +33,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setattr("biasvar.figures.draw.write_figures", write_figures)
     monkeypatch.setattr("biasvar.tables.export.write_tables", lambda results, folder: None)
     monkeypatch.setattr("biasvar.report.write_report", write_report)
+    monkeypatch.setenv(worker.ADDRESS, server)
     monkeypatch.chdir(tmp_path)
     return Project(tmp_path)
 
@@ -34,9 +44,10 @@ def fits(monkeypatch):
     done, real = [], fit_stage.fit
 
     def counted(study, case, tasks, replicates, *rest):
-        done.extend(
-            {(case.shape.n, t.model.name, replicates.start, replicates.stop) for t in tasks}
-        )
+        if len(replicates) > 1:  # not a rehearsal
+            done.extend(
+                {(case.shape.n, t.model.name, replicates.start, replicates.stop) for t in tasks}
+            )
         return real(study, case, tasks, replicates, *rest)
 
     def since():

@@ -187,7 +187,7 @@ def test_an_edit_to_our_source_redoes_what_depends_on_it(
     ("library", "refitted", "redrawn"),
     [
         ("numpy", ["line", "mine", "tree"], True),
-        ("scikit-learn", ["tree"], True),
+        ("scikit-learn", ["mine", "tree"], True),
         ("joblib", ["mine"], True),
         ("matplotlib", [], True),
         ("pytest", [], False),

@@ -17,7 +17,7 @@ gaps = st.tuples(st.integers(0, 50), st.integers(1, 20_000), st.floats(1e-4, 3),
 @given(st.lists(gaps, min_size=1, max_size=4), st.sampled_from([1, 2, 7, 200]), st.booleans())
 def test_every_replicate_of_every_model_is_dealt_once(wanted, slots, cluster):
     missing = [
-        Shard(case, {(0, 1): a, (2,): b}, range(10 * block, 10 * block + count))
+        Shard(case, ({0: a, 1: a}, {2: b}), range(10 * block, 10 * block + count))
         for case, (block, count, a, b) in enumerate(wanted)
     ]
     machine = Machine(slots, cluster)
@@ -28,15 +28,15 @@ def test_every_replicate_of_every_model_is_dealt_once(wanted, slots, cluster):
         s.replicates.start % 10 == 0 and len(s.replicates) <= MOST_REPLICATES for s in shards
     )
     for gap in missing:
-        for model in gap.models:
-            mine = (s for s in shards if s.case == gap.case and model in s.models)
+        for task in gap.tasks:
+            mine = (s for s in shards if s.case == gap.case and task in s.tasks)
             assert sorted(r for s in mine for r in s.replicates) == list(gap.replicates)
 
 
 @pytest.mark.parametrize(
     ("seconds", "machine", "count"),
     [
-        (2, Machine(64), 1),
+        (0.8, Machine(64), 1),
         (60, Machine(2), 4),
         (100, Machine(200, cluster=True), 2),
         (1e5, Machine(200, cluster=True), 400),
@@ -45,7 +45,7 @@ def test_every_replicate_of_every_model_is_dealt_once(wanted, slots, cluster):
     ],
 )
 def test_jobs_are_sized_from_the_cost_and_are_of_equal_length(seconds, machine, count):
-    gap = Shard(0, {(0,): seconds / 100_000}, range(100_000))
+    gap = Shard(0, ({0: seconds / 100_000},), range(100_000))
     jobs = deal([gap], machine, machine.job_length(seconds))
     lengths = [sum(shard.seconds for shard in job) for job in jobs]
     assert len(jobs) == count

@@ -75,6 +75,7 @@ rule draw:
         ORDER / "draw.log",
     conda:
         environment
+    threads: partial(pipeline.cores, "draw")
     resources:
         mem_mb=partial(pipeline.mem_mb, "draw"),
         runtime=partial(pipeline.runtime, "draw"),

@@ -1,5 +1,6 @@
 """Every subcommand but `run`."""
 
+import faulthandler
 import json
 import shlex
 import sys
@@ -41,7 +42,7 @@ def schema() -> None:
 def check(studies: Path | None, cores: int | None, results: Path) -> int:
     cores = cores or machine_cores()
     files = study_files(studies or shipped("config/studies"))
-    plans, refusals = plan_studies(files, Store(results), Sources())
+    plans, refusals = plan_studies(files, Store(results), Sources(), cores)
     orders = schedule(plans, Machine(cores))
     for plan, order in zip(plans, orders, strict=True):
         print(f"{plan.source}: valid")
@@ -82,6 +83,7 @@ def _facts(plan: StudyPlan, jobs: list[Job]) -> Iterator[tuple[str, str]]:
 def replay(study: Path, scenario: str | None, model: str | None, replicate: int) -> None:
     from biasvar.stages.replay import replay as refit
 
+    faulthandler.enable()  # a crash then shows the line that it came from
     file = _only([str(file) for file in study_files(study)], "name one study file")
     resolved = read_study(file)
     if not resolved.cases:

@@ -13,6 +13,7 @@ from typing import IO
 from tqdm import tqdm
 
 import biasvar
+from biasvar.errors import StudyError
 from biasvar.workflow import shipped
 from biasvar.workflow.pipeline import Pipeline
 
@@ -24,7 +25,16 @@ BAR = "{percentage:3.0f}% |{bar}| {elapsed} so far, about {remaining} to go"
 def run(
     studies: Path | None, cores: int | None, results: Path, verbose: bool, flags: list[str]
 ) -> int:
-    pipeline = Pipeline(studies, results)
+    if not os.access(".", os.W_OK) and not os.access(".snakemake", os.W_OK):
+        raise StudyError(f"cannot write to {Path.cwd()}, where Snakemake keeps its logs")
+    with writable_cache():
+        return _run(Pipeline(studies, results), cores, results, verbose, flags)
+
+
+def _run(
+    pipeline: Pipeline, cores: int | None, results: Path, verbose: bool, flags: list[str]
+) -> int:
+    pipeline.start_server()  # it imports its libraries while Snakemake starts
     if verbose:
         status = snakemake(pipeline, cores, flags)
     else:
@@ -57,6 +67,7 @@ def snakemake(pipeline: Pipeline, cores: int | None, flags: list[str]) -> int:
         return int(bool(end.code))
     finally:
         Pipeline.watched = None
+        pipeline.stop_server()
         if pipeline.lock:
             pipeline.lock.close()
     return 0
@@ -72,6 +83,16 @@ def _shipped_profile(flag: str) -> str:
     if value.rstrip("/") == "profiles/slurm" and not Path(value).exists():
         return f"{option}{equals}{shipped(value)}"
     return flag
+
+
+@contextmanager
+def writable_cache() -> Iterator[None]:
+    """Snakemake and Matplotlib write under the home folder. If it is read-only, lend another."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    with tempfile.TemporaryDirectory(prefix="biasvar-") as spare:
+        if not os.access(next(filter(Path.exists, (cache, *cache.parents))), os.W_OK):
+            os.environ["XDG_CACHE_HOME"] = os.environ["MPLCONFIGDIR"] = spare
+        yield
 
 
 @contextmanager

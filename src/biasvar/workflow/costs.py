@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -16,6 +17,7 @@ JOB_BYTES = 400e6  # Python and those libraries
 # One job writes a study's datasets before any fit starts, so it must stay short.
 KEPT_BYTES = 50e6
 KEPT_SETS = 20_000
+KEPT_SECONDS = 10.0
 METRICS = 6  # about as many as a task gives for each replicate
 
 
@@ -50,9 +52,14 @@ def dataset_bytes(study: Study, case: Case) -> float:
     return study.replicates * 8 * case.shape.n * (case.shape.p + 1)
 
 
-def kept_datasets(study: Study) -> list[int]:
-    """The cases whose training sets are worth storing: the smallest, up to a budget."""
+def kept_datasets(study: Study, seconds: Sequence[float]) -> list[int]:
+    """The cases whose training sets are worth storing: the smallest, up to a budget.
+
+    `seconds` is what one of each takes to draw, where that has been measured.
+    """
     simulated = [i for i, case in enumerate(study.cases) if isinstance(case.scenario, Simulated)]
+    share = KEPT_SECONDS / study.replicates / max(len(simulated), 1)
+    simulated = [i for i in simulated if seconds[i] <= share]
     sizes = sorted((dataset_bytes(study, study.cases[i]), i) for i in simulated)
     sizes = sizes[: KEPT_SETS // study.replicates]
     totals = accumulate(size for size, _ in sizes)

@@ -1,63 +1,116 @@
-"""What each rule does. Snakemake starts a job as `python -m biasvar.workflow.jobs ORDER JOB`.
+"""What each rule does. A job imports only what it needs, since imports are most of a short one."""
 
-Standard error is the job's log, and gets all that the work prints. Standard output gets only
-the cause of a failure. A job imports only what it needs, since imports are most of a short one.
-"""
-
-import os
 import shutil
-import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import biasvar
+from biasvar.environment import processor
 from biasvar.errors import StudyError
 from biasvar.workflow.keys import Code, Sources, case_content
-from biasvar.workflow.orders import Job, Order
+from biasvar.workflow.orders import Job, Order, Status
 from biasvar.workflow.publish import MANIFEST, Published, Report
 from biasvar.workflow.store import gaps, no_room, whole
 
 if TYPE_CHECKING:
+    from biasvar.scenarios import Sample
+    from biasvar.stages.fit import Task
     from biasvar.study import Case, Study
 
 
-def generate(order: Order, job: Job) -> None:
+INTERRUPTED = "interrupted; the same command will go on from here"
+SLICE_SECONDS = 20.0  # fits are stored this often, or after each block that takes longer
+
+
+def rehearsal(order: Order, job: Job, status: Status) -> None:
+    from biasvar.study import resolve
+    from biasvar.workflow.rehearsal import rehearsal
+
+    rehearsal(
+        order, job, resolve(order.study, order.frozen["document"], order.frozen["folder"]), status
+    )
+
+
+def generate(order: Order, job: Job, status: Status) -> None:
     from biasvar.workflow.parquet import write_dataset
 
     study = resolved(order)
-    for case in job.work:
-        with whole(order.store.dataset(order.frozen["datasets"][case]), order.staging) as partial:
-            write_dataset(study.cases[case].scenario, study.replicates, partial)
-            verify(order, "fit")
+    for i in job.work:
+        case = study.cases[i]
+        status.place = case.label, [], 0, study.replicates
+        with whole(order.store.dataset(order.frozen["datasets"][i]), order.staging) as partial:
+            write_dataset(case.scenario, study.replicates, partial)
+            verify_numbers(order, study, i, [], status)
 
 
-def fit(order: Order, job: Job) -> None:
-    """A second attempt skips the shards that the first one stored."""
+def fit(order: Order, job: Job, status: Status) -> None:
+    """Each shard is stored a slice at a time. A second attempt skips what the first one stored."""
+    study = resolved(order)
+    for i, planned, start, stop, seconds in job.work:
+        keys, shard = order.frozen["scores"][i], range(start, stop)
+        reached = {j: order.store.reach(keys[j], shard) for j in planned}
+        while (start := min(reached.values())) < stop:
+            behind = [j for j in planned if reached[j] == start]
+            end = min([stop, *(edge for edge in reached.values() if edge > start)])
+            share = seconds / job.seconds / len(shard)
+            end = _fit_slice(order, study, i, behind, range(start, end), share, status)
+            reached |= dict.fromkeys(behind, end)
+
+
+def _fit_slice(
+    order: Order,
+    study: "Study",
+    i: int,
+    numbers: list[int],
+    replicates: range,
+    share: float,
+    status: Status,
+) -> int:
+    """Fit some tasks of case `i` until time is up, and store them. Gives the replicate reached."""
     from biasvar.stages.fit import fit, tasks
     from biasvar.workflow.parquet import Draw
 
-    study, store, progress = resolved(order), order.store, Progress(order, job)
-    for i, planned, start, stop, seconds in job.work:
-        case, keys, replicates = study.cases[i], order.frozen["scores"][i], range(start, stop)
-        left = [j for j in planned if not store.has(keys[j], replicates)]
-        if not left:
-            continue
-        dataset = order.frozen["datasets"][i]
-        draw = Draw(case.scenario, store.dataset(dataset) if dataset else None)
-        tick = progress.ticker(seconds / len(replicates))
-        listed = tasks(study, case)
-        pieces = fit(study, case, [listed[j] for j in left], replicates, draw, tick)
-        verify(order, "fit")
-        for j, piece in zip(left, pieces, strict=True):
-            store.save(keys[j], replicates, piece.arrays(), order.staging)
+    case, store, dataset = study.cases[i], order.store, order.frozen["datasets"][i]
+    listed = tasks(study, case)
+    chosen = [listed[j] for j in numbers]
+    models = list(dict.fromkeys(task.model.name for task in chosen))
+    stored = Draw(case.scenario, store.dataset(dataset) if dataset else None)
+    deadline = time.monotonic() + SLICE_SECONDS
+
+    def draw(block: range) -> "Sample":
+        status.place = case.label, models, block.start, block.stop
+        return stored(block)
+
+    def time_is_up(done: int) -> bool:
+        status.share += done * share
+        return time.monotonic() > deadline
+
+    pieces = fit(study, case, chosen, replicates, draw, time_is_up)
+    verify_numbers(order, study, i, chosen, status)
+    replicates = replicates[: len(pieces[0].scores)]
+    for j, piece in zip(numbers, pieces, strict=True):
+        store.save(order.frozen["scores"][i][j], replicates, piece.arrays(), order.staging)
+    return replicates.stop
 
 
-def summarise(order: Order, job: Job) -> None:
-    from biasvar.stages.fit import Task, tasks
+def refit_singly(order: Order, place: list, status: Status) -> None:
+    """After a crash in some block: each of its fits in turn, as `biasvar replay` would make it."""
+    from biasvar.stages.replay import replay
+
+    study, (scenario, models, start, stop) = resolved(order), place
+    for replicate in range(start, stop):
+        for model in models:
+            status.place = scenario, [model], replicate, replicate + 1
+            with suppress(Exception):
+                replay(study, scenario, model, replicate)
+
+
+def summarise(order: Order, job: Job, status: Status) -> None:
+    from biasvar.stages.fit import tasks
     from biasvar.stages.scores import Piece
     from biasvar.stages.summarise import summarise
     from biasvar.workflow.parquet import write_tables
@@ -69,7 +122,7 @@ def summarise(order: Order, job: Job) -> None:
         for task, key in zip(tasks(study, case), keys, strict=True)
     }
 
-    def pieces(case: "Case", task: Task) -> Iterator[Piece]:
+    def pieces(case: "Case", task: "Task") -> Iterator[Piece]:
         key = keys[case.label, task.content]
         ranges = store.pieces(key, study.replicates)
         if gaps(ranges, study.replicates):
@@ -81,7 +134,7 @@ def summarise(order: Order, job: Job) -> None:
         verify(order, "summarise")
 
 
-def draw(order: Order, job: Job) -> None:
+def draw(order: Order, job: Job, status: Status) -> None:
     """From the tables that have just been summarised, or else from the published ones."""
     from biasvar.figures.draw import write_figures
     from biasvar.tables.export import write_tables
@@ -105,7 +158,7 @@ def draw(order: Order, job: Job) -> None:
         verify(order, "draw")
 
 
-def publish(order: Order, job: Job) -> None:
+def publish(order: Order, job: Job, status: Status) -> None:
     with order.store.publishing():
         published = Published(order.store.results / order.study)
         new = {part: key for part, key in order.keys.items() if (order.staging / part).exists()}
@@ -116,18 +169,21 @@ def publish(order: Order, job: Job) -> None:
         shutil.rmtree(order.staging, ignore_errors=True)
 
 
-def report(order: Order, job: Job) -> None:
+def report(order: Order, job: Job, status: Status) -> None:
     with order.store.publishing():
         if not (page := Report(order.store.results, Sources())).current():
             page.write()
     shutil.rmtree(order.staging, ignore_errors=True)
 
 
-def refuse(order: Order, job: Job) -> None:
+def refuse(order: Order, job: Job, status: Status) -> None:
     raise StudyError(order.frozen["refusal"])
 
 
-RULES = {rule.__name__: rule for rule in (generate, fit, summarise, draw, publish, report, refuse)}
+RULES = {
+    rule.__name__: rule
+    for rule in (rehearsal, generate, fit, summarise, draw, publish, report, refuse)
+}
 
 
 def resolved(order: Order) -> "Study":
@@ -147,6 +203,25 @@ def verify(order: Order, rule: str) -> None:
         raise StudyError(f"{changed} changed after this run was planned; run it again")
 
 
+def verify_numbers(
+    order: Order, study: "Study", i: int, tasks: list["Task"], status: Status
+) -> None:
+    """The user's code must still do as in its rehearsal. Another processor may round otherwise."""
+    verify(order, "fit")
+    planned = order.frozen["witnesses"][i]
+    if planned and order.frozen["processor"] == processor():
+        from biasvar.workflow.rehearsal import Rehearsal
+
+        found = (
+            Rehearsal(study, study.cases[i], status, None).findings(tasks, timing=False).witnesses
+        )
+        if not found.items() <= planned.items():
+            raise StudyError(
+                "its code gives other numbers than when this run was planned. If something that "
+                "it reads has changed, run it again; if not, seed what it draws"
+            )
+
+
 @contextmanager
 def staged(order: Order, part: str) -> Iterator[Path]:
     """A folder to fill, which gets the name `part` only if all goes well."""
@@ -158,42 +233,18 @@ def staged(order: Order, part: str) -> Iterator[Path]:
     partial.rename(order.staging / part)
 
 
-class Progress:
-    """Tells `biasvar run` how far a fit has come, and stops one that has outlived its run."""
-
-    def __init__(self, order: Order, job: Job) -> None:
-        self.order, self.job = order, job
-        self.seconds, self.told = 0.0, time.monotonic()
-
-    def ticker(self, seconds: float) -> Callable[[int], None]:
-        """For replicates that are each estimated at `seconds`."""
-
-        def tick(replicates: int) -> None:
-            self.seconds += replicates * seconds
-            if time.monotonic() - self.told > 0.5:
-                self.told = time.monotonic()
-                if not self.order.staging.exists():
-                    raise StudyError("a later run has taken over")
-                share = self.seconds / self.job.seconds
-                self.order.file(self.job.id, "progress").write_text(str(share))
-
-        return tick
-
-
-def work(order: Order, job: Job) -> str | None:
+def work(order: Order, job: Job, status: Status | None = None) -> str | None:
     """Do the job, and leave its receipt or its cause of failure. Gives that cause.
 
     Snakemake's own `touch` would also give a receipt to a cluster job that never got this far.
     """
-    file = order.file(job.id, "cause")
     try:
-        file.unlink(missing_ok=True)
-        RULES[job.rule](order, job)
+        order.file(job.id, "cause").unlink(missing_ok=True)
+        RULES[job.rule](order, job, status or Status())
         order.file(job.id).touch()
     except BaseException as error:
         cause = explain(error, order, job)
-        with suppress(OSError):
-            file.write_text(cause, encoding="utf-8")
+        order.fail(job, cause)
         with suppress(OSError):
             traceback.print_exc()
         return cause
@@ -202,27 +253,20 @@ def work(order: Order, job: Job) -> str | None:
 
 def explain(error: BaseException, order: Order, job: Job) -> str:
     if isinstance(error, KeyboardInterrupt):
-        return "interrupted; the same command will go on from here"
+        return INTERRUPTED
     if isinstance(error, StudyError):
         cause = str(error)
     elif full := no_room(error, order.store.results):
         cause = full
     elif isinstance(error, MemoryError):
-        cause = f"its {job.rule} job ran out of memory; use fewer rows, predictors or test points"
+        cause = (
+            f"its {job.rule} job ran out of memory; run it again with more, or with fewer rows, "
+            "predictors or test points"
+        )
     else:
-        notes = [*getattr(error, "__notes__", []), f"see {order.file(job.id, 'log')}"]
-        cause = f"{job.rule} failed with {type(error).__name__}: {error} ({'; '.join(notes)})"
-    return cause if job.rule in ("report", "refuse") else f"{order.study}: {cause}"
-
-
-def main(order_file: str, job: str) -> int:
-    screen = os.fdopen(os.dup(1), "w", errors="backslashreplace")
-    os.dup2(2, 1)
-    order = Order.read(order_file)
-    if cause := work(order, order.jobs[job]):
-        print(f"error: {cause}", file=screen, flush=True)
-    return int(cause is not None)
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+        notes = [f"{job.rule} failed with {type(error).__name__}: {error}"]
+        notes += getattr(error, "__notes__", [])
+        if job.rule != "rehearsal":
+            notes.append(f"see {order.file(job.id, 'log')}")
+        cause = "; ".join(notes)
+    return order.named(job, cause)

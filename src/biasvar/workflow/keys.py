@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from biasvar.stages.fit import Task
     from biasvar.study import Case, Study
     from biasvar.tables.manifest import Manifest
+    from biasvar.workflow.rehearsal import Findings
 
 PACKAGE = Path(__file__).parents[1]
 # The modules behind each step; a task names its own. `a.*` is a whole package.
@@ -100,14 +101,15 @@ class Keys:
         self.study, self.sources, self.used = study, sources, Code()
         self._numerical = cache(self._numerical_code)
 
-    def dataset(self, case: "Case") -> str:
-        return digest(self._origin(case), self.study.replicates)
+    def dataset(self, case: "Case", found: "Findings") -> str:
+        return digest(self._origin(case, found), self.study.replicates)
 
-    def scores(self, case: "Case", task: "Task") -> str:
+    def scores(self, case: "Case", task: "Task", found: "Findings") -> str:
         """Not of names, titles, other tasks or the number of replicates."""
         method = "plugin" if task.model.reference else task.model.method_name  # under any wrapper
         code = self._numerical((*task.modules, f"biasvar.methods.{method}"), task.references)
-        return digest(self._origin(case), case.scenario.content, task.content, code)
+        origin, witness = self._origin(case, found), found.witnesses.get(task.content)
+        return digest(origin, case.scenario.content, task.content, code, witness)
 
     def tables(self, manifest: "Manifest", scores: Sequence[Sequence[str]]) -> str:
         facts = {key: value for key, value in manifest.items() if key not in PRESENTATION}
@@ -116,9 +118,9 @@ class Keys:
         described = repr(facts), [case_content(case) for case in self.study.cases]
         return digest(described, scores, self.sources.code(SUMMARISING).key)
 
-    def _origin(self, case: "Case") -> str:
+    def _origin(self, case: "Case", found: "Findings") -> str:
         code = self._numerical(GENERATING, tuple(case.scenario.references))
-        return digest(case.scenario.origin, code)
+        return digest(case.scenario.origin, code, found.witnesses.get("scenario"))
 
     def _numerical_code(self, modules: tuple[str, ...], references: tuple[str, ...]) -> str:
         """Reading a study is left out: what it gives is in the key by value."""

@@ -9,9 +9,11 @@ nothing, so editing the study file changes nothing for it. Each order has a fold
 """
 
 import json
+import mmap
 import os
 import re
 import shutil
+import struct
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -32,6 +34,7 @@ class Job:
     due: bool = True  # if not, its work is stored already, and it only completes the graph
     seconds: float = 1.0
     memory: float = 0.0  # bytes
+    cores: int = 1
     work: list = field(default_factory=list)  # the cases to generate, or the shards to fit
 
     @property
@@ -108,11 +111,21 @@ class Order:
             return float(self.file(job.id, "progress").read_text())
         return 0.0
 
+    def named(self, job: Job, cause: str) -> str:
+        return cause if job.rule in ("report", "refuse") else f"{self.study}: {cause}"
+
+    def fail(self, job: Job, cause: str) -> None:
+        with suppress(OSError):
+            self.file(job.id, "cause").write_text(cause, encoding="utf-8")
+
+    def cause(self, job: Job) -> str | None:
+        file = self.file(job.id, "cause")
+        return file.read_text(encoding="utf-8") if file.exists() else None
+
     def causes(self) -> list[str]:
         """Why jobs failed, each cause once. A job that was killed could not say."""
         failed = [job for job in self.jobs.values() if not self.file(job.id).exists()]
-        files = filter(Path.exists, (self.file(job.id, "cause") for job in failed))
-        if told := [text for file in files if (text := file.read_text(encoding="utf-8"))]:
+        if told := list(filter(None, map(self.cause, failed))):
             return list(dict.fromkeys(told))
         for job in failed:
             if (log := self.file(job.id, "log")).exists():
@@ -121,6 +134,32 @@ class Order:
                     f"killed or runs out of memory, time or disk; its log is {log}"
                 ]
         return []
+
+
+class Status:
+    """How far a job has come, in memory that it shares with its supervisor."""
+
+    def __init__(self) -> None:
+        self._memory = mmap.mmap(-1, 2**20)
+
+    @property
+    def share(self) -> float:
+        """Of its estimated time."""
+        return struct.unpack_from("d", self._memory)[0]
+
+    @share.setter
+    def share(self, share: float) -> None:
+        struct.pack_into("d", self._memory, 0, share)
+
+    @property
+    def place(self) -> Any:
+        """What is in hand: a scenario's label, some models, and a start and stop of replicates."""
+        return json.loads(self._memory[8 : self._memory.find(b"\0", 8)] or b"null")
+
+    @place.setter
+    def place(self, place: Any) -> None:
+        text = json.dumps(place).encode() + b"\0"
+        self._memory[8 : 8 + len(text)] = text
 
 
 def stamp(file: Path, text: str, outputs: Sequence[Path], due: bool) -> None:

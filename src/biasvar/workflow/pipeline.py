@@ -4,6 +4,7 @@ A study is planned when Snakemake first asks for one of its files. By then it is
 jobs will really run, and where.
 """
 
+import atexit
 import math
 import os
 import re
@@ -13,6 +14,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, ClassVar
 from uuid import uuid4
@@ -26,8 +28,9 @@ from biasvar.workflow.orders import ORDERS, Job, Order, slug, stamp
 from biasvar.workflow.publish import MANIFEST, RECORD, Published, Report, published_studies
 from biasvar.workflow.shards import Machine
 from biasvar.workflow.store import Store, no_room
+from biasvar.workflow.worker import ADDRESS, COMMAND, Server
 
-WORKER = f"{shlex.quote(sys.executable)} -P -m biasvar.workflow.jobs"
+WORKER = shlex.join(COMMAND)
 CONFIG = ("studies", "results", "job_seconds")
 # Snakemake would read these as wildcards or path variables. Such a folder is named by a link.
 AWKWARD = re.compile(r"[{}<>\n]")
@@ -49,6 +52,7 @@ class Pipeline:
         self.refusal: str | None = None  # of the whole run
         self.lock: IO[str] | None = None  # held once jobs really run
         self.started = False
+        self.server: Server | None = None
         self.made_data = cache(self._made_data)
         self._target: str | None = None
         self._sources = Sources()
@@ -134,6 +138,20 @@ class Pipeline:
         """Minutes: four times the estimate, and twice as many on each further attempt."""
         return math.ceil(5 + 4 * self._job(rule, wildcards).seconds / 60) * 2 ** (attempt - 1)
 
+    def cores(self, rule: str, wildcards: Any) -> int:
+        return self._job(rule, wildcards).cores
+
+    def start_server(self) -> None:
+        if not self.server:
+            self.server = Server()
+            atexit.register(self.stop_server)
+
+    def stop_server(self) -> None:
+        os.environ.pop(ADDRESS, None)
+        if self.server:
+            self.server.close()
+            self.server = None
+
     def failed(self) -> None:
         """Give the studies that did finish their report, and end with the causes."""
         if (order := self.orders.get("")) and not order.causes():
@@ -183,14 +201,20 @@ class Pipeline:
 
         settings, results = self.settings, self.store.results
         settings.check()
+        if settings.executing and settings.workflow.local_exec:
+            self.start_server()
+        else:
+            self.stop_server()
         if self.store.folder.exists():
             self._claim()  # before anything stored is looked at
         if self._target == "figures":
-            orders = [redrawing(results / name, self._sources) for name in names]
+            cores = settings.machine.drawing_cores(len(names))
+            orders = [redrawing(results / name, self._sources, cores) for name in names]
         else:
             folded = {name.casefold() for name in names}
             files = [file for file in self._files if file.stem.casefold() in folded]
-            plans, refusals = plan_studies(files, self.store, self._sources, settings.afresh)
+            cores = 1 if settings.machine.cluster else settings.machine.slots
+            plans, refusals = plan_studies(files, self.store, self._sources, cores, settings.afresh)
             if refusals and len(refusals) == len(self._files):
                 raise StudyError("\nerror: ".join(refusals.values()))
             orders = schedule(plans, settings.machine)
@@ -329,11 +353,18 @@ def _data_of(study: Path) -> list[Path]:
     """The tables that a study names, which need not exist yet. Planning reports any fault."""
     from ruamel.yaml import YAML, YAMLError
 
-    with suppress(OSError, YAMLError, LookupError, TypeError, AttributeError):
-        data = YAML(typ="safe").load(study)["data"]
-        names = [data[key] for key in ("file", "test", "predict") if isinstance(data.get(key), str)]
-        return [Path(os.path.abspath(study.parent / name)) for name in names]  # noqa: PTH100
-    return []
+    names = []
+    entries: list[tuple[Any, Any]] = []
+    with suppress(OSError, YAMLError, RecursionError):
+        entries = [(None, YAML(typ="safe").load(study))]
+    for key, value in islice(entries, 100_000):  # aliases can make a document endless
+        if isinstance(value, dict):
+            entries += value.items()
+        elif isinstance(value, list):
+            entries += [(key, item) for item in value]
+        elif key in ("file", "test", "predict") and isinstance(value, str) and "." in value:
+            names.append(value)
+    return [Path(os.path.normpath(study.parent.absolute() / name)) for name in names]
 
 
 def _refused(order: Order) -> bool:

@@ -1,6 +1,7 @@
 """Comparing studies with what is stored, and listing the difference as jobs."""
 
 import json
+import os
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,6 +9,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
+from biasvar.environment import processor
 from biasvar.errors import StudyError
 from biasvar.fitting.batch import WORKING_BYTES
 from biasvar.stages.describe import describe
@@ -20,8 +22,9 @@ from biasvar.workflow.keys import DRAWING, SUMMARISING, Keys, Sources, case_cont
 from biasvar.workflow.orders import Job, Order, slug
 from biasvar.workflow.parquet import intact
 from biasvar.workflow.publish import MANIFEST, Published, drawing_key
+from biasvar.workflow.rehearsal import Findings, rehearse
 from biasvar.workflow.shards import Machine, Shard, deal
-from biasvar.workflow.store import Store, gaps, whole
+from biasvar.workflow.store import Store, gaps, read_json, whole
 
 
 @dataclass
@@ -32,15 +35,18 @@ class StudyPlan:
     source: Path
     store: Store
     sources: Sources
+    tried: dict[int, Findings]  # by case, for those that call user's code
     afresh: bool = False  # take nothing for stored
 
     def __post_init__(self) -> None:
         study = self.study
         self.keys = keys = Keys(study, self.sources)
-        self.datasets = {i: keys.dataset(study.cases[i]) for i in costs.kept_datasets(study)}
+        self.found = found = [self.tried.get(i, Findings()) for i in range(len(study.cases))]
+        kept = costs.kept_datasets(study, [each.sample_seconds for each in found])
+        self.datasets = {i: keys.dataset(study.cases[i], found[i]) for i in kept}
         self.tasks = [tasks(study, case) for case in study.cases]
         self.scores = [
-            [keys.scores(case, task) for task in self.tasks[i]]
+            [keys.scores(case, task, found[i]) for task in self.tasks[i]]
             for i, case in enumerate(study.cases)
         ]
         self.manifest = describe(study)
@@ -63,10 +69,11 @@ class StudyPlan:
                     seen.add(key)
                     for gap in gaps([] if self.afresh else self.store.pieces(key, total), total):
                         lacking[gap][self.tasks[i][j].model.name].append(j)
-            seconds = [task.seconds(case) for task in self.tasks[i]]
+            seconds = [self.found[i].seconds(task, case) for task in self.tasks[i]]
+            drawing = 0.0 if i in self.datasets else self.found[i].sample_seconds
             for gap, models in lacking.items():
-                each = {tuple(some): sum(seconds[j] for j in some) for some in models.values()}
-                shards.append(Shard(i, each, gap))
+                each = tuple({j: seconds[j] for j in some} for some in models.values())
+                shards.append(Shard(i, each, gap, drawing))
         return shards
 
     @cached_property
@@ -86,8 +93,8 @@ class StudyPlan:
         results = costs.table_bytes(self.study) + costs.DRAWING_BYTES if self.summarising else 0
         return self.dataset_bytes + sum(map(self._score_bytes, self.missing)) + results
 
-    def order(self, machine: Machine, length: float) -> Order:
-        """Its jobs, with the fits cut into jobs of about `length` seconds."""
+    def order(self, machine: Machine, length: float, cores: int) -> Order:
+        """Its jobs, with the fits cut into jobs of about `length` seconds, and `cores` to draw."""
         study, drawing = self.study, self.sources.code(DRAWING)
         manifest = json.dumps(self.manifest, indent=1, ensure_ascii=False)
         key = drawing_key(self.tables_key, manifest, drawing)
@@ -104,10 +111,15 @@ class StudyPlan:
         seconds = START_SECONDS + costs.summary_seconds(study)
         summarise = Job("summarise", [j.id for j in fits], self.summarising, seconds, 1e9)
         due = self.summarising or not self.published.current("drawing", key)
-        draw = Job("draw", ["summarise"], due, costs.DRAW_SECONDS, costs.drawing_memory(study))
+        draw = Job(
+            "draw", ["summarise"], due, costs.DRAW_SECONDS, costs.drawing_memory(study), cores
+        )
         publish = Job("publish", ["generate", "draw"], due or generate.due, 0.2)
         code = {"fit": self.keys.used, "summarise": self.sources.code(SUMMARISING), "draw": drawing}
         frozen = {
+            "source": str(self.source),
+            "processor": processor(),
+            "witnesses": [each.witnesses for each in self.found],
             "document": study.document,
             "folder": str(study.folder),
             "manifest": manifest,
@@ -133,18 +145,24 @@ class StudyPlan:
             for task, key in zip(self.tasks[i], self.scores[i], strict=True):
                 scores[task.model.name].append(key)
             scenarios[case.label] = {"dataset": self.datasets.get(i), "scores": scores}
-        index = {"source": str(self.source.resolve()), "replicates": self.study.replicates}
+        source = self.source.resolve()
+        index = {
+            "source": str(source),
+            "source_from_results": os.path.relpath(source, self.store.results),
+            "replicates": self.study.replicates,
+        }
         with whole(self.store.index(self.study.name), self.store.staging) as path:
             path.write_text(json.dumps(index | {"scenarios": scenarios}, indent=1))
 
     def models(self, shard: Shard) -> list[Model]:
-        return [self.tasks[shard.case][some[0]].model for some in shard.models]
+        return [self.tasks[shard.case][min(some)].model for some in shard.models]
 
     def _fit(self, number: int, shards: list[Shard]) -> Job:
         study, working = self.study, 0.0
         for shard in shards:
             case = study.cases[shard.case]
             fitting = sum(needed_memory(study, case, model) for model in self.models(shard))
+            fitting = max(fitting, self.found[shard.case].memory - JOB_BYTES)
             working = max(working, fitting + 2 * self._score_bytes(shard))
         return Job(
             f"fit/{slug(study.name)}-{number}",
@@ -162,42 +180,67 @@ class StudyPlan:
 
 
 def plan_studies(
-    files: Sequence[Path], store: Store, sources: Sources, afresh: bool = False
+    files: Sequence[Path], store: Store, sources: Sources, cores: int = 1, afresh: bool = False
 ) -> tuple[list[StudyPlan], dict[Path, str]]:
     """The plans of the studies that can run, and why each of the others is refused."""
-    plans, refusals = [], {}
+    studies, plans, refusals = {}, [], {}
     names = Counter(file.stem.casefold() for file in files)
-    disk: float = costs.free_disk(store.folder)
     for file in files:
         try:
             if names[file.stem.casefold()] > 1:
                 raise StudyError(f"{file}: another study file has the same name; rename one")
-            if file.stem.startswith(".") or file.stem.casefold() in ("report.html", "readme.md"):
-                raise StudyError(f"{file}: a study cannot be called {file.stem}; rename the file")
-            plan = StudyPlan(read_study(file), file, store, sources, afresh)
-            if plan.disk > disk:
-                raise StudyError(
-                    f"{file}: it needs about {size_text(plan.disk)} of disk space, and "
-                    f"{size_text(disk)} is left for {store.results}; use fewer replicates or "
-                    "scenarios, choose another results folder, or free space with `biasvar clean`"
-                )
-            plans.append(plan)
-            disk -= plan.disk
+            _require_own_folder(file, store)
+            studies[file] = read_study(file)
         except StudyError as error:
             refusals[file] = str(error)
+    disk: float = costs.free_disk(store.folder)
+    for file, tried in rehearse(studies, cores).items():
+        if isinstance(tried, str):
+            refusals[file] = tried
+            continue
+        plan = StudyPlan(studies[file], file, store, sources, tried, afresh)
+        if plan.disk > disk:
+            refusals[file] = (
+                f"{file}: it needs about {size_text(plan.disk)} of disk space, and "
+                f"{size_text(disk)} is left for {store.results}; use fewer replicates or "
+                "scenarios, choose another results folder, or free space with `biasvar clean`"
+            )
+        else:
+            plans.append(plan)
+            disk -= plan.disk
     return plans, refusals
+
+
+def _require_own_folder(file: Path, store: Store) -> None:
+    """A study's results are named after its file, and must not replace anything else's.
+
+    The file that made them is known by two paths, since a project may be moved or copied whole.
+    """
+    if file.stem.startswith(".") or file.stem.casefold() in ("report.html", "readme.md"):
+        raise StudyError(f"{file}: a study cannot be called {file.stem}; rename the file")
+    folder, index = store.results / file.stem, read_json(store.index(file.stem))
+    paths = [
+        store.results / index[key] for key in ("source", "source_from_results") if key in index
+    ]
+    makers = [path.resolve() for path in paths if path.is_file()]
+    if makers and file.resolve() not in makers and (folder / MANIFEST).exists():
+        raise StudyError(
+            f"{file} would replace the results of {makers[0]}, in {folder}; "
+            "rename one of the two files, or choose another results folder"
+        )
 
 
 def schedule(plans: Sequence[StudyPlan], machine: Machine) -> list[Order]:
     """An order for each plan. Their fit jobs are of one length, and together fill the machine."""
     length = machine.job_length(sum(gap.seconds for plan in plans for gap in plan.missing))
-    return [plan.order(machine, length) for plan in plans]
+    cores = machine.drawing_cores(sum(plan.summarising for plan in plans))
+    return [plan.order(machine, length, cores) for plan in plans]
 
 
-def redrawing(folder: Path, sources: Sources) -> Order:
+def redrawing(folder: Path, sources: Sources, cores: int) -> Order:
     """The order to draw a published study again. No study file is read."""
     manifest, code = (folder / MANIFEST).read_text(encoding="utf-8"), sources.code(DRAWING)
-    draw = Job("draw", seconds=costs.DRAW_SECONDS, memory=3 * JOB_BYTES)
+    draw = Job("draw", seconds=costs.DRAW_SECONDS, memory=3 * JOB_BYTES, cores=cores)
     jobs = {"draw": draw, "publish": Job("publish", ["draw"])}
     keys = {"drawing": drawing_key(Published(folder).key("tables"), manifest, code)}
     frozen = {"manifest": manifest, "code": {"draw": asdict(code)}}

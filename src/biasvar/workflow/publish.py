@@ -47,8 +47,8 @@ class Published:
         return self.record.get(part, {}).get("key")
 
     def intact(self, part: str) -> bool:
-        files = [(self.folder / name, size) for name, (size, _) in self.files(part).items()]
-        return all(file.is_file() and file.stat().st_size == size for file, size in files)
+        files = [(self.folder / name, entry) for name, entry in self.files(part).items()]
+        return all(file.is_file() and _entry(file) == entry for file, entry in files)
 
     def current(self, part: str, key: str) -> bool:
         return self.key(part) == key and self.intact(part)

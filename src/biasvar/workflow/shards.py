@@ -1,7 +1,4 @@
-"""Cutting missing work into shards, and dealing the shards into jobs of about equal length.
-
-A shard is stored as soon as it is done, so it is the most that a killed job loses.
-"""
+"""Cutting missing work into shards, and dealing the shards into jobs of about equal length."""
 
 import heapq
 import math
@@ -12,23 +9,29 @@ from itertools import pairwise
 from biasvar.scenarios.sample import BLOCK
 
 MOST_REPLICATES = 2000  # in a shard, which bounds the memory of fitting and of summarising
-LONGEST_SHARD = 120.0  # seconds, unless one block takes longer
+LONGEST_SHARD = 20.0  # seconds, unless one block takes longer
 MOST_JOBS = 2000  # fitting one study; beyond this, jobs grow instead
 
 
 @dataclass(frozen=True)
 class Shard:
     case: int
-    models: dict[tuple[int, ...], float]  # some tasks of each, and their seconds for a replicate
+    models: tuple[dict[int, float], ...]  # for each: some tasks, and their seconds for a replicate
     replicates: range
+    drawing: float = 0.0  # seconds to draw one training set
 
     @property
     def tasks(self) -> list[int]:
         return [task for tasks in self.models for task in tasks]
 
     @property
+    def pace(self) -> float:
+        """Seconds for one replicate."""
+        return self.drawing + sum(sum(tasks.values()) for tasks in self.models)
+
+    @property
     def seconds(self) -> float:
-        return sum(self.models.values()) * len(self.replicates)
+        return self.pace * len(self.replicates)
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,12 @@ class Machine:
 
     def job_length(self, seconds: float) -> float:
         """Two jobs for each slot, but long enough to be worth starting, and short enough to end."""
-        shortest, longest = (60, 1800) if self.cluster else (4, 600)
+        shortest, longest = (60, 1800) if self.cluster else (1, 600)
         return self.job_seconds or min(max(seconds / (2 * self.slots), shortest), longest)
+
+    def drawing_cores(self, studies: int) -> int:
+        """For each of so many studies: those that would otherwise stand idle, up to four."""
+        return 1 if self.cluster else min(max(self.slots // max(studies, 1), 1), 4)
 
     def job_count(self, seconds: float, length: float) -> int:
         """A last round that left slots idle would take as long as a full one."""
@@ -73,11 +80,17 @@ def cut(gap: Shard, longest: float, slots: int) -> Iterator[Shard]:
     """Equal parts on block boundaries, as many for each slot.
 
     Models stay together, to share their training sets, unless one block of them is too long.
+    So do a model's tasks, to share its fits, unless there are also too few blocks for the slots.
     A last block that is not whole stands alone, since more replicates would redo it.
     """
-    if len(gap.models) > 1 and BLOCK * sum(gap.models.values()) > longest:
-        for model, seconds in gap.models.items():
-            yield from cut(replace(gap, models={model: seconds}), longest, slots)
+    too_long = BLOCK * gap.pace > longest and gap.drawing < gap.pace / 2
+    if too_long and len(gap.models) > 1:
+        for tasks in gap.models:
+            yield from cut(replace(gap, models=(tasks,)), longest, slots)
+        return
+    if too_long and len(gap.tasks) > 1 and len(gap.replicates) < BLOCK * slots:
+        for task, seconds in gap.models[0].items():
+            yield from cut(replace(gap, models=({task: seconds},)), longest, slots)
         return
     whole = len(gap.replicates) // BLOCK
     parts = math.ceil(max(gap.seconds / longest, len(gap.replicates) / MOST_REPLICATES))

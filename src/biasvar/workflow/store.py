@@ -18,6 +18,7 @@ import zipfile
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -59,10 +60,20 @@ class Store:
 
         A piece that ends inside a block cannot be continued, so it only serves as the last.
         """
+        return best_cover([r for r in self._ending_by(key, total) if self.has(key, r)])
+
+    def reach(self, key: str, replicates: range) -> int:
+        """How far into these replicates whole pieces lead, without a gap."""
+        edges = {replicates.start}
+        for piece in sorted(self._ending_by(key, replicates.stop), key=lambda r: r.start):
+            if piece.start in edges and self.has(key, piece):
+                edges.add(piece.stop)
+        return max(edges)
+
+    def _ending_by(self, key: str, total: int) -> list[range]:
         names = (file.name for file in self.scores(key).glob("*.npz"))
         stored = [range(int(m[1]), int(m[2])) for m in map(PIECE.fullmatch, names) if m]
-        fitting = [r for r in stored if r.stop == total or (r.stop < total and not r.stop % BLOCK)]
-        return best_cover([r for r in fitting if self.has(key, r)])
+        return [r for r in stored if r.stop == total or (r.stop < total and not r.stop % BLOCK)]
 
     def save(self, key: str, replicates: range, scores: dict[str, Any], staging: Path) -> None:
         with whole(self.piece(key, replicates), staging) as path, path.open("wb") as file:
@@ -70,8 +81,9 @@ class Store:
 
     def load(self, key: str, replicates: range) -> dict[str, np.ndarray]:
         path = self.piece(key, replicates)
-        with reading(path), path.open("rb") as file:
-            return dict(np.load(file))
+        content = BytesIO(path.read_bytes())
+        with reading(path):
+            return dict(np.load(content))
 
     def claim(self) -> IO[str]:
         """Keep other runs out until the returned file is closed or this process ends."""
@@ -82,6 +94,9 @@ class Store:
                 f"another run is using {self.results}; "
                 "wait for it to end, or choose another results folder"
             ) from None
+        except OSError as error:
+            advice = f"cannot write to {self.results}: {error.strerror}; choose another folder"
+            raise StudyError(no_room(error, self.results) or advice) from None
 
     def publishing(self) -> IO[str]:
         """Wait for the sole right to change published files: jobs can outlive their run."""
@@ -173,10 +188,15 @@ def whole(path: Path, staging: Path) -> Iterator[Path]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Damage that only reading reveals: drop the file, so that the next run rebuilds it."""
+    """Damage that only reading reveals: drop the file, so that the next run rebuilds it.
+
+    An error of the system has a number. It may pass, and says nothing against the file.
+    """
     try:
         yield
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+    except Exception as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
         path.unlink(missing_ok=True)
         raise StudyError(f"{path} was damaged ({error}); run again to rebuild it") from error
 

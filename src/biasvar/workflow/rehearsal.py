@@ -1,0 +1,218 @@
+"""Rehearsing the user's code on one replicate, when a run is planned.
+
+Its text does not show all that it depends on: a file that it opens, a variable, another program,
+a library. Its numbers do. So a digest of them, its witness, is part of the key of all that the
+code is used for. The same fits measure what it costs, and show code that does not repeat.
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from biasvar.errors import StudyError
+from biasvar.scenarios.sample import BLOCK
+from biasvar.seeds import digest
+from biasvar.stages.fit import Task, fit, reproducible_arithmetic, tasks
+from biasvar.stages.fit.parts import Estimated, OnAllRows
+from biasvar.study import Case, Study
+from biasvar.validation.cross_validation import MonteCarlo
+from biasvar.workflow.orders import Job, Order, Status
+from biasvar.workflow.worker import COMMAND
+
+# The first block has further fits, for figures. If every fit of a replicate fails, it shows
+# nothing, and the next of these is tried.
+TRIED = (BLOCK, 2 * BLOCK, 3 * BLOCK)
+ONE_SPLIT = MonteCarlo(holdout=0.2, splits=1)
+QUICK = 4.0  # seconds; a slower fit is repeated only by the job that uses it
+CASES = 8  # at least so many for each process
+
+
+@dataclass
+class Findings:
+    """What the rehearsal of one case showed, by a task's `content`, or under "scenario"."""
+
+    witnesses: dict[str, str] = field(default_factory=dict)
+    ratios: dict[str, float] = field(default_factory=dict)  # measured over estimated time
+    sample_seconds: float = 0.0  # to draw one training set
+    memory: float = 0.0  # the most bytes that the rehearsal held
+
+    def seconds(self, task: Task, case: Case) -> float:
+        return task.seconds(case) * self.ratios.get(task.content, 1.0)
+
+
+class Rehearsal:
+    """Of one case. Code is run twice unless it is in `repeated`, or that is None."""
+
+    def __init__(self, study: Study, case: Case, status: Status, repeated: set | None) -> None:
+        self.study, self.case, self.status, self.repeated = study, case, status, repeated
+
+    def findings(self, wanted: Sequence[Task], timing: bool) -> Findings:
+        found = Findings()
+        if references := self.case.scenario.references:
+            self.status.place = self.case.label, [], TRIED[0], TRIED[0] + 1
+            found.witnesses["scenario"], _ = self._try(
+                self._data, "the scenario's code", references
+            )
+            found.sample_seconds = _timed(lambda: self.case.scenario.sample(_only(TRIED[0])))[1]
+        own = [task for task in wanted if task.references]
+        if not own:
+            return found
+        with_one_split = tasks(replace(self.study, estimators=(ONE_SPLIT,)), self.case)
+        for name in dict.fromkeys(task.model.name for task in own):
+            listed = [task for task in with_one_split if task.model.name == name]
+            whole = next(task for task in listed if isinstance(task.part, OnAllRows))
+            split = next((task for task in listed if isinstance(task.part, Estimated)), whole)
+            self._try_model([t for t in own if t.model.name == name], whole, split, timing, found)
+        return found
+
+    def _try_model(
+        self, own: list[Task], whole: Task, split: Task, timing: bool, found: Findings
+    ) -> None:
+        """The fit on all rows stands for the model, and one split for every error estimator."""
+        witness, ratio, split_ratio = "", 1.0, 1.0
+        if whole.references:
+            witness, ratio = self._try_task(whole)
+            # With no test rows, only a split shows how it predicts rows that it has not seen.
+            telling = "fresh rows" not in self.case.scenario.gives
+            if telling or (timing and self.study.estimators):
+                held_out, split_ratio = self._try_task(split)
+                witness += held_out if telling else ""
+        for task in own:
+            seen, slower = "", split_ratio if isinstance(task.part, Estimated) else ratio
+            if task.part.references:
+                seen, slower = self._try_task(task)
+            found.witnesses[task.content] = digest(witness, seen)
+            found.ratios[task.content] = slower
+
+    def _try_task(self, task: Task) -> tuple[str, float]:
+        """Its witness, and its measured time over its estimate."""
+        what = f"model {task.model.name!r}"
+        if task.part.references:
+            what = f"the metric {Path(task.part.references[0]).name}, of {what},"
+        failed = set()
+
+        def scores(replicate: int) -> Iterable[np.ndarray]:
+            self.status.place = self.case.label, [task.model.name], replicate, replicate + 1
+            (piece,) = fit(self.study, self.case, [task], _only(replicate))
+            if piece.scores.reasons.astype(bool).all():
+                failed.add(replicate)
+            return piece.arrays().values()
+
+        code = task.model.name, *task.references
+        for replicate in TRIED:
+            witness, seconds = self._try(partial(scores, replicate), what, code)
+            if replicate not in failed:
+                break
+        # Laying out a block is shared by ten replicates and all models.
+        _, layout = _timed(partial(fit, self.study, self.case, [], _only(replicate)))
+        return witness, max(seconds - layout, seconds / 10) / task.seconds(self.case)
+
+    def _try(
+        self, work: Callable[[], Iterable[np.ndarray]], what: str, code: tuple[str, ...]
+    ) -> tuple[str, float]:
+        """A witness and its seconds. A second go also times it without its imports."""
+        witness, seconds = _timed(lambda: _digest(work()))
+        if self.repeated is not None and code not in self.repeated and seconds < QUICK:
+            self.repeated.add(code)
+            again, seconds = _timed(lambda: _digest(work()))
+            if again != witness:
+                raise StudyError(
+                    f"{what} gave other numbers when the same replicate was run again; draw "
+                    "only from the seed or the rng that it is given, and keep nothing between calls"
+                )
+        return witness, seconds
+
+    def _data(self) -> Iterable[np.ndarray]:
+        with reproducible_arithmetic():
+            sample = self.case.scenario.sample(_only(TRIED[0]))
+            test = self.case.scenario.test_rows(sample)
+        truth = (test.truth.mean, test.truth.variance) if test and test.truth else ()
+        rows = (test.x, test.y) if test else ()
+        return [array for array in (sample.x, sample.y, *rows, *truth) if array is not None]
+
+
+def rehearsal(order: Order, job: Job, study: Study, status: Status) -> None:
+    """The job. Leaves the findings of its cases beside its receipt."""
+    found, repeated = {}, set[tuple[str, ...]]()
+    for i in job.work:
+        case = study.cases[i]
+        findings = Rehearsal(study, case, status, repeated).findings(
+            tasks(study, case), timing=True
+        )
+        most = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        findings.memory = most if sys.platform == "darwin" else 1024 * most
+        found[i] = asdict(findings)
+    order.file(job.id, "json").write_text(json.dumps(found))
+
+
+def rehearse(studies: Mapping[Path, Study], cores: int) -> dict[Path, dict[int, Findings] | str]:
+    """By study, the findings of each case that calls user's code, or why the study cannot run.
+
+    Rehearsals run as jobs do, in processes of their own, so that a crash costs only its study.
+    """
+    found: dict[Path, Any] = {source: {} for source in studies}
+    shares = []
+    for source, study in studies.items():
+        cases = [i for i, case in enumerate(study.cases) if _calls_user_code(study, case)]
+        count = min(cores, -(-len(cases) // CASES))
+        shares += [(source, study, cases[k::count]) for k in range(count)]
+    with ThreadPoolExecutor(cores) as pool:
+        for (source, *_), outcome in zip(shares, pool.map(_start, shares), strict=True):
+            if isinstance(outcome, str):
+                found[source] = outcome
+            elif isinstance(found[source], dict):
+                found[source] |= outcome
+    return found
+
+
+def _start(share: tuple[Path, Study, list[int]]) -> dict[int, Findings] | str:
+    source, study, cases = share
+    job = Job("rehearsal", work=cases)
+    frozen = {"source": str(source), "document": study.document, "folder": str(study.folder)}
+    with tempfile.TemporaryDirectory(prefix="biasvar-") as folder:
+        order = Order("", study.name, {job.id: job}, frozen=frozen, name=folder)
+        order.path.write_text(json.dumps(asdict(order)))
+        run = subprocess.run([*COMMAND, order.path, job.id], capture_output=True, check=False)
+        if run.returncode:
+            said = run.stderr.decode(errors="replace")[-500:]
+            return order.cause(job) or order.named(job, f"its code could not be tried: {said}")
+        findings = json.loads(order.file(job.id, "json").read_bytes())
+    return {int(i): Findings(**each) for i, each in findings.items()}
+
+
+def _calls_user_code(study: Study, case: Case) -> bool:
+    return bool(case.scenario.references) or any(task.references for task in tasks(study, case))
+
+
+def _only(replicate: int) -> range:
+    return range(replicate, replicate + 1)
+
+
+def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def _digest(arrays: Iterable[np.ndarray]) -> str:
+    """To about seven figures, and without what rounding leaves of a zero.
+
+    Text is left out: the message of a failure may hold an address or a time.
+    """
+    numbers = [np.ravel(array) for array in map(np.asarray, arrays) if array.dtype.kind in "biuf"]
+    values = np.concatenate(numbers).astype(float)
+    fraction, exponent = np.frexp(np.where(np.abs(values) < 1e-25, 0.0, values))
+    fraction = np.nan_to_num(fraction, nan=2.0, posinf=3.0, neginf=-3.0)
+    with np.errstate(over="ignore"):
+        rounded = np.ldexp(fraction.astype(np.float32).astype(float), exponent)
+    return digest(rounded.tobytes().hex())

@@ -1,0 +1,161 @@
+"""How a job starts: `python -m biasvar.workflow.worker ORDER JOB`.
+
+Importing the libraries takes longer than most jobs do. So a run on one machine keeps a `Server`,
+which imports them once and forks for each job; the command then only hands its job over and waits.
+On a cluster there is no server, and the command does the job itself.
+"""
+
+import json
+import os
+import select
+import signal
+import socket
+import sys
+from contextlib import chdir, suppress
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+COMMAND = [sys.executable, "-P", "-m", "biasvar.workflow.worker"]
+ADDRESS = "BIASVAR_SERVER"  # the variable that names the private folder with the server's socket
+# Imported while no job waits, in the order in which jobs need them. No user's code is among them.
+PRELOADED = (
+    "biasvar.workflow.supervision",
+    "biasvar.study",
+    "biasvar.workflow.parquet",
+    "biasvar.stages.fit",
+    "scipy.linalg",
+    "scipy.special",
+    "numba",
+    "biasvar.stages.summarise",
+    "pandas",
+    "biasvar.results",
+    "matplotlib.figure",
+    "biasvar.figures.draw",
+    "matplotlib.backends.backend_pdf",
+    "matplotlib.backends.backend_svg",
+    "biasvar.tables.export",
+    "biasvar.report",
+    "scipy.stats",
+    "sklearn.base",
+)
+
+
+class Server:
+    """The run's handle on its server, which ends when the run does, however that ends."""
+
+    def __init__(self) -> None:
+        import subprocess
+        import tempfile
+
+        folder = tempfile.mkdtemp(prefix="biasvar-")
+        one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        with socket.socket(socket.AF_UNIX) as listener:
+            with chdir(folder):  # a socket's path may have only about 100 letters
+                listener.bind("socket")
+            listener.listen(socket.SOMAXCONN)
+            self._process = subprocess.Popen(
+                [*COMMAND, "--serve", folder, str(listener.fileno())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[listener.fileno()],
+                env=os.environ | one_thread,
+            )
+        os.environ[ADDRESS] = folder
+
+    def close(self) -> None:
+        self._process.terminate()
+        self._process.communicate()
+
+
+def serve(folder: Path, listener: socket.socket) -> NoReturn:
+    """Until standard input closes, as it does when the run is killed."""
+
+    def end(*_: object) -> NoReturn:
+        with suppress(OSError):
+            (folder / "socket").unlink()
+            folder.rmdir()
+        _reap()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, end)
+    source, waiting = _source_state(), list(PRELOADED)
+    while True:
+        ready, _, _ = select.select([sys.stdin, listener], [], [], 0 if waiting else None)
+        if sys.stdin in ready:
+            end()
+        elif ready:
+            _reap()
+            with listener.accept()[0] as connection:
+                if os.fork() == 0:
+                    listener.close()
+                    _take_over(connection, source)
+        else:
+            with suppress(Exception):  # the job that needs it will say what is wrong
+                import_module(waiting.pop(0))
+
+
+def _take_over(connection: socket.socket, source: object) -> NoReturn:
+    """Become the process that the command would have been: its files, folder and variables."""
+    try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        _, streams, _, _ = socket.recv_fds(connection, 1, 2)
+        for number, stream in enumerate([os.open(os.devnull, os.O_RDONLY), *streams]):
+            os.dup2(stream, number)
+            os.close(stream)
+        arguments, folder, variables = json.loads(connection.makefile("rb").readline())
+        os.chdir(folder)
+        os.environ.clear()
+        os.environ.update(variables)
+        if _source_state() == source:  # or else what is imported here is out of date
+            from biasvar.workflow.supervision import supervise
+
+            failed = supervise(arguments[0], arguments[1], connection)
+            connection.sendall(b"1" if failed else b"0")
+        else:
+            connection.sendall(b"?")
+    except BaseException as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+    finally:
+        os._exit(0)
+
+
+def _source_state() -> object:
+    return [(file, file.stat().st_ctime_ns) for file in Path(__file__).parents[1].rglob("*.py")]
+
+
+def _reap() -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
+def hand_over(address: str, arguments: list[str]) -> bytes:
+    """Gives 0 if the job is done, and ? if the server will not do it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the job gets it too, and then says how it ended
+    with socket.socket(socket.AF_UNIX) as connection:
+        with chdir(address):
+            connection.connect("socket")
+        socket.send_fds(connection, [b"."], [1, 2])
+        request = json.dumps([arguments, str(Path.cwd()), dict(os.environ)])
+        connection.sendall(request.encode() + b"\n")
+        return connection.recv(1)
+
+
+def main(arguments: list[str]) -> int:
+    address = os.environ.pop(ADDRESS, None)
+    if arguments[0] == "--serve":
+        serve(Path(arguments[1]), socket.socket(fileno=int(arguments[2])))
+    if address and (answer := hand_over(address, arguments)) != b"?":
+        return int(answer != b"0")
+    from biasvar.workflow.supervision import supervise
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return supervise(arguments[0], arguments[1])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
