@@ -20,6 +20,12 @@ group-components:
   datasets: 20
 cores: 1 # of a group, whose members then run one after another
 
-slurm-status-command: squeue # works with or without accounting
-slurm-init-seconds-before-status-checks: 10
 slurm-pass-command-as-script: true # no shell reads the paths on the way
+
+# The plugin asks sacct how jobs ended, which never answers on a cluster that keeps no accounts.
+__use_yte__: true
+__definitions__:
+  - import re, subprocess
+  - no_accounts = re.search(r"AccountingStorageType\s*=\s*(\S*/none|\(null\))", subprocess.getoutput("scontrol show config"))
+?if no_accounts:
+  slurm-status-command: squeue

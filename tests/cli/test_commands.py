@@ -152,3 +152,13 @@ def test_usage(capsys, words, status, text):
         main(words)
     assert end.value.code == status
     assert text in "".join(capsys.readouterr())
+
+
+def test_python_users_need_none_of_the_modules_that_windows_lacks(project):
+    script = (
+        "import os, sys, psutil; del os.fork, os.sched_getaffinity\n"
+        "sys.modules.update(resource=None, fcntl=None)\n"
+        "import biasvar; results = biasvar.run(sys.argv[1]); print(results)"
+    )
+    run = project.command(BIASVAR[0], "-c", script, project.study())
+    assert run.returncode == 0, run.stderr
