@@ -32,6 +32,8 @@ def test_a_param_gives_the_data_of_its_value_and_an_unused_one_changes_none(stud
     first, second = scenarios(study, truth="s*x", params={"s": 2, "spare": [1, 2]})
     assert literal.origin == first.origin == second.origin
     assert first.content != second.content
+    [note] = study({"truth": "s*x", "params": {"s": 2, "spare": 1}}).notes
+    assert note.endswith("which change nothing: spare.")
 
 
 def test_functions_get_the_params_that_they_name(study, write):

@@ -229,6 +229,8 @@ class StudyFile:
         line = b"".join(data.splitlines()[mark.line : mark.line + 1])
         if "'\\t'" in cause or b"\t" in line:
             cause = "a tab is not allowed here; use spaces"
+        elif line.startswith(b"```"):
+            cause = "this line is Markdown's, not YAML's; delete it, and the last one"
         elif "max_depth" in cause:
             cause = f"values nest at most {limits.NESTING} deep"
         elif "mapping values" in cause:

@@ -81,7 +81,7 @@ def method_class(reference: str) -> type[Method] | None:
 def files_named(document: Any, folder: Path, references: Iterable[str]) -> tuple[Path, ...]:
     """Those that exist, of the files in a study's document and the sources of `references`."""
     files, code = [], list(references)
-    for key, text in _texts("", document):
+    for key, text in texts_in(document):
         if IN_FILE.fullmatch(text):
             code.append(reference_to(text, folder))
         elif key in ("file", "test", "predict"):
@@ -92,11 +92,11 @@ def files_named(document: Any, folder: Path, references: Iterable[str]) -> tuple
     return tuple(dict.fromkeys(file.resolve() for file in files if file.is_file()))
 
 
-def _texts(key: str, value: Any) -> Iterator[tuple[str, str]]:
+def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     """Every text in a document, with the key that it stands under."""
     if isinstance(value, str):
         yield key.lower(), value
     elif isinstance(value, dict | list):
         pairs = value.items() if isinstance(value, dict) else [(key, item) for item in value]
         for inner, item in pairs:
-            yield from _texts(inner, item)
+            yield from texts_in(item, inner)

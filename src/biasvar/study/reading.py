@@ -30,6 +30,7 @@ from biasvar.study.forms import (
     settings_of,
 )
 from biasvar.study.kinds import read_scenarios
+from biasvar.study.kinds.context import idle_params
 from biasvar.study.models import ModelSection, Template, mark_real_ranges
 from biasvar.study.resolved import Case, Study
 from biasvar.study.scoring import CvSection, LossName, TuneSection
@@ -134,7 +135,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
         cases, left_out = make_cases(scenarios, templates, estimators)
         notes += [note for case in scenarios for note in case.notes]
         notes += scoring.notes(estimators, tune, cases)
-        notes += left_out
+        notes += [*left_out, *idle_params(document, cases)]
     return Study(
         name=name,
         document=section.model_dump(exclude_none=True) | plain(settings),

@@ -1,14 +1,17 @@
 """The `params` key of a scenario, and what else a kind needs to read one cell of its grid."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from biasvar.errors import Fault, at, brief
+from biasvar import usercode
+from biasvar.errors import Fault, at, brief, some
 from biasvar.study import limits
+from biasvar.study.files import in_file, texts_in
 from biasvar.study.forms import Range, is_number, listed
+from biasvar.study.resolved import Case
 
 T = TypeVar("T")
 
@@ -79,3 +82,21 @@ def _range(span: Range) -> list[Any]:
     values = span.values(most=limits.SCENARIOS)
     whole = span.looks_whole and all(abs(value - round(value)) < 1e-9 for value in values)
     return [round(value) for value in values] if whole else values
+
+
+def idle_params(document: dict[str, Any], cases: Sequence[Case]) -> Iterator[str]:
+    """A note on settings that nothing uses, as when a function spells one otherwise."""
+    names = dict.fromkeys(name for case in cases for name in case.scenario.params)
+    if not names:
+        return
+    parts = {key.lower(): value for key, value in document.items()}
+    if any(in_file(text) for _, text in texts_in(parts.get("metrics"))):
+        return  # a metric is shown them all
+    texts = [text for _, text in texts_in([parts.get("scenario"), parts.get("models")])]
+    used = {
+        word.lower() for text in texts if not in_file(text) for word in re.findall(r"\w+", text)
+    }
+    references = {reference for case in cases for reference in case.scenario.references}
+    named = {name for reference in references for name in usercode.keywords(reference)}
+    if idle := [name for name in names if name.lower() not in used and name not in named]:
+        yield f"No formula or function names these params, which change nothing: {some(idle, 12)}."
