@@ -125,8 +125,10 @@ def test_snr_is_the_variance_of_the_truth_over_that_of_the_noise(study, keys, va
     assert noise == pytest.approx([2 * variance, variance / 4], rel=tolerance)
 
 
-def test_snr_is_a_column_even_where_it_does_not_vary(study):
-    assert study({"snr": 2}).cases[0].axes["snr"] == 2
+def test_a_setting_is_a_column_where_it_is_given_and_only_there(study):
+    [case] = study({"snr": 2, "x": {"normal": {"ar1": 0.5}}}).cases
+    assert list(case.axes.items())[4:] == [("snr", 2), ("ar1", 0.5)]
+    assert study({"x": ["ball", "normal"]}).cases[1].label == "x=normal, rho=0"
 
 
 @pytest.mark.parametrize("way", ["draw", "cover"])

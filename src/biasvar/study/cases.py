@@ -22,6 +22,9 @@ from biasvar.study.resolved import Case
 from biasvar.validation import ErrorEstimator, LeaveOneOut
 
 LEADING = ("truth", "n", "p", "noise_sd")  # in every table, whether or not they vary
+# These are columns too, unless they always have their default.
+WHEN_GIVEN = {"snr": None, "ar1": 0, "mean": 0, "sd": 1}
+WHEN_GIVEN |= {"test_rho": 0, "test_ar1": 0, "test_mean": 0, "test_sd": 1}
 DISPLAY_POINTS = 100
 
 
@@ -103,15 +106,18 @@ def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
     columns = {key: [case.axes.get(key) for case in cases] for key in keys}
     columns = {key: _of_one_type(column) for key, column in columns.items()}
     always = {*LEADING, *(name for case in cases for name in case.scenario.params)}
-    if any(columns.get("snr", [])):
-        always.add("snr")
+    for key in (WHEN_GIVEN.keys() & columns.keys()) - always:
+        if set(columns[key]) <= {None, WHEN_GIVEN[key]}:
+            del columns[key]
+        else:
+            always.add(key)
     words = {}  # for each value of each axis that varies
     for key, column in columns.items():
         if len(levels := list(dict.fromkeys(column))) > 1:
             words[key] = dict(zip(levels, short_texts(levels), strict=True))
     labels, contents = set(), set()
     for i, case in enumerate(cases):
-        axes = {key: columns[key][i] for key in keys if key in always or key in words}
+        axes = {key: columns[key][i] for key in columns if key in always or key in words}
         named = [_named(key, words[key][axes[key]]) for key in words if axes[key] is not None]
         label = ", ".join(named) or case.label
         if (content := (case.scenario.content, case.scenario.references)) in contents:
