@@ -56,7 +56,8 @@ def test_run_shows_why_a_job_failed(project):
     project.study(models={"mine": {"method": "mine.py:Mean"}})
     run = project.command(*BIASVAR, "run", "studies")
     assert run.returncode == 1
-    assert run.stderr.splitlines()[-1].startswith("error: a: its fit job ended without a message")
+    (line,) = run.stderr.splitlines()
+    assert line.startswith("error: a: model 'mine' ended in replicate 10 with exit status 3")
 
 
 def test_flags_after_two_dashes_go_to_snakemake(project):
@@ -151,3 +152,13 @@ def test_usage(capsys, words, status, text):
         main(words)
     assert end.value.code == status
     assert text in "".join(capsys.readouterr())
+
+
+def test_python_users_need_none_of_the_modules_that_windows_lacks(project):
+    script = (
+        "import os, sys, psutil; del os.fork, os.sched_getaffinity\n"
+        "sys.modules.update(resource=None, fcntl=None)\n"
+        "import biasvar; results = biasvar.run(sys.argv[1]); print(results)"
+    )
+    run = project.command(BIASVAR[0], "-c", script, project.study())
+    assert run.returncode == 0, run.stderr

@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Ge
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.base import Fit, Method, Parameter, Shape, Solver
+from biasvar.methods.base import Fit, Method, Parameter, Shape, Solver, Splits
 from biasvar.methods.basis.orthonormal import orthonormalise, rounding, uncentred, with_constant
 from biasvar.methods.basis.principal_axes import Columns, MinimumNorm
 from biasvar.methods.basis.projection import Projection, projection_seconds
@@ -57,6 +57,9 @@ class Linear(Method):
     def size(self, value: int | None, shape: Shape) -> int:
         return 1 + (shape.p if value is None else value)
 
+    def rescales(self, shape: Shape) -> bool:
+        return max(self._widths(shape.p)) < shape.rows
+
     def seconds(self, shape: Shape) -> float:
         widths, n = self._widths(shape.p), shape.n
         wide = [width for width in widths if width >= shape.rows]  # each is solved by itself
@@ -83,9 +86,9 @@ class LeastSquares(Projection):
 
     def __init__(self, x: Floats, widths: Ints) -> None:
         self.widths, self.p = widths, x.shape[-1]
-        x = x[..., : widths.max()]
-        self.centre = x.mean(axis=1)
-        vectors = with_constant(x, self.centre)
+        used = x[..., : widths.max()]
+        self.centre = used.mean(axis=1)
+        vectors = with_constant(used, self.centre)
         noise = np.zeros(vectors.shape[:2])
         noise[:, 1:] = rounding(vectors[:, 1:], self.centre)
         parts = orthonormalise(vectors, noise)
@@ -113,7 +116,7 @@ class LeastSquares(Projection):
             super()._evaluate(coordinates, at, covariance, out)
         if not self._deficient:
             return
-        vectors = with_constant(at[..., : self.x.shape[-1]], self.centre)
+        vectors = with_constant(at[..., : self.widths.max()], self.centre)
         for b, c in self._deficient:
             own, mix = self._replicates(b), self._shortest(b, c).mix
             r, k = mix.shape
@@ -140,6 +143,10 @@ class LeastSquares(Projection):
         estimate[..., absent] = spread[:, absent] = np.nan
         found = self.coefficients(estimate, spread, y[:, :, None] - fit.fitted)
         return replace(fit, coefficients=found)
+
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats:
+        """Scale matters only to a split that lowers the rank, which a projection leaves as NaN."""
+        return self.in_chunks(super().shortcut, y, splits, self.split_size)
 
     def shortcut(self, y: Floats, coordinates: Floats, held: Ints) -> Floats:
         path = super().shortcut(y, coordinates, held)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,20 @@ from biasvar.arrays import Floats
 from biasvar.errors import Fault, at, some
 from biasvar.methods import Shape
 from biasvar.scenarios import OwnData, Scenario, Simulation
+from biasvar.scenarios.base import Simulated
 from biasvar.scenarios.inputs import Ball, Inputs, Normal, Rows, Uniform
+from biasvar.seeds import stream
+from biasvar.study import limits
 from biasvar.study.forms import short_texts, text
-from biasvar.study.models import Template
-from biasvar.study.resolved import Case, Model
+from biasvar.study.models import Reasons, Template, in_brackets
+from biasvar.study.resolved import Case
 from biasvar.validation import ErrorEstimator, LeaveOneOut
 
 LEADING = ("truth", "n", "p", "noise_sd")  # in every table, whether or not they vary
+# These are columns too, unless they always have their default.
+WHEN_GIVEN = {"snr": None, "ar1": 0, "mean": 0, "sd": 1}
+WHEN_GIVEN |= {"test_rho": 0, "test_ar1": 0, "test_mean": 0, "test_sd": 1}
 DISPLAY_POINTS = 100
-
-Reasons = dict[str | None, str]  # why each setting was left out; None stands for the whole model
 
 
 def make_cases(
@@ -29,24 +33,28 @@ def make_cases(
 ) -> tuple[tuple[Case, ...], list[str]]:
     """The finished cases, and notes on what was left out of them."""
 
-    @cache
-    def model_for(name: str, shape: Shape, classes: int) -> tuple[Model | None, Reasons]:
-        with at("models", name):
-            return templates[name].model(shape, classes)
-
     cases = []
     left_out: dict[str, dict[str, Reasons]] = defaultdict(dict)  # by model, then by scenario
-    for case in _labelled(_merge_repeats(given)):
+    labelled = list(_labelled(_merge_repeats(given)))
+    _limit_complexities(labelled, templates)
+    names = {}  # of each model's varied parameters
+    for case in labelled:
         with at(*case.place):
             shape = original = shape_of(case.scenario, estimators)
         if case.scenario.standardize:
-            shape = replace(original, spread=1.0, narrowest=1.0)
+            shape = replace(original, spread=1.0, narrowest=1.0, widest=1.0)
         models = []
-        for name, template in templates.items():
-            if case.only and name not in case.only:
-                continue
-            seen = original if template.method.original_units else shape
-            model, reasons = model_for(name, seen, case.scenario.classes)
+        for name in _wanted(case, templates):
+            with at("models", name):
+                settings = templates[name].settings(case.scenario)
+            seen = original if settings.method.original_units else shape
+            if settings.method.selects and not all(settings.varied.values()):
+                # Only a default grid of penalties needs this, and it runs the user's code.
+                with at(*case.place):
+                    seen = replace(seen, response_spread=_response_spread(case.scenario))
+            with at("models", name):
+                model, reasons = templates[name].model(case.scenario, seen)
+            names[name] = in_brackets(settings.varied)
             if model:
                 models.append(model)
             if reasons:
@@ -54,14 +62,30 @@ def make_cases(
         cases.append(replace(case, shape=shape, models=tuple(models)))
     used = {model.name for case in cases for model in case.models}
     notes = []
-    for name, template in templates.items():
+    for name in templates:
         if name not in used:
-            raise Fault(_why_unused(template, left_out[name]), "models", name)
+            raise Fault(_why_unused(names.get(name), left_out[name]), "models", name)
         if left_out[name]:
-            notes.append(_left_out_note(template, left_out[name], len(cases)))
+            notes.append(_left_out_note(name, names[name], left_out[name], len(cases)))
     if empty := [case.label for case in cases if not case.models]:
         notes.append(f"Scenarios that support none of their models are left out: {_labels(empty)}.")
     return tuple(case for case in cases if case.models), notes
+
+
+def _wanted(case: Case, templates: dict[str, Template]) -> list[str]:
+    return [name for name in templates if name in (case.only or templates)]
+
+
+def _limit_complexities(cases: Sequence[Case], templates: dict[str, Template]) -> None:
+    """By each model's first scenario, so that a study past the limit is refused at once."""
+    total = 0
+    for name, template in templates.items():
+        own = [case for case in cases if name in (case.only or templates)]
+        with at("models", name):
+            total += len(own) * template.settings(own[0].scenario).size if own else 0
+            if total > limits.COMPLEXITIES:
+                advice = f"the limit is {limits.COMPLEXITIES:,}; shorten a path or an axis"
+                raise Fault(f"scenarios times complexities come to {total:,}, and {advice}")
 
 
 def _merge_repeats(cases: Sequence[Case]) -> list[Case]:
@@ -80,15 +104,20 @@ def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
     """Each with a label that names what varies, and with only the axes that the tables have."""
     keys = dict.fromkeys([*LEADING, *(key for case in cases for key in case.axes)])
     columns = {key: [case.axes.get(key) for case in cases] for key in keys}
-    if any(isinstance(sd, str) for sd in columns["noise_sd"]):
-        columns["noise_sd"] = [sd if sd is None else text(sd) for sd in columns["noise_sd"]]
+    columns = {key: _of_one_type(column) for key, column in columns.items()}
+    always = {*LEADING, *(name for case in cases for name in case.scenario.params)}
+    for key in (WHEN_GIVEN.keys() & columns.keys()) - always:
+        if set(columns[key]) <= {None, WHEN_GIVEN[key]}:
+            del columns[key]
+        else:
+            always.add(key)
     words = {}  # for each value of each axis that varies
     for key, column in columns.items():
         if len(levels := list(dict.fromkeys(column))) > 1:
             words[key] = dict(zip(levels, short_texts(levels), strict=True))
     labels, contents = set(), set()
     for i, case in enumerate(cases):
-        axes = {key: columns[key][i] for key in keys if key in LEADING or key in words}
+        axes = {key: columns[key][i] for key in columns if key in always or key in words}
         named = [_named(key, words[key][axes[key]]) for key in words if axes[key] is not None]
         label = ", ".join(named) or case.label
         if (content := (case.scenario.content, case.scenario.references)) in contents:
@@ -99,6 +128,15 @@ def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
         contents.add(content)
         labels.add(label)
         yield replace(case, label=label, axes=axes)
+
+
+def _of_one_type(column: list[Any]) -> list[Any]:
+    """Numbers become text beside formulas or names, and integers become floats beside floats."""
+    types = {type(value) for value in column if value is not None}
+    if len(types) < 2:
+        return column
+    convert = float if types == {int, float} else text
+    return [None if value is None else convert(value) for value in column]
 
 
 def _named(key: str, value: str) -> str:
@@ -113,8 +151,11 @@ def shape_of(scenario: Scenario, estimators: Sequence[ErrorEstimator]) -> Shape:
         distinct, deviations = _distinct(scenario.train.x), _deviations(scenario.train.x)
         points = sum(len(rows.x) for name, rows in scenario.sets.items() if name != "train")
     else:
-        assert isinstance(scenario, Simulation)
-        distinct, deviations = _survey(scenario.inputs, n if scenario.fixed else None)
+        assert isinstance(scenario, Simulated)
+        if isinstance(scenario, Simulation):
+            distinct, deviations = _survey(scenario.inputs, n if scenario.fixed else None)
+        else:
+            distinct, deviations = None, _deviations(scenario.typical)
         test = n if isinstance(scenario.test, str) else scenario.test
         points = test if isinstance(test, int) else len(test)
     return Shape(
@@ -138,47 +179,71 @@ def _survey(inputs: Inputs, first: int | None) -> tuple[int | None, Floats]:
         case Uniform():
             return None, np.ptp(inputs.box, axis=0) / np.sqrt(12)
         case Normal():
-            return None, np.ones(1)
+            return None, np.array([inputs.sd])
         case Ball():
             return None, np.array([inputs.p + 2]) ** -0.5
     return None, _deviations(inputs.typical)
 
 
 def _distinct(x: Floats) -> int:
+    if any(len(np.unique(column)) == len(x) for column in x.T[:3]):  # as is usual, and quick to see
+        return len(x)
     rows = np.ascontiguousarray(x + 0.0)  # −0 and 0 are one value
     return len(np.unique(rows.view(f"V{rows.strides[0]}")))
 
 
 def _deviations(x: Floats) -> Floats:
-    return np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 0)
+    """Of each column, apart from its gaps."""
+    known = np.ma.masked_invalid(x) if np.isnan(x).any() else x
+    varies = known.max(axis=0) > known.min(axis=0)
+    return np.where(np.ma.filled(varies, False), np.ma.filled(known.std(axis=0), 0), 0)
 
 
 def _spreads(deviations: Floats) -> dict[str, Any]:
-    """To two digits, so that rounding on another machine does not move a default grid."""
     varying = deviations[deviations > 0] if deviations.any() else np.ones(1)
     spread = np.sqrt(np.mean(varying**2))
-    return {"spread": float(f"{spread:.2g}"), "narrowest": float(f"{varying.min() / spread:.2g}")}
+    return {
+        "spread": _roughly(spread),
+        "narrowest": _roughly(varying.min() / spread),
+        "widest": _roughly(varying.max() / spread),
+    }
 
 
-def _why_unused(template: Template, left_out: dict[str, Reasons]) -> str:
+def _response_spread(scenario: Scenario) -> float:
+    if scenario.classes:
+        return 0.5
+    if isinstance(scenario, Simulation):
+        truth = scenario.at(scenario.typical)
+        return _roughly(np.sqrt(truth.mean.var() + truth.variance.mean()))
+    if isinstance(scenario, Simulated):
+        return _roughly(np.std(np.asarray(scenario.draw(stream("spread"), 500).y)))
+    return _roughly(scenario.sample(range(1)).y.std())
+
+
+def _roughly(value: Any) -> float:
+    """To two digits, so that rounding on another machine does not move a default grid."""
+    return float(f"{value:.2g}")
+
+
+def _why_unused(parameter: str | None, left_out: dict[str, Reasons]) -> str:
     reasons = [pair for each in left_out.values() for pair in each.items()]
     if not reasons:
         return "no scenario lists this model; add it to one, or remove it"
     setting, reason = reasons[0]
     if setting is None:
         return reason
-    return f"no scenario supports this model: at {template.parameter} = {setting}, {reason}"
+    return f"no scenario supports this model: at {parameter} = {setting}, {reason}"
 
 
-def _left_out_note(template: Template, left_out: dict[str, Reasons], scenarios: int) -> str:
+def _left_out_note(name: str, parameter: str, left_out: dict[str, Reasons], scenarios: int) -> str:
     """One note for a model, with the first scenario in full."""
     first, *others = left_out
     reason, *_ = left_out[first].values()
     settings = [setting for setting in left_out[first] if setting is not None]
-    what = f": {template.parameter} = {some(settings)}" if settings else ""
+    what = f": {parameter} = {some(settings)}" if settings else ""
     where = f" for {first}" if scenarios > 1 else ""
     more = f" Likewise for {_labels(others)}." if others else ""
-    return f"{template.name}{what} left out{where}: {reason}.{more}"
+    return f"{name}{what} left out{where}: {reason}.{more}"
 
 
 def _labels(labels: list[str]) -> str:

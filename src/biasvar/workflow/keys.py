@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biasvar import usercode
+from biasvar.environment import distributions
 from biasvar.seeds import digest
 from biasvar.user_modules import imported_names, read
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from biasvar.stages.fit import Task
     from biasvar.study import Case, Study
     from biasvar.tables.manifest import Manifest
+    from biasvar.workflow.rehearsal import Findings
 
 PACKAGE = Path(__file__).parents[1]
 # The modules behind each step; a task names its own. `a.*` is a whole package.
@@ -32,7 +34,10 @@ REPORTING = ("biasvar.report.*",)
 INERT_LIBRARIES = {"biasvar", "annotated_types", "threadpoolctl"}
 INERT_FILE = "methods/__init__.py"
 # The keys of a study file, and of its manifest, that change no Parquet table.
-PRESENTATION = {"title", "aims", "figures", "figure_size"}
+PRESENTATION = {
+    *("title", "aims", "figures", "default_figures", "figure_size", "figure_style"),
+    *("figure_formats", "tables", "versions", "processor"),
+}
 
 
 @dataclass
@@ -83,10 +88,9 @@ class Sources:
                     files.add(file)
                     names += self._file(file)[1]
         imported = {name.partition(".")[0] for name in seen} - INERT_LIBRARIES
-        libraries = [name for top in imported for name in _distributions().get(top, ())]
         return Code(
             {str(file): self._file(file)[0] for file in files - {PACKAGE / INERT_FILE}},
-            {name: self._version(name) for name in libraries},
+            {name: self._version(name) for name in distributions(imported)},
         )
 
 
@@ -97,14 +101,15 @@ class Keys:
         self.study, self.sources, self.used = study, sources, Code()
         self._numerical = cache(self._numerical_code)
 
-    def dataset(self, case: "Case") -> str:
-        return digest(self._origin(case), self.study.replicates)
+    def dataset(self, case: "Case", found: "Findings") -> str:
+        return digest(self._origin(case, found), self.study.replicates)
 
-    def scores(self, case: "Case", task: "Task") -> str:
+    def scores(self, case: "Case", task: "Task", found: "Findings") -> str:
         """Not of names, titles, other tasks or the number of replicates."""
         method = "plugin" if task.model.reference else task.model.method_name  # under any wrapper
         code = self._numerical((*task.modules, f"biasvar.methods.{method}"), task.references)
-        return digest(self._origin(case), case.scenario.content, task.content, code)
+        origin, witness = self._origin(case, found), found.witnesses.get(task.content)
+        return digest(origin, case.scenario.content, task.content, code, witness)
 
     def tables(self, manifest: "Manifest", scores: Sequence[Sequence[str]]) -> str:
         facts = {key: value for key, value in manifest.items() if key not in PRESENTATION}
@@ -113,9 +118,9 @@ class Keys:
         described = repr(facts), [case_content(case) for case in self.study.cases]
         return digest(described, scores, self.sources.code(SUMMARISING).key)
 
-    def _origin(self, case: "Case") -> str:
+    def _origin(self, case: "Case", found: "Findings") -> str:
         code = self._numerical(GENERATING, tuple(case.scenario.references))
-        return digest(case.scenario.origin, code)
+        return digest(case.scenario.origin, code, found.witnesses.get("scenario"))
 
     def _numerical_code(self, modules: tuple[str, ...], references: tuple[str, ...]) -> str:
         """Reading a study is left out: what it gives is in the key by value."""
@@ -149,6 +154,3 @@ def _own_files(module: str) -> list[Path]:
     else:
         files = [place.with_suffix(".py"), place / "__init__.py"]
     return list(filter(Path.is_file, files))
-
-
-_distributions = cache(metadata.packages_distributions)

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biasvar.arrays import Floats
-from biasvar.methods.cart.nodes import Rules, Tree, Unsigned, Work, inlined
+from biasvar.methods.cart.nodes import Grown, Rules, Unsigned, Work
 from biasvar.methods.cart.splits import best_split
 from biasvar.methods.cart.table import Indices, Table
-from biasvar.methods.compiled import compiled
+from biasvar.methods.compiled import compiled, inlined
 from biasvar.methods.local.space import ROUNDING
 
 # Where a row goes next. LEFT and RIGHT are each one bit.
@@ -26,24 +26,27 @@ Rows = tuple[Unsigned, Unsigned, Unsigned]  # (j, start, stop), for order[j, sta
 
 
 @compiled
-def grow(table: Table, y: Floats, rules: Rules, tree: Tree, work: Work) -> int:
+def grow(table: Table, y: Floats, rules: Rules, tree: Grown, work: Work) -> np.int64:
     """Grow a tree on the rows that have weight, and give its number of nodes.
 
     If the tree has several values at each node, y (t,) holds labels.
     """
     nodes, (p, t) = tree.nodes, table.x.shape
-    length = 0
+    # Numba would compile the functions below once more for each number that starts as a literal.
+    length, first, count = np.int64(0), np.int64(0), np.int64(1)
     for row in range(t):
         work.sides[row] = LEFT if work.weights[row] else DONE
         length += work.sides[row]
     for j in range(p):
         work.columns[j] = j
     kept = 1 if length < rules.sorted_below else p  # the columns that are kept in order
-    order, spare = work.orders[0], work.orders[1]
-    _regroup(table.order, kept, t, work.sides, length, order)
+    order, spare = table.order, 0
+    if length < t or kept < p:
+        _regroup(order, kept, t, work.sides, length, work.orders[spare])
+        order, spare = work.orders[spare], 1 - spare
     nodes[0].depth = 0
-    first, count, root = 0, 1, (np.uint64(0), np.uint64(0), np.uint64(length))
-    _settle(y, rules, tree, np.int64(0), order, root, LEFT, work)
+    root = np.uint64(0), np.uint64(0), np.uint64(length)
+    _settle(y, rules, tree, first, order, root, LEFT, work)
     while nodes[0].stop:
         parents, first = range(first, count), count
         # Take the nodes in the order of their rows: the left children, and then the right ones.
@@ -56,8 +59,8 @@ def grow(table: Table, y: Floats, rules: Rules, tree: Tree, work: Work) -> int:
             break
         if squared_sizes < rows * rules.sorted_below:
             kept = 1
-        _regroup(order, kept, length, work.sides, lefts, spare)
-        order, spare, length = spare, order, rows + 1
+        _regroup(order, kept, length, work.sides, lefts, work.orders[spare])
+        order, spare, length = work.orders[spare], 1 - spare, rows + 1
     return count
 
 
@@ -66,7 +69,7 @@ def _split(
     table: Table,
     y: Floats,
     rules: Rules,
-    tree: Tree,
+    tree: Grown,
     index: int,
     child: int,
     order: Indices,
@@ -97,7 +100,7 @@ def _split(
 def _settle(
     y: Floats,
     rules: Rules,
-    tree: Tree,
+    tree: Grown,
     index: int,
     order: Indices,
     rows: Rows,
@@ -119,7 +122,7 @@ def _settle(
 
 
 @inlined
-def _average(y: Floats, tree: Tree, index: int, order: Indices, rows: Rows, work: Work) -> None:
+def _average(y: Floats, tree: Grown, index: int, order: Indices, rows: Rows, work: Work) -> None:
     """Measured from one of them, equal responses have exactly their own value as the mean."""
     node, (j, start, stop) = tree.nodes[index], rows
     origin, total, weight, squares = y[order[j, start]], 0.0, np.uint64(0), 0.0
@@ -138,7 +141,7 @@ def _average(y: Floats, tree: Tree, index: int, order: Indices, rows: Rows, work
 
 @inlined
 def _count_classes(
-    labels: Floats, tree: Tree, index: int, order: Indices, rows: Rows, work: Work
+    labels: Floats, tree: Grown, index: int, order: Indices, rows: Rows, work: Work
 ) -> None:
     node, shares, (j, start, stop) = tree.nodes[index], tree.values, rows
     weight, squares = np.uint64(0), 0.0
@@ -163,7 +166,7 @@ def _lay_out(nodes: NDArray[np.void], first: int, count: int) -> tuple[int, int,
     place, lefts, squared_sizes = 0, 0, 0
     for side in range(2):
         for index in range(first + side, count, 2):
-            size = np.int64(nodes[index].stop)
+            size = nodes[index].stop
             nodes[index].start, nodes[index].stop = place, place + size if size else 0
             place += size
             squared_sizes += size * size
