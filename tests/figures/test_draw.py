@@ -14,6 +14,7 @@ from pictures import flaws
 import biasvar
 from biasvar.figures.draw import draw, figure_names, plan, write_figures
 from biasvar.figures.kinds import KINDS
+from biasvar.figures.options import READERS
 from biasvar.tables.results import ResultTables
 
 EXPECTED = {
@@ -96,7 +97,7 @@ def test_drawing_leaves_matplotlib_as_it_was(study):
 
 def test_an_unknown_figure_names_the_nearest(study):
     with pytest.raises(
-        biasvar.StudyError, match="did you mean 'refits'.*expected one of.*decomposition"
+        biasvar.StudyError, match=r"did you mean 'refits'.*expected one of.*decomposition"
     ):
         draw(study("single"), "refit")
 
@@ -119,9 +120,10 @@ def test_a_constant_predictor_spans_no_plane(tmp_path):
     assert figure_names(results) == ["error_curves", "confusion"]
 
 
-def test_the_gallery_lists_every_kind():
-    gallery = (Path(__file__).parents[2] / "docs" / "gallery.md").read_text(encoding="utf-8")
-    assert [kind for kind in KINDS if f"`{kind}`" not in gallery] == []
+def test_the_manual_lists_every_kind():
+    manual = (Path(__file__).parents[2] / "docs" / "figures.md").read_text(encoding="utf-8")
+    assert [kind for kind in KINDS if f"`{kind}`" not in manual] == []
+    assert [option for option in READERS if f"`{option}`" not in manual] == []
 
 
 def test_a_notebook_shows_a_figure_and_a_retouched_one_keeps_its_fonts(study, tmp_path):

@@ -51,9 +51,13 @@ def of_errors(view: View, paths: Sequence[Path]) -> str:
 
 def of_parts(view: View, paths: Sequence[Path], total: str, bias: str, variance: str) -> str:
     best = f"{view.words(total)} is least {best_places(view, paths, total)}"
-    if any(falls(path, variance) for path in paths):
-        trade = "Bias and variance together set the best complexity" if bias else "Variance moves"
-    elif bias and all(np.nanmin(p.curve(bias).value) < p.curve(bias).value[0] for p in paths):
+    if 2 * sum(falls(path, variance) for path in paths) >= len(paths):
+        trade = (
+            "Bias and variance together set the best complexity"
+            if bias
+            else "Variance need not grow with flexibility"
+        )
+    elif bias and any(np.nanmin(p.curve(bias).value) < p.curve(bias).value[0] for p in paths):
         trade = "Flexibility trades bias for variance"
     else:
         trade = "Flexibility adds variance"

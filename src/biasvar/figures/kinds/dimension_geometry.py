@@ -93,7 +93,7 @@ def cubes(view: View, canvas: Canvas) -> str:
     bars.spines["left"].set_visible(False)
     return (
         f"A cube empties as dimensions are added: it holds {spoken(100 * side)}% of the data in"
-        f" one, and {spoken(percent.formula.iloc[-1])}% in {len(shares)}. "
+        f" one, and {spoken(percent.formula.iloc[-1])}% in four. "
         f"A cube of side s = {number(side)} inside the unit cube holds a share s^d of uniform data."
         f" The pictures show a few of the simulated points. The Monte Carlo error of the simulated"
         f" shares is at most {100 * shares.mcse.max():.1g} percentage points."

@@ -47,13 +47,11 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
                 errors.plot(
                     x[place], height, label=style.PART + label, **style.like(look, zorder=5)
                 )
-        if count > 1:
-            values = f"{path.model['parameter']} = {', '.join(path.settings[i] for i in roles)}"
-            fits = len(values) <= scales.characters(data)
-            scales.title(data, path.name, values if fits else "")
+        scales.title(data, path.name, whole.held)
+    scales.align(axes[count:], [""] * count)
     if count == 1:
         scales.title(axes[0], view.place(paths[0].scenario) or view.source.capitalize())
-        scales.title(axes[1], paths[0].name)
+        scales.title(axes[1], paths[0].name, paths[0].held)
     scales.label_rows(axes[:count], samples.response(paths[0].scenario))
     axes[count].set_ylabel(pen.axis_label(view.axis_label(metrics)))
     first, second = ("Left", "Right") if count == 1 else ("Top", "Bottom")

@@ -83,7 +83,7 @@ def against_the_best(pairs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def lesson(view: View, groups: list[pd.DataFrame], pairs: pd.DataFrame) -> str:
-    rows, where = groups[0], "In the first panel, " if len(groups) > 1 else "Once tuned, "
+    rows, where = groups[0], "In the top panel, " if len(groups) > 1 else "Once tuned, "
     best, measure = rows.iloc[0], view.measure(rows["loss"].iloc[0])
     name = plain(view.name(best["model"]), 60, 1)
     score = f"{where}{name} has {'the best' if len(rows) > 1 else 'a'} {measure}"
@@ -98,7 +98,7 @@ def lesson(view: View, groups: list[pd.DataFrame], pairs: pd.DataFrame) -> str:
     if len(tied := rivals.index[floats(rivals["beats"]) != 1]):
         names = listed(plain(view.name(other), 40, 1) for other in tied)
         return f"{score}, but cannot be told apart from {names}."
-    return f"{score}, and clearly so." if len(rivals) else f"{score}."
+    return f"{score}, clearly ahead of the rest." if len(rivals) else f"{score}."
 
 
 def errors(pen: marks.Pen, ax: Axes, rows: pd.DataFrame) -> None:

@@ -54,7 +54,8 @@ def plots(view: View) -> Plots:
 def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     axes, tables = canvas.panels(len(paths)), [slopes(view, path, "estimate") for path in paths]
     sizes = tables[0].iloc[:, paths[0].best].abs().fillna(0) * spreads(view, paths[0], tables[0])
-    named = [term for term in tables[0].index if term in sizes.nlargest(NAMED).index]
+    largest = sizes[sizes >= 0.05 * sizes.max()].nlargest(NAMED)
+    named = [term for term in tables[0].index if term in largest.index]
     for ax, path, table in zip(axes, paths, tables, strict=True):
         x, scaled = scales.complexity_axis(ax, path), table.mul(spreads(view, path, table), axis=0)
         rest = scaled.drop(index=named, errors="ignore").iloc[:300]
@@ -73,11 +74,11 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     simulated = view.gives("fresh rows")
     scales.label_rows(axes, "Mean coefficient" if simulated else "Coefficient × predictor's sd")
     return sentences(
-        f"Slopes grow from 0 as the fit is freed, and {view.words(view.target())} is best"
+        f"Slopes move away from 0 as the fit is freed, and {view.words(view.target())} is best"
         f" {lessons.best_places(view, paths, view.target())}.",
         "Each line is one predictor's slope"
         + (", averaged over replicates." if simulated else "."),
-        f"The {NAMED} largest are named." if len(tables[0]) > NAMED else "",
+        "Only the largest are named." if len(tables[0]) > len(named) else "",
         view.omissions(paths),
     )
 
