@@ -14,7 +14,7 @@ import numpy as np
 from biasvar.arrays import Floats
 from biasvar.methods.base import Shape, Solver
 from biasvar.methods.costs import PASS
-from biasvar.methods.sparse.sizes import SubsetMethod, most_predictors
+from biasvar.methods.sparse.family import SubsetMethod, most_predictors
 from biasvar.methods.sparse.solver import SparseSolver
 
 LONGEST = 30.0  # seconds for one fit to hard data, beyond which a size is refused
@@ -29,7 +29,7 @@ class BestSubset(SubsetMethod):
 
         search = partial(best_slopes, np.array(self.values, dtype=np.int64), STEPS)
         gave_up = "too many subsets fit almost equally well to search them all; lower size"
-        return SparseSolver(x, search, whole_gram=True, gave_up=gave_up)
+        return SparseSolver(x, search, self.room(*x.shape[1:]), gave_up)
 
     def grid(self, shape: Shape) -> tuple[int, ...]:
         return tuple(range(largest_size(shape, LONGEST_BY_DEFAULT) + 1))
@@ -43,6 +43,9 @@ class BestSubset(SubsetMethod):
             f"an exact search for {max(sizes)} of {shape.p:,} predictors would not finish; "
             f"keep size at {largest} or below, or use forward_selection or lasso"
         )
+
+    def room(self, n: int, p: int) -> int:
+        return p
 
     def seconds(self, shape: Shape) -> float:
         """Data are seldom at their hardest."""

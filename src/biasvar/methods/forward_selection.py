@@ -14,7 +14,7 @@ import numpy as np
 from biasvar.arrays import Floats
 from biasvar.methods.base import Shape, Solver
 from biasvar.methods.costs import LANE, PASS
-from biasvar.methods.sparse.sizes import SubsetMethod
+from biasvar.methods.sparse.family import SubsetMethod
 from biasvar.methods.sparse.solver import SparseSolver
 
 
@@ -23,7 +23,8 @@ class ForwardSelection(SubsetMethod):
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         from biasvar.methods.sparse.greedy import greedy_slopes
 
-        return SparseSolver(x, partial(greedy_slopes, np.array(self.values, dtype=np.int64)))
+        search = partial(greedy_slopes, np.array(self.values, dtype=np.int64))
+        return SparseSolver(x, search, self.room(*x.shape[1:]))
 
     def seconds(self, shape: Shape) -> float:
         steps = max(self.values)

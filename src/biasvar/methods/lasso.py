@@ -15,7 +15,7 @@ from annotated_types import Interval
 from biasvar.arrays import Floats
 from biasvar.methods.base import Fit, NonNegative, Parameter, Shape, Solver, Splits
 from biasvar.methods.costs import LANE, PASS
-from biasvar.methods.sparse.sizes import SparseMethod
+from biasvar.methods.sparse.family import SparseMethod
 from biasvar.methods.sparse.solver import SparseSolver
 
 Share = Annotated[float, Interval(ge=0, le=1)]
@@ -36,7 +36,7 @@ class Lasso(SparseMethod):
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         penalties, relax = (np.array(self.each(name), dtype=float) for name in self.shares)
-        return LassoSolver(x, penalties, relax)
+        return LassoSolver(x, penalties, relax, self.room(*x.shape[1:]))
 
     def grid(self, shape: Shape) -> tuple[float, ...]:
         """From nearly least squares to a constant, which any penalty above sd(x)·sd(y) gives."""
@@ -47,21 +47,24 @@ class Lasso(SparseMethod):
         penalties = scale * np.geomspace(least, 1.2 * shape.widest, GRID_POINTS)
         return tuple(dict.fromkeys(float(f"{penalty:.2g}") for penalty in penalties))
 
+    def most_chosen(self, n: int, p: int) -> int:
+        return min(n, p)
+
     def rescales(self, shape: Shape) -> bool:
         return True
 
     def seconds(self, shape: Shape) -> float:
-        chosen = min(shape.p, shape.n)
+        chosen = self.most_chosen(shape.n, shape.p)
         step = shape.p * (2 * PASS + LANE * chosen) + chosen * (10 * PASS + LANE * chosen)
         return super().seconds(shape) + shape.fits * self.columns * chosen * step
 
 
 class LassoSolver(SparseSolver):
-    def __init__(self, x: Floats, penalties: Floats, relax: Floats) -> None:
+    def __init__(self, x: Floats, penalties: Floats, relax: Floats, room: int) -> None:
         from biasvar.methods.sparse.homotopy import lasso_slopes
 
         gave_up = "the predictors are so nearly dependent that the path did not reach this penalty"
-        super().__init__(x, partial(lasso_slopes, penalties, relax, False), gave_up=gave_up)
+        super().__init__(x, partial(lasso_slopes, penalties, relax, False), room, gave_up)
         self.relax, self.search_rescaled = relax, partial(lasso_slopes, penalties, relax, True)
 
     def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats:

@@ -69,7 +69,7 @@ def best_slopes(sizes: Ints, budget: float, products: Products) -> Floats:
     )
     factor, slopes = new_factor(S, q, p), np.zeros((R, q, len(sizes), p))
     for r in range(R):
-        gram, floor = products.gram[r % len(products.gram)], products.floor[r]
+        gram, floor = products.gram.columns[r % len(products.gram.columns)], products.floor[r]
         total = products.yy[r].sum()
         if not _search(tree, best, scratch, gram, products.xy[r], total, floor, budget):
             slopes[r] = np.nan
@@ -77,7 +77,7 @@ def best_slopes(sizes: Ints, budget: float, products: Products) -> Floats:
         for c, size in enumerate(np.minimum(sizes, S)):
             start(factor, products.squares[r], products.xy[r])
             for k in range(best.sizes[size]):
-                add(factor, k, best.members[size, k], gram, products.rows[r])
+                add(factor, k, best.members[size, k], products.gram, r)
             write_slopes(factor, best.sizes[size], slopes[r, :, c])
     return slopes
 

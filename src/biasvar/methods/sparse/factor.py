@@ -12,6 +12,7 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled, nested
+from biasvar.methods.sparse.solver import Gram
 
 
 class Factor(NamedTuple):
@@ -49,13 +50,11 @@ def start(factor: Factor, squares: Floats, xy: Floats) -> None:
 
 
 @nested
-def add(factor: Factor, k: int, j: int, gram: Floats, rows: Floats) -> None:
-    """Choose predictor j after k others. `gram` and `rows` are one replicate's `Products`."""
+def add(factor: Factor, k: int, j: int, gram: Gram, r: int) -> None:
+    """Choose predictor j after k others, in replicate r."""
     W, left, p = factor.W, factor.left, len(factor.left)
     new = W[k]
-    for i in range(p):
-        new[i] = gram[j, i] if len(gram) else 0.0
-    _add_shares(new, rows, len(rows), j, -1.0 if len(gram) else 1.0)
+    _column(gram, r, j, new)
     _add_shares(new, W, k, j, -1.0)
     length = np.sqrt(left[j])
     for i in range(p):
@@ -70,6 +69,30 @@ def add(factor: Factor, k: int, j: int, gram: Floats, rows: Floats) -> None:
         factor.u[y, k] = step = xr[j] / length
         for i in range(p):
             xr[i] -= step * new[i]
+
+
+@nested
+def _column(gram: Gram, r: int, j: int, column: Floats) -> None:
+    """Fill in column j of replicate r's XᵀX."""
+    b = r % len(gram.slots)
+    columns, slot = gram.columns[b], gram.slots[b, j]
+    if slot >= 0:
+        _copy(columns[slot], column)
+    else:
+        for i in range(len(column)):
+            column[i] = 0.0
+        _add_shares(column, gram.x[b], gram.x.shape[1], j, 1.0)
+        if gram.filled[b] < len(columns):
+            gram.slots[b, j] = gram.filled[b]
+            _copy(column, columns[gram.filled[b]])
+            gram.filled[b] += 1
+    _add_shares(column, gram.less[r % len(gram.less)], gram.less.shape[1], j, -1.0)
+
+
+@nested
+def _copy(source: Floats, target: Floats) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
 
 
 @nested
@@ -118,8 +141,7 @@ def solve(factor: Factor, k: int) -> None:
     """Fill in the slopes of the first k chosen predictors."""
     for y in range(len(factor.u)):
         slopes = factor.slopes[y]
-        for i in range(k):
-            slopes[i] = factor.u[y, i]
+        _copy(factor.u[y], slopes[:k])
         back_substitute(factor.L, k, slopes)
 
 

@@ -24,7 +24,7 @@ def greedy_slopes(sizes: Ints, products: Products) -> Floats:
             j = _best_next(factor, products.floor[r], falls)
             if j < 0:
                 break
-            add(factor, k, j, products.gram[r % len(products.gram)], products.rows[r])
+            add(factor, k, j, products.gram, r)
             k += 1
         for c, size in enumerate(sizes):
             write_slopes(factor, min(size, k), slopes[r, :, c])

@@ -29,7 +29,7 @@ from biasvar.methods.sparse.factor import (
     solve,
     start,
 )
-from biasvar.methods.sparse.solver import Products
+from biasvar.methods.sparse.solver import Gram, Products
 
 TIED = 1e-11  # changes whose λ differ by less than this share happen together
 ROUNDING = 1e-13  # a product below this share of ‖x‖‖y‖ is 0
@@ -62,14 +62,13 @@ def lasso_slopes(penalties: Floats, relax: Floats, rescaled: bool, products: Pro
     slopes = np.zeros((R, q, len(penalties), p))
     lambdas, falling = penalties * products.t, np.argsort(-penalties)
     for r in range(R):
-        gram, rows = products.gram[r % len(products.gram)], products.rows[r]
         for y in range(q):
             start(factor, products.squares[r], products.xy[r, y : y + 1])
             x_norms, y_norm = np.sqrt(products.squares[r]), np.sqrt(products.yy[r, y])
             norms, units = y_norm * x_norms, y_norm / x_norms
             weights = x_norms / np.sqrt(products.t) if rescaled else np.ones(p)
             columns = Columns(products.floor[r], norms, units, weights, np.zeros(p), np.zeros(p))
-            done = _follow(factor, columns, gram, rows, lambdas, falling, relax, slopes[r, y])
+            done = _follow(factor, columns, products.gram, r, lambdas, falling, relax, slopes[r, y])
             for c in falling[done:]:
                 slopes[r, y, c] = np.nan
     return slopes
@@ -79,8 +78,8 @@ def lasso_slopes(penalties: Floats, relax: Floats, rescaled: bool, products: Pro
 def _follow(
     factor: Factor,
     columns: Columns,
-    gram: Floats,
-    rows: Floats,
+    gram: Gram,
+    r: int,
     lambdas: Floats,
     falling: Ints,
     relax: Floats,
@@ -107,7 +106,7 @@ def _follow(
         if joins and factor.left[j] > floor[j]:
             signs[j] = sign
             factor.xr[1, j] += sign
-            add(factor, k, j, gram, rows)
+            add(factor, k, j, gram, r)
             k += 1
     return done
 

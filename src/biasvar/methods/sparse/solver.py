@@ -14,23 +14,45 @@ import numpy as np
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Coefficients, Fit, Solver, Splits, take_responses, take_rows
 from biasvar.methods.basis.orthonormal import EPSILON
-from biasvar.methods.sparse.sizes import NARROW, SHARED_GRAM
 
 # A predictor depends on others if they leave less than this share of its sum of squares.
 DEPENDENT = 1e-12
 # Subtraction that leaves less than this share of a sum of squares has lost too many digits.
 CANCELLED = 1e-3
+# From this many predictors and points, it pays to predict from only the predictors in use.
+MANY = 200
+
+
+class Gram(NamedTuple):
+    """XᵀX = xᵀx − lessᵀless, a column at a time.
+
+    A wide design is never multiplied out, since a path needs only the columns that it chooses.
+    Those of xᵀx are kept as they are found, while there is room, and so serve every split.
+    """
+
+    columns: Floats  # (B, room, p)
+    slots: Ints  # (B, p): where each predictor's is in `columns`, or −1
+    filled: Ints  # (B,): how many are there
+    x: Floats  # (B, any number, p)
+    less: Floats  # (R, any number, p)
+
+    @classmethod
+    def whole(cls, matrix: Floats) -> "Gram":
+        B, p, _ = matrix.shape
+        slots, nothing = np.arange(p)[None].repeat(B, axis=0), np.empty((B, 0, p))
+        return cls(np.ascontiguousarray(matrix), slots, np.full(B, p), nothing, nothing)
+
+    @classmethod
+    def lazy(cls, x: Floats, room: int) -> "Gram":
+        B, _, p = x.shape
+        columns, slots, filled = np.empty((B, room, p)), np.full((B, p), -1), np.full(B, 0)
+        return cls(columns, slots, filled, np.ascontiguousarray(x), np.empty((B, 0, p)))
 
 
 class Products(NamedTuple):
-    """Centred cross products of some training rows, for each replicate.
+    """Centred cross products of some training rows, for each replicate."""
 
-    XᵀX is `gram` − `rows`ᵀ`rows`, or `rows`ᵀ`rows` where `gram` has no rows. A wide design is never
-    multiplied out, since a path needs only the columns that it chooses.
-    """
-
-    gram: Floats  # (B, p, p) or (B, 0, p)
-    rows: Floats  # (R, any number, p)
+    gram: Gram
     squares: Floats  # (R, p): the diagonal of XᵀX
     floor: Floats  # (R, p): a predictor with no more than this left is dependent
     xy: Floats  # (R, q, p)
@@ -51,14 +73,15 @@ Search = Callable[[Products], Floats]
 
 
 class SparseSolver(Solver):
-    """`whole_gram` says that `search` needs all of XᵀX. `gave_up` is the reason for its NaNs."""
+    """`room` is for that many columns of XᵀX; at p, all are multiplied out at once.
 
-    def __init__(
-        self, x: Floats, search: Search, whole_gram: bool = False, gave_up: str = ""
-    ) -> None:
+    `gave_up` is the reason for any NaN from `search`.
+    """
+
+    def __init__(self, x: Floats, search: Search, room: int, gave_up: str = "") -> None:
         super().__init__(x)
-        self.search, self.gave_up = search, gave_up
-        self.narrow = whole_gram or x.shape[-1] <= NARROW
+        self.search, self.room, self.gave_up = search, room, gave_up
+        self.narrow = room >= x.shape[-1]
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
         training = self._only(take_rows(self.x, rows), take_responses(y, rows))
@@ -98,11 +121,9 @@ class SparseSolver(Solver):
         return self.x - self._centre[:, None]
 
     @cached_property
-    def _gram(self) -> Floats:
-        B, _, p = self.x.shape
-        if self.narrow or p <= SHARED_GRAM:
-            return self._centred.mT @ self._centred
-        return np.empty((B, 0, p))
+    def _gram(self) -> Gram:
+        x = self._centred
+        return Gram.whole(x.mT @ x) if self.narrow else Gram.lazy(x, self.room)
 
     def _whole(self, y: Floats) -> Products:
         """Of all rows, for centred responses."""
@@ -111,13 +132,13 @@ class SparseSolver(Solver):
     def _only(self, x: Floats, y: Floats) -> Training:
         centre, level = x.mean(axis=1), y.mean(axis=-1)
         x, y = x - centre[:, None], y - level[..., None]
-        gram = x.mT @ x if self.narrow else x[:, :0]
+        gram = Gram.whole(x.mT @ x) if self.narrow else Gram.lazy(x, 0)
         return Training(_products(x, centre, y, gram), centre, level)
 
     def _without(self, whole: Products, x: Floats, y: Floats, level: Floats) -> Training | None:
         """All rows but these, if subtracting them is quick and accurate."""
         t = whole.t - x.shape[1]
-        if whole.gram.size == 0 or t < x.shape[1]:
+        if t < x.shape[1]:
             return None
         x = x - self._centre[:, None]
         # The mean of the rows that are left, as one more row to take away.
@@ -128,10 +149,11 @@ class SparseSolver(Solver):
         squares, yy = whole.squares - np.einsum("rvp,rvp->rp", x, x), whole.yy - np.vecdot(y, y)
         if (squares < CANCELLED * whole.squares).any() or (yy < CANCELLED * whole.yy).any():
             return None
-        gram, rows = (whole.gram - x.mT @ x, x[:, :0]) if self.narrow else (whole.gram, x)
-        products = Products(
-            gram, np.ascontiguousarray(rows), squares, whole.floor, whole.xy - y @ x, yy, t
-        )
+        if self.narrow:
+            gram = Gram.whole(whole.gram.columns - x.mT @ x)
+        else:
+            gram = whole.gram._replace(less=np.ascontiguousarray(x))
+        products = Products(gram, squares, whole.floor, whole.xy - y @ x, yy, t)
         return Training(products, self._centre + x_shift[:, 0], level + y_shift[..., 0])
 
     @cached_property
@@ -150,27 +172,25 @@ class SparseSolver(Solver):
         return np.concatenate([intercepts, slopes], axis=-1)
 
 
-def _products(x: Floats, centre: Floats, y: Floats, gram: Floats) -> Products:
-    """From x (B, t, p) and y (R, q, t), both centred, and XᵀX if it has been multiplied out."""
-    R, (_, t, p) = len(y), x.shape
-    if gram.size:
-        rows, squares = np.empty((R, 0, p)), gram.diagonal(axis1=1, axis2=2)
-    else:
-        rows, squares = _for_each(x, R), np.einsum("btp,btp->bp", x, x)
+def _products(x: Floats, centre: Floats, y: Floats, gram: Gram) -> Products:
+    """From x (B, t, p) and y (R, q, t), both centred."""
+    B, t, _ = x.shape
+    squares = np.einsum("btp,btp->bp", x, x)
     # A value is rounded in proportion to its size before centring, so a constant is not quite one.
     floor = np.maximum(DEPENDENT * squares, t * (8 * EPSILON * centre) ** 2)
-    gram = np.ascontiguousarray(gram)
-    return Products(
-        gram, rows, _for_each(squares, R), _for_each(floor, R), y @ x, np.vecdot(y, y), t
-    )
-
-
-def _for_each(values: Floats, R: int) -> Floats:
-    """A plain array with a row for each replicate, as the kernels take it."""
-    return values.repeat(R // len(values), axis=0)
+    squares, floor = (values.repeat(len(y) // B, axis=0) for values in (squares, floor))
+    return Products(gram, squares, floor, y @ x, np.vecdot(y, y), t)
 
 
 def _predict(terms: Floats, at: Floats) -> Floats:
-    path = terms[..., 1:] @ at.mT[:, None]
+    """From intercepts and slopes (R, q, C, 1 + p), at points (B or R, m, p)."""
+    slopes, (_, m, p) = terms[..., 1:], at.shape
+    if min(m, p) < MANY:
+        path = slopes @ at.mT[:, None]
+    else:
+        path = np.empty((*terms.shape[:3], m))
+        for r, own in enumerate(slopes):
+            used = np.flatnonzero(own.any(axis=(0, 1)))
+            np.matmul(own[..., used], at[r % len(at)].take(used, axis=1).T, out=path[r])
     path += terms[..., :1]
     return path

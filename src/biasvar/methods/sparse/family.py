@@ -1,5 +1,6 @@
-"""What planning must know of the sparse solvers, without compiling them."""
+"""The settings, limits and costs that these methods share. It loads no kernel."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
@@ -7,9 +8,6 @@ from annotated_types import Ge
 
 from biasvar.methods.base import Method, Parameter, Shape
 from biasvar.methods.costs import CALL, PASS, PRODUCT
-
-NARROW = 150  # up to this many predictors, every split gets its own XᵀX
-SHARED_GRAM = 1500  # up to this many, splits take the columns that they need from that of all rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,18 +27,32 @@ class SparseMethod(Method):
     def columns(self) -> int:
         return self.classes if self.classes > 2 else 1
 
+    @abstractmethod
+    def most_chosen(self, n: int, p: int) -> int:
+        """How many predictors a path may take in."""
+
+    def room(self, n: int, p: int) -> int:
+        """The columns of XᵀX to keep. All p are multiplied out at once, eight times as fast each."""
+        chosen = self.most_chosen(n, p)
+        if p <= max(32, min(n, 8 * chosen)):
+            return p
+        return min(p - 1, 4 * chosen * self.columns)
+
     def seconds(self, shape: Shape) -> float:
         """Of the products and the predictions. Each method adds its search."""
         n, p, slopes = shape.n, shape.p, self.columns * len(self.values) * shape.p
-        products = (n + shape.held) * p * (5 * PASS + PRODUCT * min(p, SHARED_GRAM))
+        products = (n + shape.held) * p * (5 * PASS + PRODUCT * self.room(n, p))
         predictions = (n + shape.held + shape.points) * slopes * PRODUCT
         return products + predictions + shape.fits * (10 * CALL + 2 * PASS * slopes)
 
     def memory(self, shape: Shape) -> float:
         n, p = shape.n, shape.p
-        gram = 3 * p * p if p <= SHARED_GRAM else 0
+        gram = self.room(n, p) * p * (3 if self.room(n, p) == p else 1)
         return 8.0 * (
-            3 * n * p + gram + 2 * min(n, p) * p + 4 * self.columns * len(self.values) * p
+            3 * n * p
+            + gram
+            + 2 * self.most_chosen(n, p) * p
+            + 4 * self.columns * len(self.values) * p
         )
 
 
@@ -61,6 +73,9 @@ class SubsetMethod(SparseMethod):
 
     def size(self, value: int, shape: Shape) -> int:
         return value + 1
+
+    def most_chosen(self, n: int, p: int) -> int:
+        return min(max(self.values), n, p)
 
 
 def most_predictors(shape: Shape) -> int:
