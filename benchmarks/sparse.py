@@ -29,8 +29,7 @@ CELLS = (
     Cell("best_subset", 80, 20, "size", up_to(20)),
 )
 PACKAGES = {"lasso": "glmnet", "best_subset": "leaps"}
-# Of the CV errors. glmnet is timed at its default threshold, which stops short of the solution.
-TOLERANCES = {"glmnet": 0.02, "leaps": 1e-9}
+TOLERANCES = {"glmnet": 1e-3, "leaps": 1e-9}  # of the CV errors
 
 
 def best_subset(x: Floats, y: Floats, at: Floats, size: int) -> Floats:
@@ -60,6 +59,7 @@ def peers(only: str) -> Iterator[str]:
     yield (
         "\nTimes are CPU ms per replicate: a fit on all rows that predicts them and 1,000 test"
         " points, and ten folds. R times itself, and pays for neither its start nor its data."
+        " glmnet is timed at its default threshold, and compared at a tight one."
     )
 
 

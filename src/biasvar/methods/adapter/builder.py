@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from biasvar.errors import StudyError, nearest
-from biasvar.methods.adapter.isolation import contained  # noqa: F401
 from biasvar.methods.adapter.keywords import in_codes, like_default, restored, signature
 from biasvar.usercode import reseed
 

@@ -32,7 +32,7 @@ class SparseMethod(Method):
         """How many predictors a path may take in."""
 
     def room(self, n: int, p: int) -> int:
-        """The columns of XᵀX to keep. All p are multiplied out at once, eight times as fast each."""
+        """The columns of XᵀX to keep. Multiplying out all p is about 8 times quicker a column."""
         chosen = self.most_chosen(n, p)
         if p <= max(32, min(n, 8 * chosen)):
             return p
