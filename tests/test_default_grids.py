@@ -31,5 +31,7 @@ def test_two_classes_get_only_odd_numbers_of_neighbours():
 
 
 def test_no_predictors_guess_a_coin_half_the_time():
-    results = biasvar.run(COIN | {"models": {"mean": {"method": "linear", "params": {"predictors": 0}}}})
+    results = biasvar.run(
+        COIN | {"models": {"mean": {"method": "linear", "params": {"predictors": 0}}}}
+    )
     assert metric(results, "test_error").tolist() == pytest.approx([0.5])

@@ -140,11 +140,9 @@ def test_an_empty_neighbourhood_takes_the_nearest_data(tmp_path, model):
 def test_separated_classes_give_no_slope(tmp_path):
     model = {"method": "logistic", "vary": {"penalty": [0, 1]}}
     results = analyse(tmp_path, [-2, -1, 1, 2], [0, 0, 1, 1], model)
-    assert set(results.failures.complexity) == {0}
-    assert results.failures.reason.str.contains("separated").all()
-    assert set(results.coefficients.complexity) == {1}
-    with pytest.raises(biasvar.StudyError, match="separated"):
-        analyse(tmp_path, [-2, -1, 1, 2], [0, 0, 1, 1], fixed("logistic"))
+    assert results.failures.empty and set(results.coefficients.complexity) == {1}
+    assert metric(results, "separated").tolist() == [1, 0]
+    assert metric(results, "train_error").tolist() == [0, 0]
 
 
 @pytest.mark.parametrize("model", CLASSIFIERS, ids=name)

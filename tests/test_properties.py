@@ -16,7 +16,12 @@ def pick(rng, *choices):
 
 
 def model(method):
-    return {"method": method, "params": {"epochs": 5} if method == "neural_net" else {}}
+    small = {
+        "neural_net": {"params": {"epochs": 5}},
+        "forest": {"params": {"trees": 5}},
+        "boosting": {"vary": {"trees": [0, 1, 5]}},
+    }
+    return {"method": method, **small.get(method, {})}
 
 
 def width(rng, method):

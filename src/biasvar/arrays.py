@@ -8,9 +8,16 @@ A regression has one response column. Two classes also have one, the indicator o
 more classes have one indicator each.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+
+def for_each(R: int, values: NDArray[Any]) -> NDArray[Any]:
+    """A view with a row for each of R replicates, where one row may have stood for all."""
+    return np.broadcast_to(values, (R, *values.shape[1:]))

@@ -16,8 +16,9 @@ def path(*predictions):
 
 def test_bias2_is_not_inflated_by_variance():
     valid = np.array([[True]] * 4 + [[False]])
-    bias2, variance = decomposition.block_decomposition(path(1, 2, 3, 4, np.nan), 0.0, valid)
-    assert (bias2[0], variance[0]) == pytest.approx((35 / 6, 5 / 3))
+    d = np.array([[1], [2], [3], [4], [np.nan]])
+    bias2, variance = decomposition.shares(d**2, (d - 2.5) ** 2, valid)
+    assert (np.nanmean(bias2), np.nanmean(variance)) == pytest.approx((35 / 6, 5 / 3))
     sums = pointwise_sums(path(1, 2, 3, 4, np.nan), np.zeros((5, 1, 1)), valid, conditional=False)
     found = pointwise_decomposition(sums)
     parts = [found[name].item() for name in ("error", "bias2", "variance")]
@@ -38,21 +39,23 @@ def test_ties_go_to_the_nearest_tied_class_or_are_shared():
 
 
 def test_a_failed_replicate_is_left_out_and_counted():
-    groups = Groups.of(np.array([[1.0], [2], [3], [4], [np.nan]]), 1)
+    groups = Groups.of(np.array([[1.0], [2], [3], [4], [np.nan]]))
     assert np.ravel(groups.estimate()) == pytest.approx([2.5, stats.sem([1, 2, 3, 4])])
     assert groups.total == [4]
-    assert groups.half_width() == pytest.approx(stats.t.ppf(0.975, 3) * stats.sem([1, 2, 3, 4]))
+    assert groups.mean().half_width == pytest.approx(
+        stats.t.ppf(0.975, 3) * stats.sem([1, 2, 3, 4])
+    )
 
 
 def test_groups_that_agree_have_no_error_at_all():
-    assert Groups.of(np.full((70, 1), 0.1), 10).estimate()[1] == [0]
+    assert Groups.of(np.full((70, 1), 0.1), np.arange(0, 70, 10)).estimate()[1] == [0]
 
 
 def test_unequal_groups_give_an_unbiased_variance():
     values = np.random.default_rng(0).normal(size=(30, 20_000))
     tally = Tally()
-    tally.add(Groups.of(values[:10], 1))
-    tally.add(Groups.of(values[10:], 10))
+    tally.add(Groups.of(values[:10]))
+    tally.add(Groups.of(values[10:], np.array([0, 10])))
     assert (tally.groups.estimate()[1] ** 2).mean() == pytest.approx(1 / 30, rel=0.03)
 
 
@@ -64,7 +67,7 @@ def test_a_tally_stays_small_and_gives_the_same_bits_however_it_is_cut(cuts):
     def tallied(parts):
         tally = Tally(most=7)
         for part in parts:
-            tally.add(Groups.of(part, 1))
+            tally.add(Groups.of(part))
         return tally.groups
 
     groups = tallied(np.split(values, cuts))

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from studies import metric
 
 import biasvar
+from biasvar.metrics.monte_carlo import SKEW_IGNORED, SKEW_WEIGHT
 
 N, R = 18, 20
 AT = np.array([[0.11, 2.3], [0.52, 7.1], [0.93, 4.9]])
@@ -45,7 +46,21 @@ def median(k, x, y, at):
     return np.median(y[np.argsort(((at[:, None] - x) ** 2).sum(axis=2))[:, :k]], axis=1)
 
 
-FITS = {"ridge": ridge, "median": median}
+def scaled(fit):
+    """With the predictors scaled on the rows that it is fitted to."""
+    return lambda value, x, y, at: fit(value, x / x.std(axis=0), y, at / x.std(axis=0))
+
+
+FITS = {"ridge": scaled(ridge), "median": scaled(median)}
+
+
+def widened_sem(values):
+    """The standard error of a mean, widened for the skewness of few values."""
+    values = np.asarray(values, float)
+    centred = values - values.mean(axis=0)
+    skewed = (centred**3).sum(axis=0) ** 2 / np.maximum((centred**2).sum(axis=0) ** 3, 1e-300)
+    few = max(stats.t.ppf(0.975, len(values) - 1) / stats.t.ppf(0.975, 19), 1)
+    return stats.sem(values) * few * (1 + np.maximum(SKEW_WEIGHT * skewed - SKEW_IGNORED, 0))
 
 
 def held_out(fit, value, x, y, folds):
@@ -73,7 +88,7 @@ def simulated(request):
     results = biasvar.run(study | {"losses": ["squared", "absolute"], "tune": {"rule": "one_se"}})
     (f, sd), rows = truth(AT), []
     for (r, x, y, folds), name in product(training_sets(results), MODELS):
-        z, at, fit = x / x.std(axis=0), AT / x.std(axis=0), FITS[name]
+        z, at, fit = x, AT, FITS[name]
         for value in RIGID_FIRST[name]:
             d = fit(value, z, y, at) - f
             row = {"model": name, "complexity": value, "replicate": r, "d": d, "v": 0 * d}
@@ -116,23 +131,28 @@ def test_summary_and_pointwise(simulated):
             same(found.df, rows.df.mean())
         names = found.index.difference(["bias2", "variance", "test_mse_observed"])
         same(found.estimate[names], expected[names].mean())
-        same(found.mcse[names], expected[names].sem())
+        same(found.mcse[names], widened_sem(expected[names]))
         same(found["median"][names], expected[names].median())
         blocks = d.reshape(-1, 10, 3)
         s2 = blocks.var(axis=1, ddof=1)
         bias2 = (blocks.mean(axis=1) ** 2 - s2 / 10).mean(axis=1)
         variance = s2 + v.reshape(-1, 10, 3).mean(axis=1)
         for part, values in {"bias2": bias2, "variance": variance.mean(axis=1)}.items():
-            same(found.loc[part, ["estimate", "mcse"]], [values.mean(), stats.sem(values)])
+            same(found.estimate[part], values.mean())
+        without = np.array([np.delete(blocks, r, 1).var(axis=1, ddof=1) for r in range(10)])
+        pseudo = (10 * s2 - 9 * without).swapaxes(0, 1).reshape(R, 3)  # the jackknife's
+        same(found.mcse["variance"], widened_sem((pseudo + v).mean(axis=1)))
+        same(found.mcse["bias2"], widened_sem((d**2 - pseudo).mean(axis=1)))
+        normal = d.var(axis=0, ddof=1) * np.sqrt(2 / (R - 1))
         points = results.pointwise.query(f"{chosen} and not on_grid")
         same(points.mean_fit - points.true_value, d.mean(axis=0))
         same(points.mean_fit_mcse, d.std(axis=0, ddof=1) / R**0.5)
         same(points.bias2, d.mean(axis=0) ** 2 - d.var(axis=0, ddof=1) / R)
         same(points.variance, d.var(axis=0, ddof=1) + v.mean(axis=0))
-        same(points.variance_mcse, np.abs(variance[0] - variance[1]) / 2)
+        same(points.variance_mcse, np.maximum(stats.sem(pseudo + v), normal))
     path = loop.query("model == 'median'").pivot(index="replicate", columns="complexity").loo_mae
     gaps = path[[7, 3, 1]].sub(path[path.mean().idxmin()], axis=0).astype(float)
-    same(metric(results, "loo_mae", "gap_se", "median"), gaps.sem())
+    same(metric(results, "loo_mae", "gap_se", "median"), widened_sem(gaps))
 
 
 def choose(rows, score, rule):
@@ -157,7 +177,9 @@ def test_selection_and_its_summary(simulated):
         row = results.selection_summary.set_index(ways).loc[name, loss, selector, rule]
         means |= {"optimism": chosen[test] - chosen[score], "hit_rate": 1.0 * (regret == 0)}
         for column, values in means.items():
-            same(row[[column, f"{column}_mcse"]], [values.mean(), values.sem()])
+            same(row[column], values.mean())
+            if column != "hit_rate":
+                same(row[f"{column}_mcse"], widened_sem(values))
         assert row.median_complexity == sorted(chosen.complexity, reverse=True)[R // 2 - 1]
 
 
@@ -168,10 +190,10 @@ def test_tuned_models_are_chosen_once_and_scored_under_each_loss(simulated):
     for loss, test in {"squared": "test_mse", "absolute": "test_mae"}.items():
         errors = chosen.pivot(index="replicate", columns="model", values=test)[list(MODELS)]
         tuned = results.tuned[results.tuned.loss == loss]
-        same(tuned[["error", "se"]].T, [errors.mean(), errors.sem()])
+        same(tuned[["error", "se"]].T, [errors.mean(), widened_sem(errors)])
         gap = errors["ridge"] - errors["median"]
         pair = results.comparison[results.comparison.loss == loss].iloc[0]
-        expected = [gap.mean(), gap.sem(), stats.t.ppf(0.975, R - 1) * gap.sem()]
+        expected = [gap.mean(), widened_sem(gap), stats.t.ppf(0.975, R - 1) * widened_sem(gap)]
         same(pair[["difference", "se", "half_width"]], expected)
 
 
@@ -193,7 +215,8 @@ def test_coefficients():
     covered = 1.0 * (np.abs(error) <= stats.t.ppf(0.975, N - 3) * se)
     for column, values in {"bias": error, "se": se, "coverage": covered}.items():
         same(found[column], values.mean(axis=0))
-        same(found[f"{column}_mcse"], values.std(axis=0, ddof=1) / R**0.5)
+        if column != "coverage":
+            same(found[f"{column}_mcse"], widened_sem(values))
     same(found.empirical_se, estimate.std(axis=0, ddof=1))
     slopes = [
         Ridge(5).fit(x / x.std(axis=0), y).coef_ / x.std(axis=0)
@@ -265,37 +288,51 @@ def test_own_data(tested, tmp_path):
     for name, rows in sets.items():
         rows.to_parquet(tmp_path / f"{name}.parquet", index=False)
     data = {name: str(tmp_path / f"{name}.parquet") for name in sets} | {"target": "y"}
-    ks = [20, 4, 1]
+    ks = [10, 4, 1]
     plug_in = {"method": "sklearn.neighbors.KNeighborsRegressor", "vary": {"n_neighbors": ks}}
     models = {"knn": plug_in, "line": {"method": "linear"}}
     results = biasvar.run({"data": data, "models": models, "cv": {"kfold": 3}, "replicates": 3})
 
+    @scaled
     def fit(k, x, y, at):
         return (KNeighborsRegressor(k) if k else LinearRegression()).fit(x, y).predict(at)
 
-    x, y = table[["a", "b"]].to_numpy(), table.y.to_numpy()
-    z, folds = x / x[:30].std(axis=0), [fold for *_, fold in training_sets(results)]
-    losses = (
-        np.array(  # (fits, reshuffles, rows)
-            [
-                [held_out(fit, k, z[:30], y[:30], fold) - y[:30] for fold in folds]
-                for k in [*ks, None]
-            ]
-        )
-        ** 2
-    )
+    def losses_of(k, rows, folds):
+        return (held_out(fit, k, x[rows], y[rows], folds[rows]) - y[rows]) ** 2
+
+    def nested(folds):
+        losses = np.empty(30)
+        for fold in set(folds):
+            kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            k = min(ks, key=lambda k: losses_of(k, kept, folds).mean())
+            losses[held] = (fit(k, x[kept], y[kept], x[held]) - y[held]) ** 2
+        return losses
+
+    x, y, rows = table[["a", "b"]].to_numpy(), table.y.to_numpy(), np.arange(30)
+    folds = [fold for *_, fold in training_sets(results)]
+    losses = np.array([[losses_of(k, rows, fold) for fold in folds] for k in [*ks, None]])
     by_row = losses.mean(axis=1)
     best = by_row[:3].mean(axis=1).argmin()
     same(metric(results, "kfold3_mse"), by_row.mean(axis=1))
     same(metric(results, "kfold3_mse", "mcse"), stats.sem(losses.mean(axis=2), axis=1))
     same(metric(results, "kfold3_mse", "se"), stats.sem(by_row, axis=1))
-    same(
-        metric(results, "kfold3_mse", "gap_se", "knn"), (by_row[:3] - by_row[best]).std(1) / 29**0.5
-    )
-    refits = np.array([fit(k, z[:30], y[:30], z) for k in (ks[best], None)])
-    errors = (refits - y)[:, 30:40] ** 2 if tested else by_row[[best, 3]]
-    same(results.tuned[["error", "se"]].T, [errors.mean(axis=1), stats.sem(errors, axis=1)])
+    gap_se = (by_row[:3] - by_row[best]).std(1) / 29**0.5
+    same(metric(results, "kfold3_mse", "gap_se", "knn"), gap_se)
+    refits = np.array([fit(k, x[:30], y[:30], x) for k in (ks[best], None)])
+    if tested:
+        errors, baseline = (refits - y)[:, 30:40] ** 2, (y[30:40] - y[:30].mean()) ** 2
+    else:
+        errors = np.array([np.mean([nested(fold) for fold in folds], axis=0), by_row[3]])
+        means = [held_out(lambda _, x, y, at: y.mean(), 0, x[:30], y[:30], fold) for fold in folds]
+        baseline = (np.array(means) - y[:30]) ** 2
+    same(results.tuned[["error", "se"]].T, [errors.mean(axis=1), widened_sem(errors.T)])
+    same(results.tuned.baseline, baseline.mean())
+    assert results.tuned.basis.tolist() == (["test"] * 2 if tested else ["nested", "cv"])
     gap = errors[0] - errors[1]
-    same(results.comparison.loc[0, ["difference", "se"]], [gap.mean(), stats.sem(gap)])
+    same(results.comparison.loc[0, ["difference", "se"]], [gap.mean(), widened_sem(gap)])
+    same(results.comparison.win_share[0], (gap < 0).mean())
     same(results.predictions.query("set == 'predict'").prediction, refits[:, 40:].ravel())
     same(results.coefficients[["estimate", "se"]].T, least_squares(x[:30], y[:30]))
+    if not tested:
+        held = results.predictions.query("set == 'held_out' and model == 'knn'")
+        same((held.prediction - held.observed) ** 2, nested(folds[0]))

@@ -49,7 +49,7 @@ def test_predictions_survive_a_failure_on_the_surface(mean, tmp_path):
 
 def test_a_failure_on_new_inputs_is_listed(mean, tmp_path):
     results = analyse(tmp_path, X, Y, mean(predict_if=OFF_THE_ROWS), at=[0.5])
-    assert results.predictions.empty
+    assert set(results.predictions.set) == {"train"}
     assert results.failures.reason.tolist() == ["in predictions: AssertionError: cannot predict"]
 
 
@@ -71,7 +71,7 @@ def test_a_failed_fold_costs_only_its_estimator(mean):
         results.replicates, whole.assign(kfold2_mse=whole.kfold2_mse.mask(lost))
     )
     assert metric(results, "kfold2_mse") == pytest.approx(whole.kfold2_mse[~lost].mean())
-    assert metric(results, "kfold2_mse", "mcse") == pytest.approx(whole.kfold2_mse[~lost].sem())
+    assert metric(results, "kfold2_mse", "replicates") == (~lost).sum()
 
 
 def test_comparisons_stay_paired_and_a_lost_scenario_costs_no_other(mean):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, special
+from scipy import integrate, special, stats
 from studies import analyse, assert_within_error, metric, simulate
 
 import biasvar
@@ -147,7 +147,7 @@ def test_selection_and_comparison_follow_from_the_replicates():
     pair = results.comparison.iloc[0]
     assert (pair.model, pair.other) == ("knn", "line")
     assert pair.difference == pytest.approx(gaps.mean())
-    assert pair.se == pytest.approx(gaps.reshape(5, 10).mean(axis=1).std(ddof=1) / 5**0.5)
+    assert pair.win_share == (gaps < 0).mean()
 
 
 def test_a_rare_kink_moves_the_target():
@@ -161,13 +161,14 @@ def test_pointwise_results_are_conditional_on_a_design_that_a_block_shares():
     scenario = {"truth": "sin(6*x)", "n": 10, "noise_sd": 0.5, "test": "training"}
     results = simulate(scenario, {"method": "knn", "params": {"k": 1}})
     at, errors = results.pointwise.x1.to_numpy(), []
-    for r in (0, 10):
+    for r in range(0, 20, 2):
         x = results.samples.x1[results.samples.replicate == r].to_numpy()
         errors.append(np.sin(6 * x[np.abs(x - at[:, None]).argmin(axis=1)]) - np.sin(6 * at))
     squares = np.square(errors)
     np.testing.assert_allclose(results.pointwise.variance, 0.25)
     np.testing.assert_allclose(results.pointwise.bias2, squares.mean(axis=0), atol=1e-12)
-    np.testing.assert_allclose(results.pointwise.bias2_mcse, np.ptp(squares, axis=0) / 2, atol=1e-7)
+    widened = stats.sem(squares) * stats.t.ppf(0.975, 9) / stats.t.ppf(0.975, 19)
+    np.testing.assert_allclose(results.pointwise.bias2_mcse, widened, atol=1e-7)
 
 
 def test_pointwise_error_bars_are_honest():

@@ -130,7 +130,7 @@ def test_a_seed_may_have_any_size(study):
 
 def test_defaults(study):
     made = study()
-    assert (made.seed, made.replicates, made.tune.loss, made.notes) == (0, 200, "squared", ())
+    assert (made.seed, made.replicates, made.tune.loss.name, made.notes) == (0, 200, "squared", ())
     assert made.document["figure_size"] == "paper"
     assert made.document["scenario"]["noise_sd"] == 1
 

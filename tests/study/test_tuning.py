@@ -1,6 +1,8 @@
 import pytest
 
-from biasvar.study import Tune
+
+def way(study):
+    return study.tune and (study.tune.selector, study.tune.rule, study.tune.loss.name)
 
 
 @pytest.mark.parametrize(
@@ -14,7 +16,7 @@ from biasvar.study import Tune
     ],
 )
 def test_the_default_selector(study, cv, selector):
-    assert study(cv=cv, models={"near": "knn"}).tune == Tune(selector, "min", "squared")
+    assert way(study(cv=cv, models={"near": "knn"})) == (selector and (selector, "min", "squared"))
 
 
 def test_tune_as_given(study):
@@ -23,7 +25,7 @@ def test_tune_as_given(study):
         losses=["Absolute", "squared"],
         tune={"selector": "KFold5", "rule": "one_se"},
     )
-    assert made.tune == Tune("kfold5", "one_se", "absolute")
+    assert way(made) == ("kfold5", "one_se", "absolute")
 
 
 def test_kfold_alone_means_the_most_folds(study):
@@ -32,8 +34,8 @@ def test_kfold_alone_means_the_most_folds(study):
 
 def test_gcv_brings_the_squared_loss(study):
     made = study({"noise": "bernoulli", "truth": "x"}, cv={"gcv": True, "kfold": 5})
-    assert (made.document["losses"], made.tune.loss) == (["zero_one", "squared"], "zero_one")
-    assert study(cv={"gcv": True}, losses="absolute").tune == Tune("gcv", "min", "squared")
+    assert (made.document["losses"], made.tune.loss.name) == (["zero_one", "squared"], "zero_one")
+    assert way(study(cv={"gcv": True}, losses="absolute")) == ("gcv", "min", "squared")
 
 
 def test_fewer_rows_than_folds_is_noted(study):

@@ -4,7 +4,7 @@ import pytest
 from biasvar.fitting.block import Block
 from biasvar.scenarios.own_data import Observations, OwnData
 from biasvar.validation.cross_validation import KFold, MonteCarlo
-from biasvar.validation.selection import flexibility_order, select
+from biasvar.validation.selection import Flexibility, select
 
 SORTED = np.repeat([0.0, 1, 2], [50, 30, 23])
 
@@ -12,10 +12,10 @@ SORTED = np.repeat([0.0, 1, 2], [50, 30, 23])
 def splits(estimator, y, labels):
     rows = Observations(np.zeros((len(y), 1)), y, np.arange(len(y)))
     data = OwnData(seed=0, train=rows, names=("x",), target="y", labels=labels)
-    return estimator.split(Block(data, data.sample(range(10))).training)
+    return estimator.split(Block(data, data.sample(range(10))).training)[0]
 
 
-@pytest.mark.parametrize("estimator", [KFold(10), MonteCarlo(0.3, 5)])
+@pytest.mark.parametrize("estimator", [KFold(10, stratify=True), MonteCarlo(0.3, 5, stratify=True)])
 def test_splits_are_stratified_whatever_the_classes_are_called(estimator):
     made = splits(estimator, SORTED, (0, 1, 2))
     np.testing.assert_array_equal(made.rows, splits(estimator, 2 - SORTED, (0, 1, 2)).rows)
@@ -42,8 +42,11 @@ def test_rules_take_the_most_rigid_that_qualifies():
     assert select(score, se, falling[::-1], "one_se").tolist() == [0, 2, -1]
 
 
-def test_an_unknown_direction_is_read_from_training_error():
-    values = np.array([4.0, 1, 2])
-    assert flexibility_order(values, 0, np.array([0.1, 0.9, 0.5]), True).tolist() == [1, 2, 0]
-    assert flexibility_order(values, 0, np.array([0.9, 0.1, 0.5]), True).tolist() == [0, 2, 1]
-    assert flexibility_order(np.arange(3.0), 0, np.array([2, 3, 1.0]), False).tolist() == [1, 0, 2]
+def test_an_unknown_direction_is_read_from_the_variance():
+    def order(direction, ordered, variance):
+        return Flexibility((4.0, 1, 2), direction, ordered).order(np.array(variance)).tolist()
+
+    assert order(0, True, [0.9, 0.1, 0.5]) == [1, 2, 0]
+    assert order(0, True, [0.1, 0.9, 0.5]) == [0, 2, 1]
+    assert order(0, False, [2, 3, 1.0]) == [2, 0, 1]
+    assert order(-1, True, [0.9, 0.1, 0.5]) == [0, 2, 1]

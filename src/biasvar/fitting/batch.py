@@ -1,19 +1,45 @@
 """A method bound to as many of a block's training sets as fit in memory."""
 
-from collections.abc import Collection, Iterator
+from abc import abstractmethod
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from biasvar.arrays import Bools, Floats
+from biasvar.arrays import Bools, Floats, Ints, for_each
 from biasvar.fitting.block import Block, Points, Training
-from biasvar.fitting.prediction import Prediction, usable
-from biasvar.methods import Coefficients, Fit, Method, Shape, Solver, Splits
-from biasvar.methods.base import Extra
-from biasvar.scenarios.sample import column_count, predictor_scale
+from biasvar.fitting.prediction import Prediction, Reasons, side_by_side, usable
+from biasvar.methods import Fit, Method, Shape, Solver, Splits
+from biasvar.methods.base import Extra, take_rows
+from biasvar.methods.preprocessed import preprocessed
+from biasvar.scenarios import Scenario
+from biasvar.scenarios.sample import column_count
 
 WORKING_BYTES = 250e6  # for a batch, unless one replicate needs more
+
+
+class Split(NamedTuple):
+    """A split that names its training rows, which may repeat.
+
+    `methods.Splits` each train on all the rows that they do not hold out, and only they have
+    shortcuts. Looping over those gives such pairs too.
+    """
+
+    training: Ints  # (R, t)
+    held: Ints  # (R, v)
+
+
+class Procedure(Method):
+    """A method that splits its training rows itself, and so must be told how they hang together."""
+
+    @abstractmethod
+    def bind(self, training: Training) -> Solver:
+        """In place of `solver`."""
+
+    def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
+        raise NotImplementedError("a procedure is bound to whole training sets")
 
 
 @dataclass(frozen=True)
@@ -26,28 +52,33 @@ class WholeFit:
 
 
 class Batch:
-    """What is asked of it is fitted once, and only when it is asked for."""
+    """What is asked of it is fitted once, and only when it is asked for.
+
+    `integrate` makes a linear smoother's whole fit smooth the truth too, as q further columns.
+    """
 
     def __init__(
-        self, method: Method, training: Training, points: Points, solver: Solver | None = None
+        self,
+        method: Method,
+        training: Training,
+        points: Points | None = None,
+        solver: Solver | None = None,
+        integrate: bool = False,
     ) -> None:
-        self.method, self.training, self.points = method, training, points
-        scenario, R = training.scenario, len(training.replicates)
-        self.classes = scenario.classes
-        self.scale = predictor_scale(training.x, scenario.standardize and not method.original_units)
+        scenario = training.scenario
+        self.method, self.training, self.classes = method, training, scenario.classes
+        self.points = points or Points({"test": training.x[0, :0]})
+        self.integrates = integrate and method.linear and "noise" in scenario.gives
         self.y = training.columns  # on own data it has one replicate, unless seeds matter
         if method.stochastic:
-            self.y = np.broadcast_to(self.y, (R, *self.y.shape[1:]))
-        if solver is None:
-            x = training.x / self.scale if scenario.standardize else training.x
-            x = np.broadcast_to(x, (R, *x.shape[1:])) if method.stochastic else x
-            solver = method.solver(x, training.seeds)
-        self.solver = solver
+            self.y = for_each(len(training.replicates), self.y)
+        self.solver = solver or bind(method, training)
+        self.held: dict[object, Prediction] = {}  # by estimator, kept for the next task
 
-    @property
-    def integrates(self) -> bool:
-        """Whether the fit also smooths the truth, as q further response columns."""
-        return self.method.linear and "noise" in self.training.scenario.gives
+    def again(self, training: Training) -> "Batch":
+        """On other responses or seeds at the same x, and at the test points alone."""
+        points = Points({"test": self.points.joined[self.points.slices["test"]]})
+        return Batch(self.method, training, points, None if self.method.stochastic else self.solver)
 
     @cached_property
     def whole(self) -> WholeFit:
@@ -56,36 +87,49 @@ class Batch:
             truth = self.training.truth
             y = np.concatenate([y, np.broadcast_to(truth.mean, y.shape)], axis=1)
             variance = truth.variance
-        self.solver.averaged = [run for run in points.slices.values() if run.stop <= points.needed]
-        fit = self._fit(y, points.joined, variance)
+        self.solver.averaged = points.averaged
+        fit = self.fit(y, points.joined, variance)
+        self.solver.averaged = ()
         raised = any(isinstance(why, Exception) for why in self.solver.failures.values())
         if raised and points.needed < len(points.joined):  # perhaps on a figure's grid alone
-            again = self._fit(y, points.joined[: points.needed], variance)
+            again = self.fit(y, points.joined[: points.needed], variance)
             grids = fit.predicted[..., points.needed :]
             predicted = np.concatenate([again.predicted, grids], axis=-1)
             fit = replace(again, predicted=predicted, predicted_variance=fit.predicted_variance)
-        if fit.coefficients is not None:
-            fit = replace(fit, coefficients=in_original_units(fit.coefficients, self.scale))
         needed = fit.predicted[..., : points.needed]
         reasons = self._reasons(fit.fitted, needed)
-        fitted = self.prediction(fit.fitted, None, reasons)
-        return WholeFit(fit, fitted, self.prediction(needed, points.joined, reasons))
+        fitted = self.prediction(fit.fitted, reasons, self.training.x)
+        return WholeFit(fit, fitted, self.prediction(needed, reasons, points.joined[None]))
 
-    def _fit(self, y: Floats, points: Floats, variance: Floats | None) -> Fit:
-        scaled = points / self.scale if self.training.scenario.standardize else points
-        at = np.broadcast_to(scaled, (len(self.solver.x), *points.shape))
+    def fit(self, y: Floats, points: Floats, variance: Floats | None = None) -> Fit:
         self.solver.failures.clear()
-        return self.solver.fit(y, at, variance)
+        return self.solver.fit(
+            y, np.broadcast_to(points, (len(self.solver.x), *points.shape)), variance
+        )
 
-    def held_out(self, splits: Splits) -> Prediction:
+    def refit(self, rows: Ints, at: Floats) -> Prediction:
+        """At the points (R or 1, m, p), from a fit to some rows (R or 1, t)."""
+        R = max(len(rows), len(at), len(self.y))
+        y, rows, at = for_each(R, self.y), for_each(R, rows), for_each(R, at)
+        self.solver.failures.clear()
+        path = self.solver.refit(y, rows, at)
+        return self.prediction(path, self._reasons(path), at, rows)
+
+    def held_out(self, splits: Sequence[Split | Splits]) -> Prediction:
         """Each held-out row, from the fit to its split's training rows."""
-        R = max(len(splits.rows), len(self.y))
-        splits = replace(splits, rows=np.broadcast_to(splits.rows, (R, splits.rows.shape[1])))
-        self.solver.failures.clear()
-        path = self.solver.held_out(np.broadcast_to(self.y, (R, *self.y.shape[1:])), splits)
-        return self.prediction(path, splits, self._reasons(path))
+        return side_by_side([self._held_out(each) for each in splits])
 
-    def _reasons(self, *paths: Floats) -> np.ndarray:
+    def _held_out(self, splits: Split | Splits) -> Prediction:
+        if isinstance(splits, Split):
+            return self.refit(splits.training, take_rows(self.training.x, splits.held))
+        R = max(len(splits.rows), len(self.y))
+        y, rows = for_each(R, self.y), for_each(R, splits.rows)
+        self.solver.failures.clear()
+        splits = replace(splits, rows=rows)
+        path = self.solver.held_out(y, splits)
+        return self.prediction(path, self._reasons(path), splits)
+
+    def _reasons(self, *paths: Floats) -> Reasons:
         """Why the paths (R, q, C, m) of the last call are of no use, where they are not."""
         sound = usable(*paths)
         reasons = np.full(sound.shape, None)
@@ -95,45 +139,68 @@ class Batch:
         return reasons
 
     def prediction(
-        self, path: Floats, where: Floats | Splits | None, reasons: np.ndarray
+        self, path: Floats, reasons: Reasons, at: Floats | Splits | None, rows: Ints | None = None
     ) -> Prediction:
-        """A path that lies at some points, on held-out rows, or else on the training rows."""
+        """A path at points (R or 1, m, p) or on held-out rows, from a fit to `rows` or to all.
+
+        None stands for training rows that were each predicted without their own response.
+        """
         q = column_count(self.classes)
         if self.method.decides:
-            return Prediction(path[:, :q], reasons, given=path[:, q:])
-        return Prediction(path[:, :q], reasons, partial(self._distances, where))
+            return Prediction(path[:, :q], reasons, lambda: path[:, q:])
+        if at is None:
+            n = self.training.n
+            at = Splits(np.broadcast_to(np.arange(n), (len(path), n)), np.arange(n + 1), n)
+        return Prediction.voting(path[:, :q], reasons, partial(self._distances, at, rows))
 
-    def _distances(self, where: Floats | Splits | None, r: int, wanted: Bools) -> Floats:
+    def _distances(self, at: Floats | Splits, rows: Ints | None, r: int, wanted: Bools) -> Floats:
         """From some of a replicate's points to the nearest training row of each class."""
         K, metric = self.classes, self.method.tie_metric
         if metric is None:  # the first class wins
             return np.broadcast_to(np.arange(K, dtype=float)[:, None], (K, wanted.sum()))
+        if metric == "none":  # no row is nearer than another, so tied classes share the decision
+            return np.zeros((K, wanted.sum()))
         from biasvar.methods.ties import class_distances, held_out_class_distances
 
-        x, y, scale = (a[r % len(a)] for a in (self.solver.x, self.training.y, self.scale))
-        if isinstance(where, Splits):
-            rows, bounds = where.rows[r], where.bounds
-            return held_out_class_distances(x, y.astype(int), K, rows, bounds, metric)[:, wanted]
-        at = x[wanted] if where is None else where[: len(wanted)][wanted] / scale
-        return class_distances(x, y.astype(int), K, at, metric)
+        x, y = (a[r % len(a)] for a in (self._seen, self.training.y.astype(int)))
+        if isinstance(at, Splits):
+            return held_out_class_distances(x, y, K, at.rows[r], at.bounds, metric)[:, wanted]
+        points = self.solver.seen(at[r % len(at), None, : len(wanted)][:, wanted])
+        kept = slice(None) if rows is None else rows[r]
+        return class_distances(x[kept], y[kept], K, points[r % len(points)], metric)
+
+    @cached_property
+    def _seen(self) -> Floats:
+        return self.solver.seen(self.solver.x)
 
 
-def in_original_units(coefficients: Coefficients, scale: Floats) -> Coefficients:
-    """Undo the division of x by `scale` (B, 1, p)."""
-    columns = [-1 if isinstance(term, str) else term for term in coefficients.terms]
-    divisor = np.append(scale, np.ones_like(scale[..., :1]), axis=-1)[:, None, :, columns]
-    return replace(
-        coefficients, estimate=coefficients.estimate / divisor, se=coefficients.se / divisor
-    )
+def prepared(method: Method, scenario: Scenario) -> Method:
+    """With the scenario's scaling and filling of gaps, which are fitted in every split."""
+    if isinstance(method, Procedure):
+        return method
+    return preprocessed(method, scenario.standardize, scenario.gaps)
+
+
+def bind(method: Method, training: Training) -> Solver:
+    if isinstance(method, Procedure):
+        return method.bind(training)
+    x = training.x
+    if method.stochastic:
+        x = for_each(len(training.replicates), x)
+    return prepared(method, training.scenario).solver(x, training.seeds)
 
 
 class Batcher:
     """Cuts blocks into a method's batches. On a fixed design, one solver serves them all."""
 
-    def __init__(self, method: Method, shape: Shape, wanted: Collection[Extra] = ()) -> None:
+    def __init__(
+        self, method: Method, scenario: Scenario, shape: Shape, wanted: Collection[Extra] = ()
+    ) -> None:
         self.method, self.wanted = method, wanted
         paths = 64 * column_count(method.classes) * len(method.values) * (shape.n + shape.points)
-        self.size = max(1, int(WORKING_BYTES / (method.memory(shape) + paths)))
+        self.size = max(1, int(WORKING_BYTES / (prepared(method, scenario).memory(shape) + paths)))
+        if scenario.groups is not None or scenario.times is not None:
+            self.size = 1  # the sizes of splits can differ from one reshuffle to the next
         self._reusable: Solver | None = None
 
     def __call__(self, block: Block) -> Iterator[Batch]:
@@ -144,7 +211,7 @@ class Batcher:
             yield self.batch(training, block.points)
 
     def batch(self, training: Training, points: Points) -> Batch:
-        batch = Batch(self.method, training, points, self._reusable)
+        batch = Batch(self.method, training, points, self._reusable, integrate=True)
         batch.solver.wanted = self.wanted
         if training.scenario.fixed and not self.method.stochastic:
             self._reusable = batch.solver

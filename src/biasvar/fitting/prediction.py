@@ -1,8 +1,8 @@
 """A path's predictions at some rows: the values, the classes that they pick, and what failed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +30,12 @@ class Placed:
 class Prediction:
     values: Floats  # (R, q, C, m)
     reasons: Reasons
-    distances: Distances | None = None
-    given: Floats | None = None  # the decision, if it is not to be read from the values
+    decider: Callable[[], Floats]  # called only if classes are wanted
+
+    @classmethod
+    def voting(cls, values: Floats, reasons: Reasons, distances: Distances) -> "Prediction":
+        """With the classes that have the largest values."""
+        return cls(values, reasons, lambda: decide(values, distances))
 
     @cached_property
     def valid(self) -> Bools:
@@ -40,12 +44,22 @@ class Prediction:
     @cached_property
     def decision(self) -> Floats:
         """The predicted classes, as response columns of the same shape as the values."""
-        return decide(self.values, self.distances) if self.given is None else self.given
+        return self.decider()
 
-    def at(self, run: slice, decided: bool) -> "Prediction":
-        """At a run of its points. If classes are wanted, all points' ties are settled at once."""
-        given = self.decision[..., run] if decided else None
-        return Prediction(self.values[..., run], self.reasons, given=given)
+    def __getitem__(self, run: slice) -> "Prediction":
+        """At a run of its points."""
+        return Prediction(self.values[..., run], self.reasons, lambda: self.decision[..., run])
+
+
+def side_by_side(parts: Sequence[Prediction]) -> Prediction:
+    """At the points of each part in turn. A fit that failed in one has failed in all."""
+    if len(parts) == 1:
+        return parts[0]
+    return Prediction(
+        np.concatenate([part.values for part in parts], axis=-1),
+        reduce(first_reasons, (part.reasons for part in parts)),
+        lambda: np.concatenate([part.decision for part in parts], axis=-1),
+    )
 
 
 def usable(*paths: Floats) -> Bools:

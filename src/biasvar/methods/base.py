@@ -262,6 +262,11 @@ class Method(ABC):
         return value if name == self.parameter else self.each(name)[0]
 
     @property
+    def has_df(self) -> bool:
+        """Whether its fits give `df`, as every linear smoother's do."""
+        return self.linear
+
+    @property
     def decides(self) -> bool:
         """Whether it picks classes by a rule of its own, rather than by the largest probability.
 
@@ -330,6 +335,7 @@ class Wrapper(Method):
     linear = _forwarded("linear")
     scale_free = _forwarded("scale_free")
     accepts_gaps = _forwarded("accepts_gaps")
+    has_df = _forwarded("has_df")
     decides = _forwarded("decides")
     lacks_probabilities = _forwarded("lacks_probabilities")
     tie_metric = _forwarded("tie_metric")

@@ -77,6 +77,10 @@ class Grid(Wrapper):
         return all(part.method.linear for part in self.parts)
 
     @property
+    def has_df(self) -> bool:
+        return any(part.method.has_df for part in self.parts)
+
+    @property
     def scale_free(self) -> bool:
         return all(part.method.scale_free for part in self.parts)
 

@@ -29,6 +29,7 @@ class Lasso(SparseMethod):
 
     parameters: ClassVar = {"penalty": Parameter(NonNegative, -1), "relax": Parameter(Share, 1)}
     default_parameter: ClassVar = "penalty"
+    has_df = True
     shares: ClassVar = ("penalty", "relax")
 
     penalty: NonNegative = 1.0

@@ -29,6 +29,7 @@ class Logistic(Method):
 
     parameters: ClassVar = {"degree": Parameter(Count, 1), "penalty": Parameter(NonNegative, -1)}
     parametric: ClassVar = True
+    has_df = True
     shares: ClassVar = ("degree", "penalty")
 
     degree: Count = 1

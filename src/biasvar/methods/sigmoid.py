@@ -24,6 +24,7 @@ class Sigmoid(Method):
     """Minimises Σᵢ (yᵢ − c / (1 + exp(−β₀ − βᵀxᵢ)))²."""
 
     parametric: ClassVar = True
+    has_df = True
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:
         return SigmoidSolver(x)

@@ -18,16 +18,24 @@ from biasvar.metrics.losses import mean_square
 from biasvar.scenarios.responses import Truth
 
 
-def block_decomposition(d: Floats, v: Floats | float, valid: Bools) -> tuple[Floats, Floats]:
-    """Bias² and variance (C,), averaged over points, from d (R, q, C, m) and mean v (R, C).
+def shares(error: Floats, spread: Floats, valid: Bools) -> tuple[Floats, Floats]:
+    """Each replicate's share of bias² and of s², whose means are the block's estimates.
 
-    Overwrites d. Both are NaN where fewer than two replicates are valid.
+    `error` is dᵣ² and `spread` is (dᵣ − d̄)², both (R, C, ...). The shares are the jackknife's
+    pseudo-values, so their spread gives a standard error. A replicate that is the only valid one
+    of its block has none.
     """
+    valid = valid.reshape(valid.shape + (1,) * (error.ndim - 2))
     b = np.where(valid.sum(axis=0) > 1, valid.sum(axis=0), np.nan)
-    mean = without_failures(d, valid).sum(axis=0, keepdims=True) / b[:, None]
-    d -= mean
-    s2 = np.where(valid, mean_square(d), 0).sum(axis=0) / (b - 1)
-    return mean_square(mean)[0] - s2 / b, s2 + np.where(valid, v, 0).sum(axis=0) / b
+    s2 = np.where(valid, spread, 0).sum(axis=0) / (b - 1)
+    variance = np.where(b > 2, (b * spread - s2) / np.maximum(b - 2, 1), s2)
+    variance = np.where(valid, variance, np.nan)
+    return error - variance, variance
+
+
+def block_mean(d: Floats, valid: Bools) -> Floats:
+    """d̄ (q, C, m), from d (R, q, C, m)."""
+    return without_failures(d, valid).sum(axis=0) / np.maximum(valid.sum(axis=0), 1)[:, None]
 
 
 def expected_training_mse(fit: Fit, truth: Truth) -> Floats:

@@ -5,11 +5,10 @@ from itertools import chain
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.fitting.batch import in_original_units
+from biasvar.fitting.batch import prepared
 from biasvar.methods import Coefficients, Method
 from biasvar.metrics.monte_carlo import Groups, t_quantile
 from biasvar.scenarios import Simulated
-from biasvar.scenarios.sample import predictor_scale
 
 POPULATIONS = 8
 MOST_PREDICTORS = 500  # a population has several rows for each, and its fit costs their cube
@@ -26,56 +25,66 @@ def population_coefficients(method: Method, scenario: Simulated) -> tuple[Floats
     if estimand is None or scenario.p > MOST_PREDICTORS:
         return None
     large = max(small, min(8192, 2 ** int(np.log2(2**23 / scenario.p**2 + 1))))
+    C = len(method.values)  # a tuned method has one position, and its estimand several alike
     first = scenario.population(large, 0)
     x, f = first.x, first.target(scenario.classes)
     rows = slice(None if scenario.fixed else small)
     target, predicted = _fit_truth(estimand, scenario, x[rows], f[:, rows], x)
     if scenario.fixed or np.abs(predicted - f[:, None]).max() <= 1e-9 * np.ptp(f):
-        return target, np.zeros_like(target)
+        return target[:, :C], np.zeros_like(target[:, :C])
     fits = [
         _fit_truth(estimand, scenario, rows.x, rows.target(scenario.classes), x[:0])[0]
         for rows in chain([first], (scenario.population(large, i) for i in range(1, POPULATIONS)))
     ]
-    return Groups.of(np.array(fits), 1).estimate()
+    mean = Groups.of(np.array(fits)[:, :, :C]).mean()
+    return mean.estimate, mean.se
 
 
 def _fit_truth(
     method: Method, scenario: Simulated, x: Floats, f: Floats, at: Floats
 ) -> tuple[Floats, Floats]:
     """The coefficients of a fit to the truth f at x, and its predictions (q, C, m) at `at`."""
-    scale = predictor_scale(x[None], scenario.standardize and not method.original_units)
-    fit = method.solver(x / scale, [0]).fit(f[None], at / scale)
+    fit = prepared(method, scenario).solver(x[None], [0]).fit(f[None], at[None])
     assert fit.coefficients is not None
-    return in_original_units(fit.coefficients, scale).estimate[0], fit.predicted[0]
+    return fit.coefficients.estimate[0], fit.predicted[0]
 
 
 def behaviour(coefficients: Coefficients, target: Floats, q: int) -> Floats:
-    """Estimate, squared error, se, and whether the interval covers: (R, 4, q, C, terms)."""
+    """Estimate, squared error, se, whether the interval covers and the term is chosen.
+
+    Gives (R, 5, q, C, terms).
+    """
     estimate, se = coefficients.estimate[:, :q], coefficients.se[:, :q]
     R, _, C, _ = estimate.shape
     reach = t_quantile(np.broadcast_to(coefficients.dof, (R, C)))[:, None, :, None] * se
     margin = reach + 1e-10 * np.abs(target) - np.abs(estimate - target)
     covered = np.where(np.isnan(margin), np.nan, margin >= 0)
-    return np.stack([estimate, (estimate - np.nan_to_num(target)) ** 2, se, covered], axis=1)
+    squared_error = (estimate - np.nan_to_num(target)) ** 2
+    chosen = np.where(np.isnan(estimate), np.nan, estimate != 0)
+    return np.stack([estimate, squared_error, se, covered, chosen], axis=1)
 
 
 def summarise_behaviour(groups: Groups, target: Floats, target_se: Floats) -> dict[str, Floats]:
     """The columns of the `coefficients` table, from `behaviour` in groups."""
-    (estimate, square, se, coverage), (estimate_mcse, _, se_mcse, coverage_mcse) = groups.estimate()
-    R = np.where(groups.total[0] > 1, groups.total[0], np.nan)
-    offset = estimate - np.nan_to_num(target)
-    spread = np.sqrt(np.maximum(square - offset**2, 0) * R / (R - 1))
+    estimate, square, se, coverage, chosen = (groups[:, i].mean() for i in range(5))
+    R = np.where(estimate.count > 1, estimate.count, np.nan)
+    offset = estimate.estimate - np.nan_to_num(target)
+    spread = np.sqrt(np.maximum(square.estimate - offset**2, 0) * R / (R - 1))
     # The delta method: variance = E(error²) − E(error)², and its root halves the relative error.
     linearised = Groups(groups.means[:, 1] - 2 * offset * groups.means[:, 0], groups.counts[:, 0])
+    spread_se = linearised.mean().se / (2 * np.where(spread > 0, spread, np.inf))
     return {
-        "estimate": estimate,
-        "se": se,
-        "se_mcse": se_mcse,
+        "estimate": estimate.estimate,
+        "se": se.estimate,
+        "se_mcse": se.se,
         "target": target,
-        "bias": estimate - target,
-        "bias_mcse": np.hypot(estimate_mcse, target_se),
+        "bias": estimate.estimate - target,
+        "bias_mcse": np.hypot(estimate.se, target_se),
         "empirical_se": spread,
-        "empirical_se_mcse": linearised.estimate()[1] / (2 * np.where(spread > 0, spread, np.inf)),
-        "coverage": coverage,
-        "coverage_mcse": coverage_mcse,
+        # No less than it is for normal estimates, since few values show little of their kurtosis.
+        "empirical_se_mcse": np.maximum(spread_se, spread / np.sqrt(2 * (R - 1))),
+        "coverage": coverage.estimate,
+        "coverage_mcse": coverage.share_se,
+        "chosen": chosen.estimate,
+        "chosen_mcse": chosen.share_se,
     }

@@ -6,9 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from biasvar.arrays import Floats
+from biasvar.arrays import Bools, Floats
 from biasvar.fitting.prediction import Prediction
+from biasvar.metrics.roc import auc_by_row
 from biasvar.scenarios.responses import Truth
+from biasvar.scenarios.sample import class_probabilities
+
+LEAST = np.finfo(float).eps  # the least probability that log loss believes, as in scikit-learn
 
 
 @dataclass(frozen=True)
@@ -20,18 +24,34 @@ class Loss(ABC):
     better = "lower"
     for_numbers = for_classes = False
     on_decisions = False  # whether it scores the predicted classes, rather than the values
+    bounded = False  # whether no fit can make it large
+    by_row = True  # whether a row's loss is its own affair, and owes nothing to other rows
 
     def metric(self, source: str | None) -> str:
         """Its metric on `train`, on `test`, or under a selector."""
         return f"{source}_{self.suffix}"
 
+    @property
+    def sign(self) -> int:
+        """Times this, less is better."""
+        return 1 if self.better == "lower" else -1
+
     @abstractmethod
     def rows(self, prediction: Prediction, y: Floats) -> Floats:
         """The loss at each row, (R, C, m), against responses y (R or 1, q, m)."""
 
+    def among(self, prediction: Prediction, y: Floats, scored: Bools) -> Floats:
+        """The same, for only the rows that are `scored` (R, C or 1, m); NaN at the others."""
+        return np.where(scored, self.rows(prediction, y), np.nan)
+
     def expected(self, prediction: Prediction, truth: Truth) -> Floats:
         """Its mean over the response at each row. This default suits a loss that is linear in y."""
         return self.rows(prediction, truth.mean[None])
+
+    def uninformed(self, prediction: Prediction, y: Floats) -> Floats:
+        """Its mean (R, C) over every pairing of a prediction with a response."""
+        mean = np.broadcast_to(y.mean(axis=-1, keepdims=True), y.shape)
+        return self.rows(prediction, mean).mean(axis=-1)
 
 
 class Squared(Loss):
@@ -45,6 +65,9 @@ class Squared(Loss):
 
     def expected(self, prediction: Prediction, truth: Truth) -> Floats:
         return super().expected(prediction, truth) + truth.variance
+
+    def uninformed(self, prediction: Prediction, y: Floats) -> Floats:
+        return super().uninformed(prediction, y) + y.var(axis=-1).sum(axis=1, keepdims=True)
 
 
 class Absolute(Loss):
@@ -60,17 +83,61 @@ class Absolute(Loss):
         noisy = sd * truth.noise.distance(error / np.where(sd > 0, sd, 1))
         return noisy if sd.all() else np.where(sd > 0, noisy, np.abs(error))
 
+    def uninformed(self, prediction: Prediction, y: Floats) -> Floats:
+        """The distances between two sets are those within their union, less those within each."""
+        fitted, y = np.broadcast_arrays(prediction.values[:, 0], y)
+        between = _distances(np.concatenate([fitted, y], -1)) - _distances(fitted) - _distances(y)
+        return between / y.shape[-1] ** 2
+
+
+def _distances(values: Floats) -> Floats:
+    """The sum of the distances between all pairs along the last axis."""
+    m = values.shape[-1]
+    return np.sort(values, axis=-1) @ (2 * np.arange(m) - m + 1.0)
+
 
 class ZeroOne(Loss):
     name, words, suffix, measure = "zero_one", "0-1", "error", "error rate"
-    for_classes = on_decisions = True
+    for_classes = on_decisions = bounded = True
 
     def rows(self, prediction: Prediction, y: Floats) -> Floats:
         return zero_one(prediction.decision, y)
 
 
-SQUARED, ZERO_ONE = Squared(), ZeroOne()
-LOSSES: dict[str, Loss] = {loss.name: loss for loss in (SQUARED, Absolute(), ZERO_ONE)}
+class Log(Loss):
+    """A regression on indicators can give what is no probability, and is cut back to one."""
+
+    name, words, suffix, measure = "log", "log", "log_loss", "log loss"
+    for_classes = True
+
+    def rows(self, prediction: Prediction, y: Floats) -> Floats:
+        pi = class_probabilities(prediction.values, axis=1).clip(0, 1)
+        pi /= pi.sum(axis=1, keepdims=True)
+        surprise = -np.log(pi.clip(LEAST, 1 - LEAST))
+        return np.einsum("rkcm,rkm->rcm", surprise, class_probabilities(y, axis=1))
+
+
+class Auc(Loss):
+    """The area under the ROC curve; beyond two classes, the mean of each against the rest."""
+
+    name, words, suffix, measure = "auc", "AUC", "auc", "AUC"
+    better = "higher"
+    for_classes = bounded = True
+    by_row = False
+
+    def rows(self, prediction: Prediction, y: Floats) -> Floats:
+        return auc_by_row(prediction.values, y[:, :, None], 1 - y[:, :, None])
+
+    def among(self, prediction: Prediction, y: Floats, scored: Bools) -> Floats:
+        y, weight = y[:, :, None], scored[:, None]
+        return np.where(scored, auc_by_row(prediction.values, weight * y, weight * (1 - y)), np.nan)
+
+    def uninformed(self, prediction: Prediction, y: Floats) -> Floats:
+        return np.full(prediction.reasons.shape, 0.5)
+
+
+SQUARED, ABSOLUTE, ZERO_ONE, AUC = Squared(), Absolute(), ZeroOne(), Auc()
+LOSSES: dict[str, Loss] = {loss.name: loss for loss in (SQUARED, ABSOLUTE, ZERO_ONE, Log(), AUC)}
 
 
 def zero_one(decision: Floats, y: Floats) -> Floats:

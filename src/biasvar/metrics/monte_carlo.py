@@ -1,15 +1,25 @@
 """Means with standard errors that come from the spread between independent groups.
 
-Replicates that share test points, or a design, form a group; others are each their own. On own
-data a group is one reshuffle, or one row.
+A group is a replicate, or a block whose replicates share a design or test points. On own data it
+is a reshuffle, a row, or a group of rows.
+
+A study of a few blocks has too few of them to show a spread. Its replicates are then the groups,
+and what a block's replicates owe to their common test points is found inside the blocks: those
+points come in independent sets, so replicates and sets form a two-way table.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from biasvar.arrays import Bools, Floats, Ints
+from biasvar.arrays import Floats, Ints
+from biasvar.scenarios.sample import BLOCK
+
+ENOUGH = 19  # degrees of freedom; with fewer, a standard error is widened as a t interval is
+SKEW_WEIGHT, SKEW_IGNORED = 2.0, 0.02  # set by `benchmarks/calibration.py`
+RARE = 10  # with fewer events than this, their share is too skewed for its own standard error
+EXACT = 1e-13  # a standard error that is this small a part of its mean is rounding alone
 
 
 @dataclass(frozen=True)
@@ -20,19 +30,14 @@ class Groups:
     counts: Ints
 
     @classmethod
-    def of(cls, values: Floats, size: int) -> "Groups":
-        """Group consecutive values (R, ...); NaN ones are left out."""
+    def of(cls, values: Floats, starts: Ints | None = None) -> "Groups":
+        """Values (R, ...), each alone or in runs with these `starts`. NaN ones are left out."""
         valid = ~np.isnan(values)
-        return cls(np.where(valid, values, 0), valid.astype(int)).coarsened(size)
-
-    def coarsened(self, size: int) -> "Groups":
-        """With every `size` consecutive groups made into one."""
-        if size == 1:
-            return self
-        shape = (-1, size, *self.means.shape[1:])
-        counts = self.counts.reshape(shape).sum(axis=1)
-        totals = (self.means * self.counts).reshape(shape).sum(axis=1)
-        return Groups(totals / np.maximum(counts, 1), counts)
+        values, counts = np.where(valid, values, 0), valid.astype(int)
+        if starts is None:
+            return cls(values, counts)
+        counts = np.add.reduceat(counts, starts)
+        return cls(np.add.reduceat(values, starts) / np.maximum(counts, 1), counts)
 
     def __getitem__(self, index: Any) -> "Groups":
         return Groups(self.means[index], self.counts[index])
@@ -74,9 +79,86 @@ class Groups:
         offsets *= w
         return first + shift, offsets / np.sqrt(np.where(freedom > 0, freedom, np.nan))
 
+    def mean(self, by_set: Floats | None = None) -> "Mean":
+        estimate, parts = self.errors()
+        return Mean(estimate, parts, self.total, (self.counts > 0).sum(axis=0) - 1, by_set)
+
+
+@dataclass(frozen=True)
+class Mean:
+    """An estimate, with all that its standard error is made from."""
+
+    estimate: Floats
+    parts: Floats  # (G, ...), as `Groups.errors` gives them
+    count: Ints  # of the values
+    dof: Ints
+    by_set: Floats | None  # (r, ..., S): how far each set of test points is from the whole
+
+    @property
+    def se(self) -> Floats:
+        """Such that the estimate ± 2 of it is about a 95% interval, even from few skewed groups."""
+        variance = np.einsum("g...,g...->...", self.parts, self.parts)
+        variance = variance * _widening(self.parts, self.dof) ** 2
+        if self.by_set is not None:
+            variance = variance + _from_test_points(self.by_set) / np.maximum(self.count / BLOCK, 1)
+        se = np.sqrt(variance)
+        return np.where(se < EXACT * np.abs(self.estimate), 0, se)
+
+    @property
+    def share_se(self) -> Floats:
+        """For a mean of noughts and ones, which may all be alike by chance.
+
+        It is at least half the distance to the far end of Wilson's interval.
+        """
+        R, share = np.maximum(self.count, 1), self.estimate
+        centre = (R * share + 2) / (R + 4)
+        reach = 2 * np.sqrt(np.maximum(R * share * (1 - share), 0) + 1) / (R + 4)
+        rare = R * np.minimum(share, 1 - share) < RARE
+        return np.where(rare, np.fmax(self.se, (np.abs(centre - share) + reach) / 2), self.se)
+
+    @property
     def half_width(self) -> Floats:
-        """Of the 95% interval; wider than 1.96 standard errors when groups are few."""
-        return t_quantile((self.counts > 0).sum(axis=0) - 1) * self.estimate()[1]
+        """Of the 95% interval."""
+        return t_quantile(np.maximum(self.dof, ENOUGH)) * self.se
+
+    def beyond(self, c: int) -> "Mean":
+        """The paired distance of each position on a path from the position c."""
+        by_set = None if self.by_set is None else self.by_set - self.by_set[:, [c]]
+        parts = self.parts - self.parts[:, [c]]
+        return replace(self, estimate=self.estimate - self.estimate[c], parts=parts, by_set=by_set)
+
+
+def _widening(parts: Floats, dof: Ints) -> Floats:
+    """The factor by which an interval from few or skewed groups must grow to keep its coverage.
+
+    With G groups of skewness γ, an Edgeworth expansion asks for about 1 + γ²/G (Hall, 1992). The
+    samples that miss are those that show least of their skewness, so it is counted several times.
+    """
+    scaled = parts / np.where((size := standard_error(parts)) > 0, size, 1)
+    skewed = np.einsum("g...,g...,g...->...", scaled, scaled, scaled) ** 2  # γ²/G
+    return few_groups(dof) * (1 + np.maximum(SKEW_WEIGHT * skewed - SKEW_IGNORED, 0))
+
+
+def few_groups(dof: Ints | Floats) -> Floats:
+    """How much wider a t interval is with these degrees of freedom than with enough."""
+    if np.all(dof >= ENOUGH):
+        return np.ones(np.shape(dof))
+    return t_quantile(np.clip(np.asarray(dof, float), 1, ENOUGH)) / t_quantile(ENOUGH)
+
+
+def _from_test_points(by_set: Floats) -> Floats:
+    """The variance that one block's mean owes to its test points, from whole blocks' tables.
+
+    A set's mean over a block's replicates also has a tenth of each replicate's own luck with that
+    set. The spread between replicates counts that already, so it is taken out.
+    """
+    S = by_set.shape[-1]
+    table = np.moveaxis(by_set.astype(float), -1, 1).reshape(-1, BLOCK, S, *by_set.shape[1:-1])
+    common = mean_of_valid(table, axis=1)
+    own = np.nansum((table - common[:, None]) ** 2, axis=(0, 1, 2)) / (BLOCK * (BLOCK - 1))
+    parts = np.nan_to_num(common).reshape(-1, *common.shape[2:])
+    shared = np.maximum(standard_error(parts) ** 2 - own, 0) / (len(table) * S * (S - 1))
+    return shared * _widening(parts, np.array(len(table) * (S - 1))) ** 2
 
 
 class Tally:
@@ -121,13 +203,11 @@ def t_quantile(dof: Floats | Ints | float) -> Floats:
     return stdtrit(distinct, 0.975)[place].reshape(np.shape(dof))
 
 
-def heavy_tailed(largest: Floats, mean: Floats, count: Ints) -> Bools:
-    """Whether one replicate makes too much of a mean of values that are not negative.
-
-    With exponential tails its share would be about log(R)/R. Values at rounding level have no tail.
-    """
-    R = np.maximum(count, 2)
-    return (largest > np.maximum(0.1, 4 * np.log(R) / R) * R * mean) & (mean > 1e-20)
+def mean_of_valid(values: Floats, axis: int) -> Floats:
+    """Leaving out NaN; NaN where nothing is left."""
+    valid = ~np.isnan(values)
+    count = valid.sum(axis=axis)
+    return np.where(valid, values, 0).sum(axis=axis) / np.where(count > 0, count, np.nan)
 
 
 def median(values: Floats) -> Floats:

@@ -2,16 +2,17 @@
 
 The estimates are those of `decomposition`, over all R replicates at once. With t the variance of
 the mean d̄, which is close to normal, bias² has the variance 4·bias²·t + 2t². The error of the
-variance comes from the spread between the blocks' own estimates.
+variance comes from the spread of the replicates' shares in it.
 
 Where each block has a design of its own, the decomposition is conditional on x: it is the mean of
-the blocks' estimates, and every error comes from their spread.
+the blocks' estimates, and every error comes from the spread between blocks.
 """
 
 import numpy as np
 
 from biasvar.arrays import Bools, Floats
-from biasvar.metrics.decomposition import without_failures
+from biasvar.metrics.decomposition import block_mean, shares, without_failures
+from biasvar.metrics.monte_carlo import few_groups
 from biasvar.metrics.pooling import Sums
 
 ROUNDING = 1e-13  # a sum of squares about the mean is 0 if it is this small a part of the whole
@@ -19,46 +20,62 @@ ROUNDING = 1e-13  # a sum of squares about the mean is 0 if it is this small a p
 
 def pointwise_sums(d: Floats, v: Floats, valid: Bools, conditional: bool) -> Sums:
     """One block's sums, from errors d (R, q, C, m) and the noise's variance v (R, C, m)."""
-    d = without_failures(d, valid)
-    b = valid.sum(axis=0, dtype=float)[:, None]
-    total, squares = d.sum(axis=0), np.einsum("rqcm,rqcm->qcm", d, d)
-    between = total * total / np.maximum(b, 1)
-    noise = without_failures(v[:, None], valid).sum(0)[0]
-    variance = ((squares - between).sum(axis=0) / np.maximum(b - 1, 1)) + noise / np.maximum(b, 1)
-    weight = b * (b > 1)
-    sums = {"d": total, "d2": squares, "v": noise, "counts": np.array([b, b > 0, weight, b > 1])}
-    sums |= {"variance": weight * variance, "variance2": weight * variance * variance}
+    d, v = without_failures(d, valid), without_failures(v[:, None], valid)
+    centred = d - block_mean(d, valid)
+    spread = np.einsum("rqcm,rqcm->rcm", centred, centred)
+    error = np.einsum("rqcm,rqcm->rcm", d, d) if conditional else spread
+    bias2, variance = shares(error, spread, valid)
+    paired = valid & (valid.sum(axis=0) > 1)
+    variance = without_failures(variance[:, None] + v, paired)
+    sums = {"v": v.sum(axis=0)[0], **_moments("d", d, valid, conditional)}
+    sums |= _moments("variance", variance, paired, conditional)
     if conditional:
-        bias2 = (squares.sum(axis=0) + noise) / np.maximum(b, 1) - variance
-        sums |= {"between": between, "bias2": weight * bias2, "bias22": weight * bias2 * bias2}
+        sums |= _moments("bias2", without_failures(bias2[:, None], paired), paired, conditional)
     return sums
+
+
+def _moments(name: str, values: Floats, valid: Bools, together: bool) -> Sums:
+    """Over groups with totals T and sizes w: ΣT, ΣT² and ΣTw; and Σw, Σw² and their number.
+
+    A group is a replicate or, if they are `together`, the block.
+    """
+    total, b = values.sum(axis=0), valid.sum(axis=0, dtype=float)[:, None]
+    if together:
+        moments, weights = [total, total * total, total * b], [b, b * b, np.sign(b)]
+    else:
+        moments, weights = [total, np.einsum("rqcm,rqcm->qcm", values, values)], [b, b, b]
+    return {name: np.array(moments), f"{name} weights": np.array(weights)}
+
+
+def _mean(sums: Sums, name: str) -> tuple[Floats, Floats]:
+    """A mean (q, C, m), and its variance."""
+    total, squares, weighted = sums[name][[0, 1, 2 if len(sums[name]) > 2 else 0]]
+    w, w2, groups = np.where(sums[f"{name} weights"] > 0, sums[f"{name} weights"], np.nan)
+    mean = total / w
+    spread = squares - 2 * mean * weighted + mean * mean * w2
+    spread = np.where(spread > ROUNDING * squares, spread, 0)
+    variance = spread / np.where(groups > 1, w * w - w2, np.nan)
+    return mean, variance * (few_groups(groups - 1) ** 2 if len(sums[name]) > 2 else 1)
 
 
 def pointwise_decomposition(sums: Sums) -> dict[str, Floats]:
     """The mean `error` (q, C, m), `bias2` and `variance` (C, m), each with its `…_mcse`."""
-    R, blocks, weight, pairs = np.where(sums["counts"] > 0, sums["counts"], np.nan)
-    error = sums["d"] / R
-    if "between" in sums:
-        error_var = _of_mean(sums["d"], sums["between"], R, blocks)
-        bias2, variance = sums["bias2"] / weight, sums["variance"] / weight
-        bias2_var = _of_mean(sums["bias2"], sums["bias22"], weight, pairs)
+    error, error_var = _mean(sums, "d")
+    (variance,), (variance_var,) = _mean(sums, "variance")
+    if "bias2" in sums:
+        (bias2,), (bias2_var,) = _mean(sums, "bias2")
     else:
-        error_var = _of_mean(sums["d"], sums["d2"], R, R)
-        t = error_var.sum(axis=0)
-        bias2, variance = (error * error).sum(axis=0) - t, R * t + sums["v"] / R
+        R, t = sums["d weights"][0], error_var.sum(axis=0)
+        bias2, variance = (error * error).sum(axis=0) - t, R * t + sums["v"] / np.maximum(R, 1)
         bias2_var = 4 * np.maximum(bias2, 0) * t + 2 * t * t
+        # No less than it is for normal errors, since few values show little of their kurtosis.
+        normal = 2 * ((R * error_var) ** 2).sum(axis=0) / np.maximum(R - 1, 1)
+        variance_var = np.fmax(variance_var, normal)
     return {
         "error": error,
         "bias2": bias2,
         "variance": np.maximum(variance, 0),
         "error_mcse": np.sqrt(error_var),
         "bias2_mcse": np.sqrt(bias2_var),
-        "variance_mcse": np.sqrt(_of_mean(sums["variance"], sums["variance2"], weight, pairs)),
+        "variance_mcse": np.sqrt(variance_var),
     }
-
-
-def _of_mean(total: Floats, squares: Floats, weight: Floats, groups: Floats) -> Floats:
-    """The variance of a weighted mean over groups, from Σwx, Σwx², Σw and their number."""
-    spread = squares - total * total / weight
-    spread = np.where(spread > ROUNDING * squares, spread, 0)
-    return spread / (weight * np.where(groups > 1, groups - 1, np.nan))

@@ -18,9 +18,9 @@ from biasvar.fitting.prediction import decide
 from biasvar.metrics.decomposition import without_failures
 from biasvar.metrics.losses import zero_one
 from biasvar.metrics.monte_carlo import Groups
-from biasvar.scenarios.sample import class_probabilities
+from biasvar.scenarios.sample import BLOCK, class_probabilities
 
-PANELS = 10  # blocks vote in turn on these, and leaving each out gives the jackknife
+PANELS = BLOCK  # replicates vote in turn on these, and leaving each out gives the jackknife
 
 
 def bayes_loss(pi: Floats) -> Floats:
@@ -28,13 +28,12 @@ def bayes_loss(pi: Floats) -> Floats:
     return 1 - class_probabilities(pi, axis=0).max(axis=0)
 
 
-def cast(decision: Floats, valid: Bools, block: int) -> dict[str, Floats]:
-    """Some replicates' decisions (R, q, C, m), summed on their block's panel."""
-    panel = np.arange(PANELS) == block % PANELS
-    return {
-        "votes": np.multiply.outer(panel, without_failures(decision, valid).sum(axis=0)),
-        "voters": np.outer(panel, valid.sum(axis=0)).astype(float),
-    }
+def cast(decision: Floats, valid: Bools, first: int) -> dict[str, Floats]:
+    """The decisions (R, q, C, m) of the replicates from `first` on, each on its own panel."""
+    panels = slice(first % PANELS, first % PANELS + len(valid))
+    votes, voters = np.zeros((PANELS, *decision.shape[1:])), np.zeros((PANELS, valid.shape[1]))
+    votes[panels], voters[panels] = without_failures(decision, valid), valid
+    return {"votes": votes, "voters": voters}
 
 
 def vote_bias(votes: Floats, voters: Floats, pi: Floats, sets: int) -> tuple[Floats, Floats]:

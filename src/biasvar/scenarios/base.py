@@ -20,10 +20,13 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.scenarios.responses import Truth
-from biasvar.scenarios.sample import BLOCK, Sample, column_count, response_columns
+from biasvar.scenarios.sample import BLOCK, Sample, blocks, column_count, response_columns
 from biasvar.seeds import stream
 
 Gift = Literal["fresh rows", "truth", "function", "noise", "slopes"]
+# The test points of the first replicates come in independent sets, for the sake of error bars.
+BY_SET, SETS = 100, 8
+IN_PAIRS = 200  # replicates
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Scenario(ABC):
     target: str = "y"  # the response's name
     references: tuple[str, ...] = ()  # the users' code that it calls
     params: Mapping[str, Any] = MappingProxyType({})  # the user's own settings
+    gaps: bool = False  # whether x holds NaN
     beta: Floats | None = None
     groups: Ints | None = None  # (n,): rows with one value stay together in every split
     times: Ints | None = None  # (n,): every split trains on lower values than it holds out
@@ -76,9 +80,9 @@ class Scenario(ABC):
     def test_rows(self, sample: Sample) -> Examples | None:
         """The rows at which a block is tested, if there are any."""
 
-    def group(self, tested: bool) -> int:
-        """How many replicates in a row are dependent, in a score at test points or in another."""
-        return 1
+    def blocks(self, replicates: range) -> list[range]:
+        """The runs of replicates that are worked together. `replicates` starts on a ten."""
+        return blocks(replicates)
 
 
 class Simulated(Scenario):
@@ -95,8 +99,8 @@ class Simulated(Scenario):
     def draw(self, rng: np.random.Generator, m: int) -> Examples:
         """m independent rows like those of a training set, with their responses."""
 
-    def cover(self, rng: np.random.Generator, m: int) -> Examples:
-        """m rows from the distribution of test points, as evenly spread as can be."""
+    def cover(self, rng: np.random.Generator, m: int, sets: int = 1) -> Examples:
+        """m rows from the distribution of test points, in so many independent, even sets."""
         return self.draw(rng, m)
 
     def population(self, m: int, number: int) -> Examples:
@@ -111,10 +115,13 @@ class Simulated(Scenario):
         """E[Y | x] at x (m, p), as (q, m). NaN where it is not known, or not defined."""
         return np.full((column_count(self.classes), len(x)), np.nan)
 
+    def test_sets(self, block: range) -> int:
+        return SETS if isinstance(self.test, int) and block.start < BY_SET else 1
+
     def test_rows(self, sample: Sample) -> Examples:
         if isinstance(self.test, int):
             rng = stream(self.origin, sample.replicates.start // BLOCK, "test")
-            return self.cover(rng, self.test)
+            return self.cover(rng, self.test, self.test_sets(sample.replicates))
         x = sample.x[0] if isinstance(self.test, str) else self.test
         return Examples(x, truth=self.at(x))
 
@@ -128,5 +135,16 @@ class Simulated(Scenario):
         """Whether each block has one random design, on which its decomposition is conditional."""
         return self.shared and not self.fixed
 
-    def group(self, tested: bool) -> int:
-        return BLOCK if self.conditional or (tested and isinstance(self.test, int)) else 1
+    def blocks(self, replicates: range) -> list[range]:
+        """Error bars need many designs, so where a block has just one, the first are pairs."""
+        found = []
+        for block in blocks(replicates):
+            size = 2 if self.conditional and block.start < IN_PAIRS else BLOCK
+            found += [block[start : start + size] for start in range(0, len(block), size)]
+        return found
+
+    def design_of(self, replicate: int) -> int:
+        """The replicate whose random x this one has: under `conditional`, its block's first."""
+        if not self.conditional:
+            return replicate
+        return replicate - replicate % (2 if replicate < IN_PAIRS else BLOCK)

@@ -9,6 +9,7 @@ import numpy as np
 from biasvar.arrays import Floats
 from biasvar.errors import StudyError
 from biasvar.scenarios.function import OwnCode
+from biasvar.scenarios.spread import normal_points, uniform_points
 from biasvar.seeds import digest, stream
 
 
@@ -24,7 +25,7 @@ class Inputs(ABC):
         """A fixed design, (n, p)."""
         return self.draw(rng, n)
 
-    def cover(self, rng: np.random.Generator, m: int) -> Floats:
+    def cover(self, rng: np.random.Generator, m: int, sets: int = 1) -> Floats:
         """m points, each from this distribution, and together as evenly spread as can be."""
         return self.draw(rng, m)
 
@@ -48,22 +49,6 @@ class Inputs(ABC):
         return np.quantile(self.typical, [0.002, 0.998], axis=0)
 
 
-def sobol(rng: np.random.Generator, m: int, dimensions: int) -> Floats:
-    """m scrambled Sobol points strictly inside the unit cube."""
-    from scipy.stats import qmc
-
-    engine = qmc.Sobol(dimensions, bits=30, rng=rng)
-    return engine.random_base2((m - 1).bit_length())[:m] + 2.0**-31
-
-
-def sobol_normal(rng: np.random.Generator, m: int, dimensions: int) -> tuple[Floats, Floats]:
-    """Evenly spread pairs of a uniform number (m,) and standard normals (m, dimensions)."""
-    from scipy.special import ndtri
-
-    u = sobol(rng, m, dimensions + 1)
-    return u[:, 0], ndtri(u[:, 1:])
-
-
 @dataclass(frozen=True, eq=False)
 class Uniform(Inputs):
     """Independent and uniform; each bound is one number, or one per predictor."""
@@ -78,8 +63,8 @@ class Uniform(Inputs):
     def draw(self, rng: np.random.Generator, n: int) -> Floats:
         return self._stretch(rng.random((n, self.p)))
 
-    def cover(self, rng: np.random.Generator, m: int) -> Floats:
-        return self._stretch(sobol(rng, m, self.p))
+    def cover(self, rng: np.random.Generator, m: int, sets: int = 1) -> Floats:
+        return self._stretch(uniform_points(rng, m, self.p, sets))
 
     def variance_along(self, beta: Floats) -> float:
         return float(np.sum((beta * np.ptp(self.box, axis=0)) ** 2) / 12)
@@ -129,8 +114,8 @@ class Normal(Inputs):
     def draw(self, rng: np.random.Generator, n: int) -> Floats:
         return self._place(rng.standard_normal((n, self.p)))
 
-    def cover(self, rng: np.random.Generator, m: int) -> Floats:
-        return self._place(sobol_normal(rng, m, self.p)[1])
+    def cover(self, rng: np.random.Generator, m: int, sets: int = 1) -> Floats:
+        return self._place(normal_points(rng, m, self.p, sets)[1])
 
     def _place(self, z: Floats) -> Floats:
         z = self._chain(z) if self.ar1 else self._correlate(z)
@@ -165,8 +150,8 @@ class Ball(Inputs):
     def draw(self, rng: np.random.Generator, n: int) -> Floats:
         return self._place(rng.random(n), rng.standard_normal((n, self.p)))
 
-    def cover(self, rng: np.random.Generator, m: int) -> Floats:
-        return self._place(*sobol_normal(rng, m, self.p))
+    def cover(self, rng: np.random.Generator, m: int, sets: int = 1) -> Floats:
+        return self._place(*normal_points(rng, m, self.p, sets))
 
     def variance_along(self, beta: Floats) -> float:
         return float(beta @ beta / (self.p + 2))
@@ -191,7 +176,7 @@ class Rows(Inputs):
     def design(self, rng: np.random.Generator, n: int) -> Floats:
         return self.rows[:n]
 
-    def cover(self, rng: np.random.Generator, m: int) -> Floats:
+    def cover(self, rng: np.random.Generator, m: int, sets: int = 1) -> Floats:
         return self.rows[np.resize(rng.permutation(len(self.rows)), m)]
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.scenarios.inputs import Inputs, sobol_normal
+from biasvar.scenarios.inputs import Inputs
 from biasvar.scenarios.responses import Categorical
+from biasvar.scenarios.spread import normal_points
 from biasvar.seeds import stream
 
 
@@ -48,8 +49,8 @@ class Mixture(Inputs, Categorical):
     def draw(self, rng: np.random.Generator, n: int) -> Floats:
         return self._place(rng.random(n), rng.standard_normal((n, self.p)))
 
-    def cover(self, rng: np.random.Generator, m: int) -> Floats:
-        return self._place(*sobol_normal(rng, m, self.p))
+    def cover(self, rng: np.random.Generator, m: int, sets: int = 1) -> Floats:
+        return self._place(*normal_points(rng, m, self.p, sets))
 
     def mean(self, x: Floats) -> Floats:
         parts = 1 + x[..., 0].size * len(self.centres) // 2**22  # to bound the memory

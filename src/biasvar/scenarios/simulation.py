@@ -12,7 +12,7 @@ from biasvar.arrays import Floats
 from biasvar.scenarios.base import Examples, Gift, Simulated
 from biasvar.scenarios.inputs import Generated, Grid, Inputs
 from biasvar.scenarios.responses import Response, Truth
-from biasvar.scenarios.sample import BLOCK, Sample
+from biasvar.scenarios.sample import Sample
 from biasvar.seeds import digest, stream
 
 
@@ -102,7 +102,9 @@ class Simulation(Simulated):
     def _x(self, block: range) -> Floats:
         if self.fixed:
             return self.fixed_x[None]
-        drawn = [block.start // BLOCK * BLOCK] if self.shared else block
+        drawn = [self.design_of(r) for r in block]
+        if len(set(drawn)) == 1:
+            drawn = drawn[:1]
         return np.array([self.inputs.draw(stream(self.origin, r, "x"), self.n) for r in drawn])
 
     def draw(self, rng: np.random.Generator, m: int) -> Examples:
@@ -110,8 +112,8 @@ class Simulation(Simulated):
         truth = self.at(x)
         return Examples(x, truth.respond(rng), truth)
 
-    def cover(self, rng: np.random.Generator, m: int) -> Examples:
-        x = (self.shifted or self.inputs).cover(rng, m)
+    def cover(self, rng: np.random.Generator, m: int, sets: int = 1) -> Examples:
+        x = (self.shifted or self.inputs).cover(rng, m, sets)
         return Examples(x, truth=self.at(x))
 
     def population(self, m: int, number: int) -> Examples:

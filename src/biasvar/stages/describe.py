@@ -1,10 +1,11 @@
 """A study's manifest: what figures, reports and later readers need to know of it."""
 
 import platform
-from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 
+from biasvar.environment import processor, user_libraries
+from biasvar.metrics.rows import units_of
 from biasvar.study.resolved import Case, Model, Study
 from biasvar.tables.manifest import (
     FORMAT,
@@ -23,6 +24,9 @@ def describe(study: Study) -> Manifest:
     models = {model.name: model for case in study.cases for model in case.models}
     written = study.document.get("models") or {}
     axes = study.cases[0].axes if study.cases else {}
+    references = [reference for case in study.cases for reference in case.scenario.references]
+    references += [reference for each in study.measurements for reference in each.references]
+    references += [model.reference for model in models.values() if model.reference]
     return Manifest(
         format=FORMAT,
         name=study.name,
@@ -49,14 +53,26 @@ def describe(study: Study) -> Manifest:
             m.name: MetricEntry(label=m.label, source=m.source, loss=m.loss, better=m.better)
             for m in study.metrics.values()
         },
-        tune=asdict(study.tune),
+        tune=_tune(study),
         figures=list(study.figures),
         illustration=study.document.get("illustration"),
         notes=list(study.notes),
         cautions=list(study.cautions),
         study=study.document,
-        versions=dict(_versions()),
+        versions=_versions() | user_libraries(references),
+        processor=processor(),
     )
+
+
+def _tune(study: Study) -> dict[str, str | None]:
+    if tune := study.tune:
+        return {"selector": tune.selector, "rule": tune.rule, "loss": tune.loss.name}
+    written = study.document["tune"]
+    return {
+        "selector": None,
+        "rule": written["rule"],
+        "loss": written.get("loss", study.losses[0].name),
+    }
 
 
 def _scenario(case: Case) -> ScenarioEntry:
@@ -68,6 +84,7 @@ def _scenario(case: Case) -> ScenarioEntry:
         target=scenario.target,
         classes=list(scenario.labels),
         design="fixed" if scenario.fixed else "random",
+        units=0 if "fresh rows" in scenario.gives else int(units_of(scenario).max()) + 1,
         gives=sorted(scenario.gives),
         description=case.description,
     )
@@ -78,6 +95,8 @@ def _model(model: Model, written: dict) -> ModelEntry:
         name=model.name,
         method=model.method_name,
         parameter=model.parameter,
+        others=list(model.others),
+        ordered=model.ordered,
         params=written.get("params") or {},
         parametric=model.method.parametric,
         linear=model.method.linear,

@@ -29,7 +29,7 @@ def replay(study: Study, scenario_label: str, model_name: str, replicate: int) -
     scorer = Scorer(case, [task for task in tasks(study, case) if task.model is model])
     with reproducible_arithmetic():
         block = Block(case.scenario, case.scenario.sample(range(replicate, replicate + 1)))
-        scores = combined(list(scorer(block).values()), study)
+        scores = combined(list(scorer(block).values()), study, case)
     if failed := np.flatnonzero(scores.reasons[0]).tolist():
         reason = scores.reasons[0, failed[0]]
         where = f" at {model.parameter} = {model.settings[failed[0]]}" if model.parameter else ""
@@ -40,7 +40,7 @@ def replay(study: Study, scenario_label: str, model_name: str, replicate: int) -
             cause.add_note(f"in {reason.place}")
         cause.add_note(f"raised by model {model.name!r}{where}")
         raise cause
-    metrics = {name: values[0] for name, values in scores.realised.items()}
+    metrics = {name: values[0] for name, values in scores.realised.items() if name in study.metrics}
     return pd.DataFrame({model.parameter or "setting": model.settings, **metrics})
 
 

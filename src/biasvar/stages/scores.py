@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
 
+from biasvar.arrays import for_each
 from biasvar.fitting.prediction import Reasons, explain
 from biasvar.metrics.pooling import Pool, Span
 
@@ -24,16 +26,19 @@ class Scores:
     realised: Each = field(default_factory=dict)  # by metric, for the responses really drawn
     expected: Each = field(default_factory=dict)  # with the noise integrated out
     spread: Each = field(default_factory=dict)  # the standard error of a score, over its rows
-    traits: Each = field(default_factory=dict)  # df
-    decomposition: Stacked = field(default_factory=dict)  # (blocks, C): bias2, variance
+    traits: Each = field(default_factory=dict)  # df, penalty, and what is no metric of its own
+    # (r, C, S): how far each set of test points is from the whole, in the first replicates
+    realised_by_set: Stacked = field(default_factory=dict)
+    expected_by_set: Stacked = field(default_factory=dict)
     behaviour: Stacked = field(default_factory=dict)  # of the coefficients: means, counts
     coefficients: Stacked = field(default_factory=dict)  # terms, and target or estimate and se
     paths: Stacked = field(default_factory=dict)  # (r, q, C, m) by set of points, for display
     decisions: Stacked = field(default_factory=dict)  # the same for the predicted classes
-    confusion: Stacked = field(default_factory=dict)  # (r, C, K, K) by selector
+    held_rows: Stacked = field(default_factory=dict)  # (r, m), where those points are held out
+    roc: Stacked = field(default_factory=dict)  # (r, C, rates) by source
     pointwise: Summed = field(default_factory=dict)
     votes: Summed = field(default_factory=dict)
-    rows: Summed = field(default_factory=dict)  # own data: each row's losses and count (2, C, n)
+    rows: Summed = field(default_factory=dict)  # own data: losses and counts (2, C, units)
 
     def __len__(self) -> int:
         return len(self.reasons)
@@ -51,10 +56,7 @@ class Scores:
 
     def repeated(self, count: int) -> "Scores":
         """With a row for each replicate, where one row stood for all."""
-
-        def spread(values: np.ndarray) -> np.ndarray:
-            return np.broadcast_to(values, (count, *values.shape[1:]))
-
+        spread = partial(for_each, count)
         return replace(self, reasons=spread(self.reasons), **self.only("each", spread))
 
 
@@ -66,6 +68,8 @@ KINDS = {
 
 def join(parts: Sequence[Scores]) -> Scores:
     """The scores of successive replicates, as one."""
+    if len(parts) == 1:
+        return parts[0]
     joined = Scores(np.concatenate([part.reasons for part in parts]))
     for kind, names in KINDS.items():
         for name in names:

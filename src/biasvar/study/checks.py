@@ -1,5 +1,9 @@
 """The checks that are made once, when a study is read, and not again by every job."""
 
+from dataclasses import replace
+from inspect import signature
+
+from biasvar import usercode
 from biasvar.errors import Fault, at, choose
 from biasvar.study.memory import needed_memory, require_memory
 from biasvar.study.probes import probe_scenarios
@@ -17,6 +21,7 @@ def check(study: Study) -> None:
         _check_memory(study)
         probe_scenarios(study.cases)
         _check_own_methods(study)
+        _check_own_metrics(study)
 
 
 def _check_own_methods(study: Study) -> None:
@@ -24,6 +29,22 @@ def _check_own_methods(study: Study) -> None:
     for model, case in own.values():
         if reason := model.method.refusal(case.shape):
             raise Fault(reason, "models", model.name)
+
+
+def _check_own_metrics(study: Study) -> None:
+    """Its name becomes a metric, and a column beside these."""
+    built_in = replace(study, measurements=tuple(m for m in study.measurements if not m.references))
+    columns = "scenario model complexity setting position replicate".split()  # noqa: SIM905
+    taken = {*built_in.metrics, *study.cases[0].axes, *columns, "response_variance", "excess_error"}
+    with at("metrics"):
+        for metric in (each for each in study.measurements if each.references):
+            if metric.name in taken or metric.name.startswith(("param_", "nested_")):
+                raise Fault(f"the tables already use the name {metric.name}; rename the function")
+            function = usercode.load(metric.references[0])
+            try:
+                signature(function).bind(None)
+            except (TypeError, ValueError):
+                raise Fault(f"{metric.name} must be a function of one argument, the fit") from None
 
 
 def _check_memory(study: Study) -> None:

@@ -55,6 +55,8 @@ class StudySection(Section):
     cv: CvSection = CvSection(kfold=10)
     losses: Either[LossName | Many[LossName]] | None = None
     """By default squared; zero_one for classes."""
+    metrics: Either[Text | Many[Text]] | None = None
+    """Further metrics: by name, such as pve or variance_sources, or file.py:function."""
     tune: TuneSection = TuneSection()
     figures: Either[Text | list[Text]] = Field(default_factory=list)
     """Kinds of figure to draw beside those that the study's shape implies."""
@@ -122,19 +124,17 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
     document, illustration, settings = _split_illustration(document)
     section = StudySection.read(document)
     scenarios = _scenarios(section, folder)
-    classes = _classes(scenarios)
-    estimators = scoring.read_estimators(section.cv) if scenarios else ()
-    losses = scoring.read_losses(section.losses, classes, estimators)
-    section.losses = [loss.name for loss in losses]
+    _classes(scenarios)
+    scored = scoring.read_scoring(section, folder, scenarios)
+    section.losses = [loss.name for loss in scored.losses]
     section.figures = list(dict.fromkeys(map(lowered, listed(section.figures))))
-    tune = scoring.read_tune(section.tune, estimators, losses)
     replicates, notes = _replicates(section)
     cases: tuple[Case, ...] = ()
     if scenarios:
         templates = _templates(section, folder)
-        cases, left_out = make_cases(scenarios, templates, estimators)
+        cases, left_out = make_cases(scenarios, templates, scored.estimators)
         notes += [note for case in scenarios for note in case.notes]
-        notes += scoring.notes(estimators, tune, cases)
+        notes += scoring.notes(scored, cases)
         notes += [*left_out, *idle_params(document, cases)]
     return Study(
         name=name,
@@ -145,9 +145,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
         seed=section.seed,
         replicates=replicates,
         cases=cases,
-        estimators=estimators,
-        losses=tuple(losses),
-        tune=tune,
+        **scored._asdict(),
         figures=tuple(section.figures),
         illustration=illustration,
         notes=tuple(dict.fromkeys(notes)),

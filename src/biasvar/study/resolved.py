@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from biasvar.errors import Place
 from biasvar.methods import Method, Shape
-from biasvar.metrics.base import DECOMPOSITION, Measurement, Metric
+from biasvar.metrics.base import DECOMPOSITION, EVENTS, Measurement, Metric
 from biasvar.metrics.losses import Loss
 from biasvar.scenarios import Scenario
 from biasvar.study.files import files_named
 from biasvar.validation import ErrorEstimator
+from biasvar.validation.selection import Flexibility, Tune
 
 if TYPE_CHECKING:
     from biasvar.illustrations import Illustration
@@ -30,10 +31,12 @@ class Model:
     complexities: tuple[float, ...]  # one for each of method.values; NaN when nothing varies
     settings: tuple[str | None, ...]  # the same values, as written
     direction: int  # as in `Parameter`
-    ordered: bool = (
-        True  # whether those values are numbers; if not, complexity is a place in a list
-    )
+    ordered: bool = True  # whether the complexities are numbers, rather than places in a list
     others: dict[str, tuple[Any, ...]] = field(default_factory=dict)  # further parameters' values
+
+    @property
+    def flexibility(self) -> Flexibility:
+        return Flexibility(self.complexities, self.direction, self.ordered)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,13 +59,6 @@ class Case:
     place: Place = ("data",)  # where the document defines it, for messages
 
 
-@dataclass(frozen=True)
-class Tune:
-    selector: str | None  # None when the study runs no error estimator
-    rule: str
-    loss: str
-
-
 @dataclass(frozen=True, kw_only=True)
 class Study:
     name: str
@@ -76,7 +72,7 @@ class Study:
     estimators: tuple[ErrorEstimator, ...]
     losses: tuple[Loss, ...]
     measurements: tuple[Measurement, ...] = ()  # the entries under `metrics`
-    tune: Tune
+    tune: Tune | None  # None when the study runs no error estimator
     figures: tuple[str, ...]
     illustration: "Illustration | None"
     notes: tuple[str, ...]  # what was rounded, left out or worth a second look
@@ -102,4 +98,4 @@ class Study:
             names = {"squared", *(loss.name for loss in self.losses)}
             found += [metric for metric in DECOMPOSITION if metric.loss in names]
         found += [metric for each in self.measurements for metric in each.metrics]
-        return {metric.name: metric for metric in found}
+        return {metric.name: metric for metric in (*found, *EVENTS)}

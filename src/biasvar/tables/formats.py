@@ -39,7 +39,11 @@ def manifest_from_1(manifest: dict[str, Any]) -> dict[str, Any]:
     } | {name: (*part, None) for name, part in PARTS_1.items()}
     gives = ["fresh rows", "function", "noise", "truth"] if manifest["simulated"] else []
     return manifest | {
-        "scenarios": [scenario | {"gives": gives} for scenario in manifest["scenarios"]],
+        "scenarios": [
+            scenario | {"gives": gives, "units": 0 if gives else scenario["axes"]["n"]}
+            for scenario in manifest["scenarios"]
+        ],
+        "models": [model | {"others": [], "ordered": True} for model in manifest["models"]],
         "selector_details": {
             name: {"label": label, "diagram": _diagram_1(name, manifest["study"]["cv"])}
             for name, label in selectors.items()
@@ -53,6 +57,7 @@ def manifest_from_1(manifest: dict[str, Any]) -> dict[str, Any]:
             for name, entry in metrics.items()
         },
         "cautions": [],
+        "processor": "",
     }
 
 
@@ -61,7 +66,7 @@ def _diagram_1(selector: str, cv: dict[str, Any]) -> list[list[int]]:
     if selector == "gcv":
         return []
     if selector == "monte_carlo":
-        settings = {"holdout": 0.3, "splits": 50} if cv[selector] is True else cv[selector]
+        settings: Any = {"holdout": 0.3, "splits": 50} if cv[selector] is True else cv[selector]
         first = rows < np.clip(round(20 * settings["holdout"]), 1, 19)
         splits = np.tile(first, (min(settings["splits"], 20), 1))
         held = np.random.default_rng(0).permuted(splits, axis=1)

@@ -12,6 +12,7 @@ class ScenarioEntry(TypedDict):
     target: str
     classes: list[Any]  # their labels; empty for a regression
     design: str  # random or fixed
+    units: int  # own data: the independent rows, groups or stretches of time; else 0
     gives: list[str]  # as in `biasvar.scenarios.base`
     description: dict[str, str]  # the data-generating mechanism in words, by heading
 
@@ -20,6 +21,8 @@ class ModelEntry(TypedDict):
     name: str
     method: str
     parameter: str | None  # None when nothing varies
+    others: list[str]  # the further parameters of its grid
+    ordered: bool  # whether the values of `parameter` are numbers
     params: dict[str, Any]
     parametric: bool | None  # None where it is not known
     linear: bool  # a linear smoother, so the noise was integrated out
@@ -65,6 +68,7 @@ class Manifest(TypedDict):
     notes: list[str]
     cautions: list[str]  # what changes the meaning of the results
     study: dict[str, Any]  # the study file, checked and with its defaults filled in
+    processor: str
     versions: dict[str, str]
 
 

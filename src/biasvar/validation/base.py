@@ -3,15 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.fitting.batch import Batch
-from biasvar.fitting.prediction import Prediction
+from biasvar.fitting.prediction import Prediction, Reasons
+from biasvar.methods import Method
+from biasvar.methods.base import Extra
 from biasvar.metrics.losses import Loss
+from biasvar.metrics.monte_carlo import mean_of_valid
 from biasvar.scenarios import Scenario
+
+ALIKE = 1.1  # groups with fewer rows than this on average are as good as independent rows
 
 
 @dataclass(frozen=True)
@@ -21,15 +27,21 @@ class Estimate:
     selector: str
     loss: Loss
     losses: Floats  # (R, C, T)
-    prediction: Prediction  # of those rows; where it failed, there is no score
+    reasons: Reasons  # why there is no score, where there is none
+    units: int  # how many independent rows, or groups of them, it rests on
     rows: Ints | None = None  # (R, T): which training rows they are; None for all, in order
+    held_out: Prediction | None = None  # what was predicted of them, if they were held out
 
-    def score(self, n: int) -> tuple[Floats, Floats]:
-        """The mean (R, C), and its usual standard error: the losses' spread over √n."""
-        mean = np.where(self.prediction.valid, self.losses.mean(axis=-1), np.nan)
-        centred = self.losses - mean[..., None]
-        variance = np.vecdot(centred, centred) / max(centred.shape[-1] - 1, 1)
-        return mean, np.sqrt(variance / n)
+    @cached_property
+    def score(self) -> Floats:
+        """(R, C)."""
+        return np.where(self.reasons.astype(bool), np.nan, self.losses.mean(axis=-1))
+
+    @property
+    def se(self) -> Floats:
+        """The usual standard error of the score: the spread of the losses, over √units."""
+        centred = self.losses - self.score[..., None]
+        return np.sqrt(np.vecdot(centred, centred) / max(centred.shape[-1] - 1, 1) / self.units)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +52,10 @@ class ErrorEstimator(ABC):
     rules: ClassVar[tuple[str, ...]] = ("min", "one_se")
     only_loss: ClassVar[str | None] = None
     several: ClassVar[bool] = False  # whether a study may list several, under different names
+    optional: ClassVar[bool] = False  # whether a study may ask for it though no model can give it
+    wanted: ClassVar[tuple[Extra, ...]] = ()  # of the fit on all rows
+
+    stratify: bool = False  # whether its splits keep the shares of the classes
 
     @property
     def name(self) -> str:
@@ -53,6 +69,18 @@ class ErrorEstimator(ABC):
     @abstractmethod
     def estimates(self, batch: Batch, losses: Sequence[Loss]) -> Iterator[Estimate]:
         """Its scores under these losses; none, if the method lacks what it needs."""
+
+    def unsuited(self, scenario: Scenario) -> str | None:
+        """Why it has no meaning in this scenario, if so. By default it needs independent rows."""
+        if scenario.times is not None:
+            return "it would score rows by fits to later ones; use kfold, or set time: false"
+        if scenario.groups is not None and scenario.n > ALIKE * len(np.unique(scenario.groups)):
+            return "it would part rows that belong together; use kfold, or set group: false"
+        return None
+
+    def lacks(self, method: Method) -> str | None:
+        """What it needs that this method is not known to have."""
+        return None
 
     def varies(self, scenario: Scenario) -> bool:
         """Whether it scores the same rows differently in another replicate."""
@@ -73,3 +101,8 @@ class ErrorEstimator(ABC):
     def diagram(self, scenario: Scenario) -> list[list[int]]:
         """How often each split trains on each of a few rows; −1 where it holds the row out."""
         return []
+
+
+def filled(losses: Floats) -> Floats:
+    """Losses (R, C, T) in which a row that has none takes the mean of the others."""
+    return np.where(np.isnan(losses), mean_of_valid(losses, axis=-1)[..., None], losses)

@@ -7,17 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from biasvar.fitting.batch import Batcher
+from biasvar.fitting.batch import Batcher, prepared
 from biasvar.fitting.block import Block
+from biasvar.methods import Method
 from biasvar.metrics.base import Measurement
-from biasvar.scenarios import Sample, Simulated
+from biasvar.scenarios import OwnData, Sample, Scenario, Simulated
 from biasvar.scenarios.sample import blocks, column_count
 from biasvar.seeds import digest
-from biasvar.stages.fit.own_data import OwnDataFit
+from biasvar.stages.fit.own_data import Nested, OwnDataFit
 from biasvar.stages.fit.parts import Estimated, Measured, Part
 from biasvar.stages.fit.simulated import SimulatedFit
 from biasvar.stages.scores import Ledger, Piece, Scores, join
 from biasvar.study.resolved import Case, Model, Study
+from biasvar.validation.cross_validation import CrossValidation
+from biasvar.validation.selection import Tune
 
 # Measured on one core: what scoring adds to a task, for each replicate and for each prediction.
 SCORING_SECONDS, PREDICTION_SECONDS = 1e-4, 4e-9
@@ -43,14 +46,17 @@ class Task:
     @property
     def modules(self) -> tuple[str, ...]:
         """Its code is these modules, with all that they import."""
-        return __name__, type(self.model.method).__module__, type(self.part.source).__module__
+        methods = [self.model.method]
+        while isinstance(inner := getattr(methods[-1], "method", None), Method):
+            methods.append(inner)
+        return __name__, *(type(each).__module__ for each in (*methods, self.part.source))
 
     def seconds(self, case: Case) -> float:
         """Rough CPU time for one replicate: the fits, then their scores."""
         shape, columns = case.shape, column_count(case.scenario.classes)
         predictions = columns * len(self.model.complexities) * (shape.n + shape.points)
         scoring = SCORING_SECONDS + PREDICTION_SECONDS * predictions
-        return self.part.seconds(self.model.method, shape) + scoring
+        return self.part.seconds(prepared(self.model.method, case.scenario), shape) + scoring
 
 
 def tasks(study: Study, case: Case) -> list[Task]:
@@ -60,14 +66,26 @@ def tasks(study: Study, case: Case) -> list[Task]:
         parts: list[Part] = []
         if isinstance(scenario, Simulated):
             parts.append(SimulatedFit(scenario, losses, model.method))
-        else:
-            parts.append(OwnDataFit(scenario, losses))
+        elif isinstance(scenario, OwnData):
+            parts.append(OwnDataFit(scenario, losses, model))
         parts += [Estimated(scenario, losses, estimator) for estimator in study.estimators]
+        if study.tune and _needs_nesting(study.tune, scenario, model):
+            parts.append(Nested(scenario, losses, model, study.tune))
         for measurement in study.measurements:
             if type(measurement).measure is not Measurement.measure:
                 parts.append(Measured(scenario, losses, measurement))
         found += [Task(model, part) for part in parts]
     return found
+
+
+def _needs_nesting(tune: Tune, scenario: Scenario, model: Model) -> bool:
+    """On own data with no test file: for a choice, or where the selector holds out no splits."""
+    if not isinstance(scenario, OwnData) or scenario.test:
+        return False
+    estimator = tune.estimator
+    if len(model.complexities) == 1:
+        return not isinstance(estimator, CrossValidation)
+    return not estimator.lacks(model.method)
 
 
 def fit(
@@ -76,12 +94,13 @@ def fit(
     tasks: Sequence[Task],
     replicates: range,
     draw: Callable[[range], Sample] | None = None,
-    progress: Callable[[int], None] | None = None,
+    progress: Callable[[int], bool | None] | None = None,
 ) -> list[Piece]:
     """Do each task on the same training sets, splits and test points.
 
     `replicates` starts on a block boundary. `draw` gives a block's sample, if it is not to be
-    generated here. `progress` is told how many replicates each block has finished.
+    generated here. `progress` is told how many replicates each block has finished, and may answer
+    true to end the work there.
     """
     names = dict.fromkeys(task.model.name for task in tasks)
     scorers = [Scorer(case, [t for t in tasks if t.model.name == name]) for name in names]
@@ -91,12 +110,16 @@ def fit(
     np.empty(32_000_000, np.uint8)
     with reproducible_arithmetic():
         for part in blocks(replicates):
-            block = Block(case.scenario, (draw or case.scenario.sample)(part))
-            for scorer in scorers:
-                for task, scores in scorer(block).items():
-                    ledgers[task].add(block.number, scores)
-            if progress:
-                progress(len(part))
+            found: dict[Task, list[Scores]] = {task: [] for task in tasks}
+            for worked in case.scenario.blocks(part):
+                block = Block(case.scenario, (draw or case.scenario.sample)(worked))
+                for scorer in scorers:
+                    for task, scores in scorer(block).items():
+                        found[task].append(scores)
+            for task, parts in found.items():
+                ledgers[task].add(block.number, join(parts))
+            if progress and progress(len(part)):
+                break
     return [ledger.piece() for ledger in ledgers.values()]
 
 
@@ -106,7 +129,7 @@ class Scorer:
     def __init__(self, case: Case, tasks: Sequence[Task]) -> None:
         self.tasks, method = tasks, tasks[0].model.method
         wanted = {extra for task in tasks for extra in task.part.wanted}
-        self.batches = Batcher(method, case.shape, wanted)
+        self.batches = Batcher(method, case.scenario, case.shape, wanted)
         self.same_fits = "fresh rows" not in case.scenario.gives and not method.stochastic
 
     def __call__(self, block: Block) -> dict[Task, Scores]:

@@ -1,40 +1,137 @@
-"""The fit on all rows of the user's own table: its error on a test file, and its predictions."""
+"""What only own data needs: errors on a test file, predictions and nested errors."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from biasvar.arrays import Ints
 from biasvar.fitting.batch import Batch, Batcher
 from biasvar.fitting.block import Block, Points
 from biasvar.fitting.prediction import during, first_reasons
+from biasvar.methods import Method, Shape
+from biasvar.methods.base import take_responses
+from biasvar.metrics.losses import AUC
+from biasvar.metrics.roc import roc_curves
+from biasvar.metrics.rows import row_totals
 from biasvar.scenarios import OwnData
 from biasvar.scenarios.points import surface_points
-from biasvar.stages.fit.parts import OnAllRows, first_successes
+from biasvar.stages.fit.parts import OnAllRows, Part, keep_path, portrait
 from biasvar.stages.scores import Scores, join
+from biasvar.study.resolved import Model
+from biasvar.validation import splits as cut
+from biasvar.validation.base import Estimate
+from biasvar.validation.cross_validation import split_losses
+from biasvar.validation.nested import nested, nested_fits, outer_estimator
+from biasvar.validation.selection import Tune, probed_variance
+
+NESTED = "nested"  # the source of a nested error
+NESTED_ROWS = 20_000  # reshuffles are nested until so many rows have been held out
 
 
+@dataclass(eq=False)
 class OwnDataFit(OnAllRows):
     scenario: OwnData
+    model: Model
 
     def measure(self, block: Block, batch: Batch) -> Scores:
         scores, whole = super().measure(block, batch), batch.whole
+        first = batch.training.replicates.start == 0
         if block.test:
             y = block.test.target(batch.classes)[None]
-            for loss in self.losses:
-                self.record(scores, loss.metric("test"), loss.rows(whole.predicted, y))
+            for loss in self.losses_of(batch):
+                losses, metric = loss.rows(whole.predicted, y), loss.metric("test")
+                mean = np.where(whole.predicted.valid, losses.mean(axis=-1), np.nan)
+                scores.realised[metric] = mean
+                scores.rows[metric] = row_totals(losses, ~np.isnan(mean), None, None)
+                if loss == AUC and first:
+                    scores.roc["test"] = roc_curves(whole.predicted.values[:1], y)
         if scores.coefficients and (found := whole.fit.coefficients):
-            scores.coefficients |= {"estimate": found.estimate, "se": found.se}
+            scores.coefficients |= {"estimate": found.estimate[:1], "se": found.se[:1]}
+        if first:
+            keep_path(scores, "train", whole.fitted, bool(batch.classes))
+            if block.test:
+                keep_path(scores, "test", whole.predicted, bool(batch.classes))
         return scores
 
     def finish(self, block: Block, batches: Batcher, scores: Scores) -> None:
-        """Predict every set of rows, in each replicate that is some complexity's first success."""
+        """Predict the other rows, in each replicate that is some position's first success."""
         if not block.first:
             return
+        if not self.model.flexibility.known:
+            variance = probed_variance(self.model.method, self.scenario)
+            scores.paths["variance"] = variance[None]
+        successes = sorted(set((~scores.reasons.astype(bool)).argmax(axis=0).tolist()))
         sets = {name: rows.x for name, rows in self.scenario.sets.items()}
+        if successes == [0]:
+            sets = {name: x for name, x in sets.items() if name not in scores.paths}
         points = Points(sets, {"surface": surface_points(self.scenario)})
+        if not len(points.joined):
+            return
         reasons, portraits = np.full(scores.reasons.shape, None), []
-        for r in first_successes(~scores.reasons.astype(bool)):
-            batch = batches.batch(block.training[r : r + 1], points)
-            portraits.append(Scores(batch.whole.predicted.reasons))
-            self.portray(batch, portraits[-1])
+        for r in successes:
+            portraits.append(portrait(batches.batch(block.training[r : r + 1], points)))
             reasons[r] = during("predictions", portraits[-1].reasons)
         scores.reasons = first_reasons(scores.reasons, reasons)
-        scores.paths, scores.decisions = join(portraits).paths, join(portraits).decisions
+        scores.paths |= join(portraits).paths
+        scores.decisions |= join(portraits).decisions
+
+
+@dataclass(eq=False)
+class Nested(Part):
+    """The tuned model's error, on rows that had no part in tuning it."""
+
+    model: Model
+    tune: Tune
+
+    @property
+    def content(self) -> object:
+        return [super().content, repr(self.tune), repr(self.model.flexibility)]
+
+    @property
+    def varies(self) -> bool:
+        return outer_estimator(self.tune).varies(self.scenario)
+
+    def seconds(self, method: Method, shape: Shape) -> float:
+        """Averaged over ten reshuffles, of which a large table nests only the first."""
+        fits = replace(shape, splits=nested_fits(self.tune, self.scenario), leave_one_out=False)
+        return method.seconds(fits) * min(self._reshuffles / 10, 1)
+
+    @property
+    def _reshuffles(self) -> int:
+        return -(-NESTED_ROWS // self.scenario.n)
+
+    @cached_property
+    def _order(self) -> Ints:
+        flexibility, method = self.model.flexibility, self.model.method
+        unknown = np.zeros(len(method.values))
+        return flexibility.order(
+            unknown if flexibility.known else probed_variance(method, self.scenario)
+        )
+
+    def measure(self, block: Block, batch: Batch) -> Scores:
+        training, C, losses = batch.training, len(batch.method.values), self.losses_of(batch)
+        scores, outer = Scores(np.full((1, C), None)), outer_estimator(self.tune)
+        if self.tune.loss not in losses or not outer.can_split(training):
+            return scores
+        if training.replicates.start >= self._reshuffles:
+            for loss in losses:
+                self.record(
+                    scores, loss.metric(NESTED), np.full((1, 1, 1), np.nan), np.zeros((1, 1), int)
+                )
+            return scores
+        prediction, splits = nested(batch, self.tune, self._order), outer.split(training)
+        rows = cut.held_rows(splits)
+        scores = Scores(prediction.reasons)
+        for loss in losses:
+            values = split_losses(
+                loss, prediction, take_responses(batch.y, rows), cut.held_counts(splits)
+            )
+            self.record(scores, loss.metric(NESTED), values, rows)
+            estimate = Estimate(
+                NESTED, loss, values, prediction.reasons, training.n, rows, prediction
+            )
+            self.keep_held_out(scores, batch, estimate)
+        # The plain score of each position says why a fit failed.
+        scores.reasons = np.full((len(scores), C), None)
+        return scores

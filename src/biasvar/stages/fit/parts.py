@@ -5,18 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biasvar.arrays import Bools, Floats, Ints
+from biasvar.arrays import Floats, Ints
 from biasvar.fitting.batch import Batch, Batcher
-from biasvar.fitting.block import Block, Points
-from biasvar.fitting.prediction import confusion_counts, during, first_reasons
+from biasvar.fitting.block import Block
+from biasvar.fitting.prediction import Prediction, during
 from biasvar.methods import Method, Shape
 from biasvar.methods.base import Extra, take_responses
-from biasvar.metrics.base import Measurement
-from biasvar.metrics.losses import Loss
+from biasvar.metrics.base import Measurement, Values, offsets
+from biasvar.metrics.losses import AUC, Loss
+from biasvar.metrics.roc import roc_curves
+from biasvar.metrics.rows import row_totals
 from biasvar.scenarios import Scenario
-from biasvar.stages.scores import Scores
+from biasvar.stages.scores import Named, Scores
 from biasvar.validation import LeaveOneOut
 from biasvar.validation.base import ErrorEstimator, Estimate
+
+SHOWN = 20  # replicates whose fits are kept for figures
 
 
 @dataclass(eq=False)
@@ -59,15 +63,61 @@ class Part(ABC):
     def finish(self, block: Block, batches: Batcher, scores: Scores) -> None:  # noqa: B027
         """Add to a block's scores what needs all its batches."""
 
-    def record(self, scores: Scores, metric: str, losses: Floats, rows: Ints | None = None) -> None:
-        """Keep the mean of some rows' losses (R, C, T); None stands for all rows, in order.
+    def losses_of(self, batch: Batch) -> list[Loss]:
+        """A classifier that gives no probabilities is scored on its decisions alone."""
+        return [loss for loss in self.losses if loss.on_decisions or has_values(batch.method)]
 
-        With no fresh rows, standard errors are taken over rows, so each row's total is kept too.
+    def record(self, scores: Scores, metric: str, losses: Floats, rows: Ints | None = None) -> None:
+        """Keep the mean of the losses (R, C, T) of some training rows; None stands for all.
+
+        With no fresh rows, standard errors are taken over rows, so their totals are kept too.
         """
         mean = np.where(scores.reasons.astype(bool), np.nan, losses.mean(axis=-1))
         scores.realised[metric] = mean
         if "fresh rows" not in self.scenario.gives:
-            scores.rows[metric] = row_totals(losses, ~np.isnan(mean), rows, self.scenario.n)
+            scores.rows[metric] = row_totals(losses, ~np.isnan(mean), rows, self.scenario)
+
+    def keep_held_out(self, scores: Scores, batch: Batch, estimate: Estimate) -> None:
+        """On own data, what the first reshuffle predicts of the rows that it holds out."""
+        prediction, rows, source = estimate.held_out, estimate.rows, estimate.selector
+        if "fresh rows" in self.scenario.gives or batch.training.replicates.start > 0:
+            return
+        if prediction is None or rows is None:
+            return
+        if estimate.loss == AUC:
+            y = take_responses(batch.y[:1], rows[:1])
+            scores.roc[source] = roc_curves(prediction.values[:1], y)
+        if prediction.values.shape[2] == 1:
+            keep_path(scores, source, prediction, bool(batch.classes))
+            scores.held_rows[source] = rows[:1]
+
+
+def has_values(method: Method) -> bool:
+    return not (method.classes and method.lacks_probabilities)
+
+
+def keep_path(scores: Scores, name: str, prediction: Prediction, classes: bool) -> None:
+    """The first replicate's predictions, and their classes; NaN where its fit failed."""
+    valid = prediction.valid[:1, None, :, None]
+    scores.paths[name] = np.where(valid, prediction.values[:1], np.nan)
+    if classes:
+        scores.decisions[name] = np.where(valid, prediction.decision[:1], np.nan)
+
+
+def portrait(batch: Batch) -> Scores:
+    """One replicate's path, and its classes, at points that no other replicate needs."""
+    scores, points = Scores(batch.whole.predicted.reasons), batch.points
+    path = batch.prediction(batch.whole.fit.predicted, scores.reasons, points.joined[None])
+    for name, run in points.slices.items():
+        keep_path(scores, name, path[run], bool(batch.classes))
+    return scores
+
+
+def keep_values(block: Block, found: dict[str, Values], whole: Named, by_set: Named) -> None:
+    for name, values in found.items():
+        whole[name] = values.whole
+        if values.by_set is not None and len(block.sets) > 1:
+            by_set[name] = offsets(values.by_set)
 
 
 class OnAllRows(Part):
@@ -76,23 +126,18 @@ class OnAllRows(Part):
     def measure(self, block: Block, batch: Batch) -> Scores:
         fit, fitted = batch.whole.fit, batch.whole.fitted
         scores = Scores(fitted.reasons)
-        for loss in self.losses:
+        for loss in self.losses_of(batch):
             self.record(scores, loss.metric("train"), loss.rows(fitted, batch.y))
-        if fit.df is not None:
-            scores.traits["df"] = np.where(fitted.valid, fit.df, np.nan)
-        if fit.coefficients is not None and batch.training.replicates.start == 0:
+        traits = {"fitted": 1.0, "df": fit.df, "penalty": fit.penalty}
+        for name, values in traits.items():
+            if values is not None:
+                scores.traits[name] = np.where(fitted.valid, values, np.nan)
+        scores.expected |= {name: events.astype(float) for name, events in fit.events.items()}
+        reported = fit.coefficients is not None and batch.method.estimand() is not None
+        if reported and fit.coefficients and batch.training.replicates.start == 0:
             # A term that is a number is a column of x.
             scores.coefficients["terms"] = np.array([list(map(str, fit.coefficients.terms))])
         return scores
-
-    def portray(self, batch: Batch, scores: Scores) -> None:
-        """Keep one replicate's path, and its classes, at points that no other replicate needs."""
-        points: Points = batch.points
-        path = batch.prediction(batch.whole.fit.predicted, points.joined, scores.reasons)
-        for name, run in points.slices.items():
-            scores.paths[name] = path.values[..., run]
-            if batch.classes:
-                scores.decisions[name] = path.decision[..., run]
 
 
 @dataclass(eq=False)
@@ -106,6 +151,10 @@ class Estimated(Part):
         return [super().content, repr(self.estimator)]
 
     @property
+    def wanted(self) -> tuple[Extra, ...]:
+        return self.estimator.wanted
+
+    @property
     def varies(self) -> bool:
         return self.estimator.varies(self.scenario)
 
@@ -114,7 +163,7 @@ class Estimated(Part):
         return self.estimator
 
     def seconds(self, method: Method, shape: Shape) -> float:
-        if self.estimator == LeaveOneOut():
+        if isinstance(self.estimator, LeaveOneOut):
             shape = replace(shape, splits=0, leave_one_out=True)
         else:
             shape = replace(shape, splits=self.estimator.fits(self.scenario), leave_one_out=False)
@@ -122,32 +171,13 @@ class Estimated(Part):
 
     def measure(self, block: Block, batch: Batch) -> Scores:
         scores = Scores(np.full((1, len(batch.method.values)), None))
-        for estimate in self.estimator.estimates(batch, self.losses):
+        for estimate in self.estimator.estimates(batch, self.losses_of(batch)):
             metric = estimate.loss.metric(estimate.selector)
-            if not scores.realised:
-                reasons = during(self.estimator.name, estimate.prediction.reasons)
-                scores.reasons = first_reasons(scores.reasons, reasons)
+            scores.reasons = during(self.estimator.name, estimate.reasons)
             self.record(scores, metric, estimate.losses, estimate.rows)
-            scores.spread[metric] = estimate.score(batch.training.n)[1]
-            if block.first and batch.classes and "fresh rows" not in self.scenario.gives:
-                scores.confusion[estimate.selector] = _confusion(batch, estimate)
+            scores.spread[metric] = estimate.se
+            self.keep_held_out(scores, batch, estimate)
         return scores
-
-
-def _confusion(batch: Batch, estimate: Estimate) -> Floats:
-    """What the held-out rows were taken for, in each complexity's first success."""
-    prediction, rows = estimate.prediction, estimate.rows
-    observed = batch.y if rows is None else take_responses(batch.y, rows)
-    decided = prediction.decision
-    counts = [
-        np.where(
-            prediction.valid[r, :, None, None],
-            confusion_counts(observed[r % len(observed)], decided[r]),
-            np.nan,
-        )
-        for r in first_successes(prediction.valid)
-    ]
-    return np.array(counts)
 
 
 @dataclass(eq=False)
@@ -172,25 +202,14 @@ class Measured(Part):
     def source(self) -> object:
         return self.measurement
 
+    def seconds(self, method: Method, shape: Shape) -> float:
+        return self.measurement.refits * super().seconds(method, shape)
+
     def measure(self, block: Block, batch: Batch) -> Scores:
-        return Scores(batch.whole.fitted.reasons, self.measurement.measure(block, batch))
-
-
-def row_totals(losses: Floats, valid: Bools, rows: Ints | None, n: int) -> Floats:
-    """Each row's total loss over the valid fits (R, C), and how often it was scored: (2, C, n)."""
-    R, C, T = losses.shape
-    n = T if rows is None else n
-    rows = np.broadcast_to(np.arange(T) if rows is None else rows, (R, T))
-    totals = np.empty((2, C, n))
-    for c in range(C):
-        used = rows[valid[:, c]].ravel()
-        totals[:, c] = (
-            np.bincount(used, losses[valid[:, c], c].ravel(), n),
-            np.bincount(used, None, n),
-        )
-    return totals
-
-
-def first_successes(valid: Bools) -> list[int]:
-    """The replicates in which some complexity is first valid (R, C): nearly always just 0."""
-    return sorted(set(valid.argmax(axis=0).tolist()))
+        reasons = np.full(batch.whole.fitted.reasons.shape, None)
+        found = self.measurement.measure(block, batch, reasons)
+        scores = Scores(during(self.measurement.name, reasons))
+        keep_values(block, found, scores.realised, scores.realised_by_set)
+        for name, values in scores.realised.items():
+            scores.realised[name] = np.where(reasons.astype(bool), np.nan, values)
+        return scores

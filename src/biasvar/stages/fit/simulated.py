@@ -12,24 +12,29 @@ from biasvar.fitting.block import Block, Points
 from biasvar.fitting.prediction import usable
 from biasvar.methods import Method
 from biasvar.metrics import decomposition, inference, votes
-from biasvar.metrics.losses import SQUARED, ZERO_ONE, mean_square
+from biasvar.metrics.base import Values, means_by_set, squares_by_set
+from biasvar.metrics.losses import AUC, SQUARED, ZERO_ONE
 from biasvar.metrics.monte_carlo import Groups
+from biasvar.metrics.noise import noise_by_set, response_variance_by_set
 from biasvar.metrics.pointwise import pointwise_sums
+from biasvar.metrics.roc import roc_curves
 from biasvar.scenarios import Simulated
 from biasvar.scenarios.points import display_points, surface_points
 from biasvar.scenarios.sample import response_columns
-from biasvar.stages.fit.parts import OnAllRows
+from biasvar.stages.fit.parts import SHOWN, OnAllRows, has_values, keep_values, portrait
 from biasvar.stages.scores import Scores
 
-SHOWN = 20  # replicates whose fits are kept for figures
-SINGLY = 40  # replicates whose coefficients are not grouped by block, lest groups be too few
+SINGLY = 300  # replicates whose coefficients are not grouped by block, lest groups be too few
+
+BySet = dict[str, Floats]  # (R, C, S), by metric
 
 
 class Errors(NamedTuple):
     """The d and v of `metrics.decomposition`, which are kept until the block is complete."""
 
     test: Floats  # (R, q, C, m)
-    test_variance: Floats  # (R, C)
+    test_squares: Floats  # (R, C, S)
+    test_variance: Floats  # (R, C, S)
     display: Floats
     display_variance: Floats  # (R, C, m)
 
@@ -42,79 +47,118 @@ class SimulatedFit(OnAllRows):
 
     def measure(self, block: Block, batch: Batch) -> Scores:
         scores, whole = super().measure(block, batch), batch.whole
-        self._errors.append(self._squared_errors(block, batch, scores))
-        self._other_losses(block, batch, scores)
-        for named in (scores.realised, scores.expected):
-            named |= {name: np.where(whole.fitted.valid, a, np.nan) for name, a in named.items()}
+        realised, expected = self._squared_errors(block, batch, scores)
+        if not has_values(self.method):
+            realised, expected = {}, {}
+        self._other_losses(block, batch, scores, realised, expected)
+        shape = *whole.fitted.valid.shape, len(block.sets)
+        keep_values(block, _values(block, realised, shape), scores.realised, scores.realised_by_set)
+        keep_values(block, _values(block, expected, shape), scores.expected, scores.expected_by_set)
+        q, valid = batch.y.shape[1], whole.fitted.valid
         if batch.training.replicates.start < SHOWN:
-            shown = whole.fit.predicted[:, : batch.y.shape[1], :, block.points.slices["display"]]
-            scores.paths["display"] = np.where(whole.fitted.valid[:, None, :, None], shown, np.nan)
+            shown = whole.fit.predicted[:, :q, :, block.points.slices["display"]]
+            scores.paths["display"] = np.where(valid[:, None, :, None], shown, np.nan)
         if whole.fit.coefficients is not None and self._target is not None:
-            found = inference.behaviour(whole.fit.coefficients, self._target[0], batch.y.shape[1])
-            valid = whole.fitted.valid[:, None, None, :, None]
-            scores.behaviour["means"] = np.where(valid, found, np.nan)
+            found = inference.behaviour(whole.fit.coefficients, self._target[0], q)
+            scores.behaviour["means"] = np.where(valid[:, None, None, :, None], found, np.nan)
         return scores
 
-    def _squared_errors(self, block: Block, batch: Batch, scores: Scores) -> Errors:
-        """A linear smoother has also smoothed the truth, in the last q columns of its path."""
-        assert block.test and block.test.truth
-        fit, q, truth = batch.whole.fit, batch.y.shape[1], block.test.truth
+    def _squared_errors(self, block: Block, batch: Batch, scores: Scores) -> tuple[BySet, BySet]:
+        """Those of the responses really drawn, and those with the noise integrated out.
+
+        With no truth, errors are taken against the test rows' responses. Their variance is still
+        that of the predictions, but their mean is no bias.
+        """
+        assert block.test
+        fit, q, sets = batch.whole.fit, batch.y.shape[1], block.sets
         test, display = block.points.slices["test"], block.points.slices["display"]
-        path, floor = fit.predicted[:, :q, :, test], truth.variance.mean()
-        fresh = block.test_y[np.array(batch.training.replicates) - block.replicates.start]
-        error = path - response_columns(fresh, batch.classes)[:, :, None]
-        observed = mean_square(error)
-        np.subtract(path, truth.mean[:, None], out=error)
-        excess = mean_square(error)
-        scores.realised |= {"test_mse": excess + floor, "excess_mse": excess}
-        scores.realised["test_mse_observed"] = observed
-        scores.expected["noise"] = floor
+        mean_fit, target = fit.predicted[:, :q], block.test.target(batch.classes)[:, None]
+        error = mean_fit[..., test] - target
+        squares = squares_by_set(error, sets)
+        realised, expected = {"test_mse": squares}, {}
+        if block.test.truth:
+            noise = noise_by_set(block)
+            fresh = response_columns(block.test_y(batch.training.replicates), batch.classes)
+            observed = squares_by_set(mean_fit[..., test] - fresh[:, :, None], sets)
+            realised = {"test_mse": squares + noise, "excess_mse": squares}
+            realised["test_mse_observed"] = observed
+            expected["noise"] = noise
+        expected["response_variance"] = response_variance_by_set(block)
         R, _, C, m = fit.predicted.shape
-        variance, mean_fit = np.broadcast_to(0.0, (R, C, m)), fit.predicted[:, :q]
-        if batch.integrates:
+        variance, test_variance = np.broadcast_to(0.0, (R, C, m)), np.zeros_like(squares)
+        if batch.integrates:  # the last q columns of the path are the smoothed truth
             assert fit.predicted_variance is not None
             variance = np.broadcast_to(fit.predicted_variance, (R, C, m))
             mean_fit = fit.predicted[:, q:]
-            np.subtract(mean_fit[..., test], truth.mean[:, None], out=error)
-            excess = mean_square(error) + variance[..., test].mean(axis=-1)
-            scores.expected |= {"test_mse": excess + floor, "excess_mse": excess}
+            np.subtract(mean_fit[..., test], target, out=error)
+            squares = squares_by_set(error, sets)
+            test_variance += means_by_set(fit.predicted_variance[..., test], sets)
+            expected["excess_mse"] = squares + test_variance
+            expected["test_mse"] = expected["excess_mse"] + expected["noise"]
             if SQUARED in self.losses:
                 training = decomposition.expected_training_mse(fit, batch.training.truth)
                 scores.expected["train_mse"] = training
         shown = mean_fit[..., display] - self._display_truth[:, None]
-        return Errors(error, variance[..., test].mean(axis=-1), shown, variance[..., display])
+        self._errors.append(Errors(error, squares, test_variance, shown, variance[..., display]))
+        return realised, expected
 
-    def _other_losses(self, block: Block, batch: Batch, scores: Scores) -> None:
-        assert block.test and block.test.truth
+    def _other_losses(
+        self, block: Block, batch: Batch, scores: Scores, realised: BySet, expected: BySet
+    ) -> None:
+        """Each is its mean over the response where the law of that is known."""
+        assert block.test
         truth, runs, predicted = block.test.truth, block.points.slices, batch.whole.predicted
-        for loss in self.losses:
-            if loss != SQUARED:
-                losses = loss.expected(predicted.at(runs["test"], loss.on_decisions), truth)
-                scores.realised[loss.metric("test")] = losses.mean(axis=-1)
-        if ZERO_ONE in self.losses:
-            scores.expected["bayes_error"] = votes.bayes_loss(truth.mean).mean()
+        tested, y = predicted[runs["test"]], block.test.target(batch.classes)[None]
+        for loss in self.losses_of(batch):
+            if loss == SQUARED:
+                continue
+            if truth and (batch.classes or truth.noise):
+                losses = loss.expected(tested, truth)
+            else:
+                losses = loss.rows(tested, response_columns(block.test.y, batch.classes)[None])  # type: ignore[arg-type]
+            realised[loss.metric("test")] = means_by_set(losses, block.sets)
+            if loss == AUC and batch.training.replicates.start < SHOWN:
+                scores.roc["test"] = roc_curves(tested.values, y)
+        if ZERO_ONE in self.losses and truth:
+            expected["bayes_error"] = means_by_set(votes.bayes_loss(truth.mean), block.sets)
             if not self.scenario.conditional:
-                decision = predicted.decision[..., runs.get("votes", runs["test"])]
-                scores.votes = votes.cast(decision, predicted.valid, block.number)
+                decision = predicted[runs.get("votes", runs["test"])].decision
+                scores.votes = votes.cast(
+                    decision, predicted.valid, batch.training.replicates.start
+                )
 
     def finish(self, block: Block, batches: Batcher, scores: Scores) -> None:
         errors, self._errors = Errors(*map(_joined, zip(*self._errors, strict=True))), []
-        valid = ~scores.reasons.astype(bool)
-        parts = decomposition.block_decomposition(errors.test, errors.test_variance, valid)
-        scores.decomposition = {"bias2": parts[0][None], "variance": parts[1][None]}
-        shown, conditional = valid & usable(errors.display), self.scenario.conditional
+        valid, conditional = ~scores.reasons.astype(bool), self.scenario.conditional
+        self._decompose(block, errors, scores)
+        shown = valid & usable(errors.display)
         scores.pointwise = pointwise_sums(
             errors.display, errors.display_variance, shown, conditional
         )
         if scores.behaviour:
             singly = block.replicates.start < SINGLY and not conditional
-            groups = Groups.of(scores.behaviour["means"], 1 if singly else len(scores))
-            scores.behaviour = {"means": groups.means, "counts": groups.counts}
+            groups = Groups.of(scores.behaviour["means"], None if singly else np.array([0]))
+            scores.behaviour = {"means": groups.means, "counts": groups.counts.astype(np.int8)}
             if block.first:
                 scores.coefficients["target"] = np.array(self._target)
         if block.first and len(surface := surface_points(self.scenario)):
-            points = Points({}, {"surface": surface})
-            self.portray(batches.batch(block.training[:1], points), scores)
+            drawn = portrait(batches.batch(block.training[:1], Points({}, {"surface": surface})))
+            scores.paths |= drawn.paths
+            scores.decisions |= drawn.decisions
+
+    def _decompose(self, block: Block, errors: Errors, scores: Scores) -> None:
+        valid, centred = ~scores.reasons.astype(bool), errors.test
+        centred -= decomposition.block_mean(centred, valid)
+        spread = squares_by_set(centred, block.sets)
+        bias2, variance = decomposition.shares(errors.test_squares, spread, valid)
+        parts = _values(
+            block, {"bias2": bias2, "variance": variance + errors.test_variance}, bias2.shape
+        )
+        scores.traits["variance"] = parts["variance"].whole  # it orders the path by flexibility
+        if "truth" not in self.scenario.gives:
+            del parts["bias2"]
+        if has_values(self.method):
+            keep_values(block, parts, scores.expected, scores.expected_by_set)
 
     @cached_property
     def _target(self) -> tuple[Floats, Floats] | None:
@@ -123,6 +167,13 @@ class SimulatedFit(OnAllRows):
     @cached_property
     def _display_truth(self) -> Floats:
         return np.nan_to_num(self.scenario.mean(display_points(self.scenario)[0]))
+
+
+def _values(block: Block, by_set: BySet, shape: tuple[int, ...]) -> dict[str, Values]:
+    return {
+        name: Values.of_sets(np.broadcast_to(values, shape), block.sets)
+        for name, values in by_set.items()
+    }
 
 
 def _joined(arrays: tuple[Floats, ...]) -> Floats:

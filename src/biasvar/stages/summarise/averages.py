@@ -1,109 +1,141 @@
-"""The `summary` and `coefficients` tables."""
+"""The `summary`, `coefficients` and `roc` tables."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from biasvar.arrays import Floats
+from biasvar.arrays import Bools, Floats
 from biasvar.metrics.inference import summarise_behaviour
-from biasvar.metrics.monte_carlo import Groups, heavy_tailed, median, standard_error
+from biasvar.metrics.losses import LOSSES
+from biasvar.metrics.monte_carlo import mean_of_valid, standard_error
+from biasvar.metrics.roc import RATES
 from biasvar.metrics.votes import vote_bias
 from biasvar.scenarios import Simulated
 from biasvar.scenarios.points import vote_sets
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.stages.summarise.merged import Merged
+from biasvar.validation.penalties import Penalised
 
 Statistics = dict[str, Any]  # by column, each (C,) or one value for the whole path
-BLANK = dict.fromkeys(["estimate", "mcse", "se", "gap_se", "median"], np.nan) | {
-    "heavy_tail": False
+BLANK = {
+    **dict.fromkeys(["estimate", "mcse", "se", "gap_se", "median"], np.nan),
+    "heavy_tail": False,
 }
 
 
-def summary(merged: Merged, tabulate: Tabulator) -> pa.Table:
-    metrics = {metric: _of_replicates(merged, metric) for metric in merged.largest}
-    if isinstance(merged.case.scenario, Simulated):
-        metrics |= _of_blocks(merged, metrics["excess_mse"])
-        if merged.whole.votes and merged.fitted.any():
-            metrics |= _of_votes(merged, merged.case.scenario)
+def statistics(merged: Merged) -> dict[str, Statistics]:
+    """By metric, for all that the model has."""
+    found = {name: _of(merged, name) for name in merged.study.metrics if name in merged.averages}
+    # A formula that some fits' df leave undefined would have a mean over the lucky ones only.
+    formulas = [each.name for each in merged.study.estimators if isinstance(each, Penalised)]
+    for name, of_metric in found.items():
+        if merged.study.metrics[name].source in formulas:
+            defined = of_metric["replicates"] == merged.fitted
+            of_metric["estimate"] = np.where(defined, of_metric["estimate"], np.nan)
+    if "bias2" in found:
+        # A replicate that is the only valid one of its block has an excess error but no shares.
+        bias2, variance, excess = found["bias2"], found["variance"], found["excess_mse"]
+        rest = excess["estimate"] - variance["estimate"]
+        whole = bias2["replicates"] == excess["replicates"]
+        bias2["estimate"] = np.where(whole, bias2["estimate"], rest)
+        bias2["replicates"] = variance["replicates"] = excess["replicates"]
+    if merged.whole.votes and merged.fitted.any():
+        found |= _of_votes(merged)
+    return found
+
+
+def summary(merged: Merged, found: dict[str, Statistics], tabulate: Tabulator) -> pa.Table:
     C = len(merged.order)
     c = np.arange(C)[:, None]
-    statistics = {
-        column: np.column_stack([np.broadcast_to((BLANK | s)[column], C) for s in metrics.values()])
+    by_column = {
+        column: np.column_stack([np.broadcast_to((BLANK | s)[column], C) for s in found.values()])
         for column in [*BLANK, "replicates"]
     }
     columns = {
         **model_columns(merged.model, c),
-        "metric": labelled(list(metrics), np.arange(len(metrics))),
+        "metric": labelled(list(found), np.arange(len(found))),
         "parameter": labelled([merged.model.parameter], 0),
         "flexibility": np.argsort(merged.order)[c],
-        "df": merged.df[c],
+        "df": merged.trait("df")[c],
         "size": merged.size[c],
+        "penalty": merged.trait("penalty")[c],
     }
-    return tabulate(columns | statistics, keep=~np.isnan(statistics["estimate"]))
+    return tabulate(columns | by_column, keep=~np.isnan(by_column["estimate"]))
 
 
-def _mean(groups: Groups) -> Statistics:
-    estimate, errors = groups.errors()
-    best = np.where(np.isnan(estimate), np.inf, estimate).argmin()
-    return {
-        "estimate": estimate,
-        "mcse": standard_error(errors),
-        "gap_se": standard_error(errors - errors[:, [best]]),
-        "replicates": groups.total,
-    }
+def _of(merged: Merged, name: str) -> Statistics:
+    metric, mean = merged.study.metrics[name], merged.mean(name)
+    ranked = -mean.estimate if metric.better == "higher" else mean.estimate
+    best = int(np.where(np.isnan(ranked), np.inf, ranked).argmin())
+    found = {"estimate": mean.estimate, "replicates": mean.count}
+    if metric.of_one_fit or name in ("noise", "bayes_error"):
+        found["median"] = merged.averages[name].median
+    if merged.simulated:
+        found["mcse"] = mean.share_se if metric.share else mean.se
+        return found | {"gap_se": mean.beyond(best).se, "heavy_tail": heavy_tail(merged, name)}
+    found["mcse"] = standard_error(mean.parts)
+    if name in merged.units:
+        over_rows = merged.units[name].mean()
+        found["se"] = standard_error(over_rows.parts)
+        found["gap_se"] = standard_error(over_rows.beyond(best).parts)
+    return found
 
 
-def _of_replicates(merged: Merged, metric: str) -> Statistics:
-    statistics = _mean(merged.groups[metric])
-    statistics["median"] = median(np.concatenate(merged.early[metric]))
-    if not merged.simulated:
-        over_rows = _mean(merged.by_row(metric))
-        statistics |= {"se": over_rows["mcse"], "gap_se": over_rows["gap_se"]}
-    elif merged.study.metrics[metric].loss != "zero_one":
-        estimate, count = statistics["estimate"], statistics["replicates"]
-        statistics["heavy_tail"] = heavy_tailed(merged.largest[metric], estimate, count)
-    return statistics
+def heavy_tail(merged: Merged, name: str) -> Bools:
+    """A wild fit spoils every unbounded error away from the training rows, whichever shows it."""
+    metric, none = merged.study.metrics[name], np.zeros(len(merged.order), bool)
+    if metric.share or (metric.loss and LOSSES[metric.loss].bounded) or name == "noise":
+        return none
+    own = merged.averages[name].heavy_tail if metric.of_one_fit else none
+    if metric.loss != "squared" or metric.source == "train":
+        return own
+    witness = merged.averages.get("excess_mse") or merged.averages["test_mse"]
+    return own | witness.heavy_tail
 
 
-def _of_blocks(merged: Merged, excess: Statistics) -> dict[str, Statistics]:
-    """The decomposition.
-
-    A block in which only one replicate could be fitted has an excess error, but no variance. Its
-    bias² is taken to be that error less the variance of the other blocks.
-    """
-    variance, lone = _mean(merged.groups["block/variance"]), merged.groups["block/lone"]
-    bias2 = merged.groups["block/bias2"] | Groups(lone.means - variance["estimate"], lone.counts)
-    shared = {"heavy_tail": excess["heavy_tail"], "replicates": excess["replicates"]}
-    return {"bias2": _mean(bias2) | shared, "variance": variance | shared}
-
-
-def _of_votes(merged: Merged, scenario: Simulated) -> dict[str, Statistics]:
+def _of_votes(merged: Merged) -> dict[str, Statistics]:
+    scenario = merged.case.scenario
+    assert isinstance(scenario, Simulated)
     sets = [rows.target(scenario.classes) for rows in vote_sets(scenario)]
     votes, voters = merged.whole.votes["votes"], merged.whole.votes["voters"]
     bias, mcse = vote_bias(votes, voters, np.concatenate(sets, axis=-1), len(sets))
-    excess, excess_mcse = merged.groups["excess_error"].estimate()
-    net = {"estimate": excess - bias, "mcse": np.hypot(excess_mcse, mcse)}
+    excess = merged.mean("excess_error")
+    net = {"estimate": excess.estimate - bias, "mcse": np.hypot(excess.se, mcse)}
     return {
         "zero_one_bias": {"estimate": bias, "mcse": mcse, "replicates": merged.fitted},
         "zero_one_net_variance": net | {"replicates": merged.fitted},
     }
 
 
-def coefficients(merged: Merged, tabulate: Tabulator) -> pa.Table:
+def coefficients(merged: Merged, tabulate: Tabulator) -> Iterator[pa.Table]:
     found, scenario = merged.whole.coefficients, merged.case.scenario
-    statistics: dict[str, Floats]
-    if merged.simulated:
-        statistics = summarise_behaviour(merged.groups["behaviour"], *found["target"])
+    values: dict[str, Floats]
+    if merged.behaviour:
+        values = summarise_behaviour(merged.behaviour.groups, *found["target"])
+    elif "estimate" in found:
+        values = {name: found[name][0] for name in ("estimate", "se")}
+        values["chosen"] = np.abs(np.sign(values["estimate"]))
     else:
-        statistics = {name: found[name][0] for name in ("estimate", "se")}
+        return
+    if not merged.model.method.selects:
+        values |= {name: np.full(1, np.nan) for name in values if name.startswith("chosen")}
     names = found["terms"][0].tolist()
     own = {name for name in names if not name.isdigit()}  # the others are columns of x
     predictors = [f"{name} (predictor)" if name in own else name for name in scenario.names]
     terms = [predictors[int(name)] if name.isdigit() else name for name in names]
-    k, c, t = places(statistics["estimate"].shape)
+    k, c, t = places(values["estimate"].shape)
     columns = model_columns(merged.model, c) | {"term": labelled(terms, t)}
     if any(case.scenario.classes > 2 for case in merged.study.cases):
         columns["class"] = labelled(scenario.labels[-k.size :], k)
-    keep = ~np.isnan(statistics["estimate"]) & (merged.fitted[c] > 0)
-    return tabulate(columns | statistics, keep)
+    yield tabulate(columns | values, ~np.isnan(values["estimate"]) & (merged.fitted[c] > 0))
+
+
+def roc(merged: Merged, source: str | None, tabulate: Tabulator) -> Iterator[pa.Table]:
+    """The mean true positive rate at each false positive rate."""
+    if source in merged.whole.roc:
+        curves = mean_of_valid(merged.whole.roc[source], axis=0)
+        columns = model_columns(merged.model, np.arange(len(curves))[:, None])
+        rates = {"false_positive_rate": RATES, "true_positive_rate": curves}
+        yield tabulate(columns | rates, keep=~np.isnan(curves))

@@ -8,7 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Floats, Ints
+from biasvar.study.forms import is_number, text
 from biasvar.study.resolved import Model, Study
+
+FURTHER = "param_*"  # stands for those columns, which only a `Tabulator` can name
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,16 @@ def model_columns(model: Model, positions: Ints) -> dict[str, Any]:
         "complexity": np.array(model.complexities)[positions],
         "setting": labelled(model.settings, positions),
         "position": positions,
+        FURTHER: (model, positions),
     }
 
 
 class Tabulator:
     """Makes one scenario's part of any table."""
 
-    def __init__(self, leading: Mapping[str, Coded], width: int) -> None:
-        self._leading, self._width = leading, width
+    def __init__(self, leading: Mapping[str, Coded], width: int, further: dict[str, bool]) -> None:
+        """`further` names the study's further parameters, and says which have only numbers."""
+        self._leading, self._width, self._further = leading, width, further
 
     @classmethod
     def for_each_case(cls, study: Study) -> list["Tabulator"]:
@@ -53,8 +58,12 @@ class Tabulator:
         if labels["noise_sd"].null_count == len(rows):
             labels["noise_sd"] = labels["noise_sd"].cast(pa.float64())
         width = max(case.scenario.p for case in study.cases)
+        further: dict[str, bool] = {}
+        for model in (model for case in study.cases for model in case.models):
+            for name, values in model.others.items():
+                further[name] = further.get(name, True) and all(map(is_number, values))
         return [
-            cls({key: Coded(values, i) for key, values in labels.items()}, width)
+            cls({key: Coded(values, i) for key, values in labels.items()}, width, further)
             for i in range(len(rows))
         ]
 
@@ -65,9 +74,24 @@ class Tabulator:
             f"x{j + 1}": points[..., j] if j < p else np.nan for j in range(most or self._width)
         }
 
+    def _parameters(self, model: Model, positions: Ints) -> dict[str, Any]:
+        """A column for each further parameter of the study: of numbers, or else as written."""
+        columns: dict[str, Any] = {}
+        for name, numeric in self._further.items():
+            values = model.others.get(name)
+            if values is None:
+                columns[f"param_{name}"] = np.nan if numeric else labelled([None], 0)
+            elif numeric:
+                columns[f"param_{name}"] = np.array(values, float)[positions]
+            else:
+                columns[f"param_{name}"] = labelled(list(map(text, values)), positions)
+        return columns
+
     def __call__(self, columns: Mapping[str, Any], keep: Any = True) -> pa.Table:
         """One row for each element of the columns' common shape at which `keep` holds."""
-        parts = {**self._leading, **columns}
+        parts: dict[str, Any] = dict(self._leading)
+        for name, values in columns.items():
+            parts |= self._parameters(*values) if name == FURTHER else {name: values}
         parts = {name: labelled([v], 0) if isinstance(v, str) else v for name, v in parts.items()}
         shapes = {np.shape(v.codes if isinstance(v, Coded) else v) for v in parts.values()}
         shape = np.broadcast_shapes(*shapes)

@@ -1,39 +1,55 @@
 """One model's scores on one scenario, boiled down piece by piece in bounded memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
-from numbers import Real
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.fitting.prediction import first_reasons
-from biasvar.metrics.monte_carlo import Groups, Tally
+from biasvar.metrics.averaging import Average
+from biasvar.metrics.monte_carlo import Groups, Mean, Tally, mean_of_valid
 from biasvar.metrics.pooling import Pool
-from biasvar.scenarios.sample import BLOCK
-from biasvar.stages.scores import Piece, Scores, join
+from biasvar.metrics.rows import by_unit
+from biasvar.scenarios import OwnData
+from biasvar.scenarios.sample import BLOCK, response_columns
+from biasvar.stages.scores import Named, Piece, Scores, join
 from biasvar.study.resolved import Case, Model, Study
-from biasvar.validation.selection import flexibility_order
 
-MEDIAN_OF = 2000  # replicates
-COEFFICIENT_GROUPS = 250  # fewer than for a metric, since each has every term
+COEFFICIENT_VALUES = 4_000_000  # kept as groups, of which there are at least the next number
+COEFFICIENT_GROUPS = 50
+RUN_VALUES = 100_000  # of one metric, taken in at once
 
 
-def combined(parts: Sequence[Scores], study: Study) -> Scores:
+def combined(parts: Sequence[Scores], study: Study, case: Case) -> Scores:
     """What the same replicates have from each of a model's tasks, and what follows from that.
 
     The first task is the fit on all rows. Where it failed, nothing else counts.
     """
     scores = Scores(reduce(first_reasons, (part.reasons for part in parts)))
-    failed = np.isnan(parts[0].realised[study.losses[0].metric("train")])
+    failed = np.isnan(parts[0].traits["fitted"])
     for part in parts:
         for name, arrays in part.only("each", lambda a: np.where(failed, np.nan, a)).items():
             getattr(scores, name).update(arrays)
-    for measurement in study.measurements:
-        scores.realised |= measurement.derive(scores.expected | scores.realised)
-        scores.expected |= measurement.derive(scores.realised | scores.expected)
+    realised, expected = scores.expected | scores.realised, scores.realised | scores.expected
+    scores.realised |= derived(realised, study, case)
+    scores.expected |= derived(expected, study, case)
     return scores
+
+
+def derived(metrics: Mapping[str, Floats], study: Study, case: Case) -> Named:
+    """The metrics that follow from others. On own data, the test MSE is the one it is judged by."""
+    scenario, known = case.scenario, dict(metrics)
+    found: Named = {}
+    if study.measurements and isinstance(scenario, OwnData):
+        y = response_columns(np.asarray((scenario.test or scenario.train).y), scenario.classes)
+        known["response_variance"] = y.var(axis=-1).sum()
+        if study.tune and (cross_validated := f"{study.tune.selector}_mse") in known:
+            known.setdefault("test_mse", known[cross_validated])
+    for measurement in study.measurements:
+        found |= measurement.derive(known, scenario)
+    return found
 
 
 class Merged:
@@ -44,14 +60,17 @@ class Merged:
     def __init__(self, study: Study, case: Case, model: Model) -> None:
         self.study, self.case, self.model = study, case, model
         self.simulated = "fresh rows" in case.scenario.gives
-        self.train = study.losses[0].metric("train")  # a metric that every fit has
         self.replicates = 0
-        self.largest: dict[str, Floats] = {}  # by metric
-        self.early: dict[str, list[Floats]] = defaultdict(list)  # the first replicates' values
-        self.spreads: dict[str, Tally] = defaultdict(Tally)
-        self._tallies: dict[str, Tally] = defaultdict(Tally)
+        self.averages: dict[str, Average] = {}  # by metric, noise integrated out where it can be
+        self.traits: dict[str, Average] = {}
+        self.spreads: dict[str, Average] = {}  # own data only
+        self.behaviour: Tally | None = None
+        self._first: list[Scores] = []  # the replicates that have values by set
         self._stacked: list[Scores] = []
         self._pools: dict[tuple[int, str], Pool] = defaultdict(Pool)  # by task and field
+
+    def average(self, tested: bool) -> Average:
+        return Average(self.case.scenario, self.study.replicates, tested)
 
     def take_in(self, streams: Sequence[Iterable[Piece]]) -> Iterator[tuple[int, Scores]]:
         """Read each task's pieces, however they were cut, side by side.
@@ -60,75 +79,56 @@ class Merged:
         """
         pieces = [iter(stream) for stream in streams]
         waiting: list[Scores | None] = [None] * len(pieces)
+        longest = BLOCK * max(RUN_VALUES // (BLOCK * len(self.model.complexities)), 1)
         while self.replicates < self.study.replicates:
             parts = [part or self._open(i, next(pieces[i])) for i, part in enumerate(waiting)]
-            count = min(map(len, parts))
+            count = min(longest, *map(len, parts))
             waiting = [part[count:] for part in parts]
-            scores = combined([part[:count] for part in parts], self.study)
+            scores = combined([part[:count] for part in parts], self.study, self.case)
             self._add(scores)
             self.replicates += count
             yield self.replicates - count, scores
 
     def _open(self, task: int, piece: Piece) -> Scores:
         """Keep what does not go by replicate."""
-        scores = piece.scores
         for name, pool in piece.pools.items():
             for span in pool:
                 self._pools[task, name].add(span)
-        stacked = Scores(scores.reasons[:0], **scores.only("stacked"))
-        if stacked.decomposition:
-            self._add_blocks(scores)
-        if behaviour := stacked.behaviour:
-            tally = self._tallies.setdefault("behaviour", Tally(COEFFICIENT_GROUPS))
-            tally.add(Groups(behaviour["means"], behaviour["counts"]))
-        stacked.decomposition, stacked.behaviour = {}, {}
+        stacked = Scores(piece.scores.reasons[:0].copy(), **piece.scores.only("stacked"))
+        if stacked.behaviour:
+            means, counts = stacked.behaviour.pop("means"), stacked.behaviour.pop("counts")
+            most = int(np.clip(COEFFICIENT_VALUES // means[0].size, COEFFICIENT_GROUPS, 500))
+            self.behaviour = self.behaviour or Tally(most)
+            self.behaviour.add(Groups(means, counts.astype(int)))
         self._stacked.append(stacked)
-        return scores
+        return piece.scores
 
     def _add(self, scores: Scores) -> None:
         if not self.replicates:
-            self.order = self._order(scores.realised[self.train])
-        for metric, values in (scores.realised | scores.expected).items():
-            self._add_metric(metric, values, integrated=metric in scores.expected)
+            self.order = self.model.flexibility.order(self._variance(scores))
+        metrics = scores.realised | scores.expected
+        if "bayes_error" in metrics:
+            metrics["excess_error"] = metrics["test_error"] - metrics["bayes_error"]
+        for name, values in metrics.items():
+            tested = name not in self.study.metrics or self.study.metrics[name].tested
+            self.averages.setdefault(name, self.average(tested)).add(values)
         for name, values in scores.traits.items():
-            self._tallies[name].add(Groups.of(values, 1))
+            self.traits.setdefault(name, self.average(False)).add(values)
         if not self.simulated:
-            for metric, values in scores.spread.items():
-                self.spreads[metric].add(Groups.of(values, 1))
-        if "bayes_error" in scores.expected:
-            beyond = scores.realised["test_error"] - scores.expected["bayes_error"]
-            group = self.case.scenario.group(tested=True)
-            self._tallies["excess_error"].add(Groups.of(beyond, group))
+            for name, values in scores.spread.items():
+                self.spreads.setdefault(name, self.average(False)).add(values)
+        if self.study.measurements and (wanted := self._count_by_set - self.replicates) > 0:
+            self._first.append(scores[:wanted])
 
-    def _order(self, train: Floats) -> Ints:
+    def _variance(self, scores: Scores) -> Floats:
         """From the replicates that every study has, so that adding more changes no choice."""
-        error = Groups.of(train[: BLOCK if self.simulated else 2], 1).estimate()[0]
-        numeric = all(isinstance(value, Real) for value in self.model.method.values)
-        complexities = np.array(self.model.complexities)
-        return flexibility_order(complexities, self.model.direction, error, numeric)
+        if "variance" in scores.traits:
+            return mean_of_valid(scores.traits["variance"][:BLOCK], axis=0)
+        return self._stacked[0].paths.get("variance", np.zeros((1, scores.reasons.shape[1])))[0]
 
-    def _add_metric(self, metric: str, values: Floats, integrated: bool) -> None:
-        scenario, tested = self.case.scenario, self.study.metrics[metric].tested
-        # What is exact can differ by rounding inside a block, but not from one block to the next.
-        size = BLOCK if integrated and scenario.fixed else scenario.group(tested)
-        self._tallies[metric].add(Groups.of(values, size))
-        most: Floats = np.fmax.reduce(values, axis=0)
-        self.largest[metric] = np.fmax(self.largest.get(metric, most), most)
-        if self.replicates < MEDIAN_OF:
-            self.early[metric].append(values[: MEDIAN_OF - self.replicates])
-
-    def _add_blocks(self, scores: Scores) -> None:
-        """A block in which only one replicate could be fitted has no decomposition."""
-        excess = Groups.of((scores.realised | scores.expected)["excess_mse"], BLOCK)
-        b = excess.counts
-        for name, values in scores.decomposition.items():
-            self._tallies[f"block/{name}"].add(Groups(values, np.where(b > 1, b, 0)))
-        self._tallies["block/lone"].add(Groups(excess.means, np.where(b > 1, 0, b)))
-
-    @cached_property
-    def groups(self) -> dict[str, Groups]:
-        """By metric, noise integrated out where it can be; and by the other names used above."""
-        return {name: tally.groups for name, tally in self._tallies.items()}
+    @property
+    def _count_by_set(self) -> int:
+        return sum(len(part.realised_by_set.get("test_mse", ())) for part in self._stacked)
 
     @cached_property
     def whole(self) -> Scores:
@@ -136,25 +136,50 @@ class Merged:
         whole = join(self._stacked)
         for (_, name), pool in self._pools.items():
             getattr(whole, name).update(pool.total())
+        realised, expected = whole.realised_by_set, whole.expected_by_set
+        if "bayes_error" in expected:
+            expected["excess_error"] = realised["test_error"] - expected["bayes_error"]
+        if self._first:
+            first = join(self._first)
+            realised |= self._derived_by_set(first.expected | first.realised, expected | realised)
+            expected |= self._derived_by_set(first.realised | first.expected, realised | expected)
         return whole
+
+    def _derived_by_set(self, values: Named, offsets: Named) -> Named:
+        moved = {name: values[name][..., None] + offsets.get(name, 0) for name in values}
+        found = derived(moved, self.study, self.case)
+        return {name: a - a.mean(axis=-1, keepdims=True) for name, a in found.items()}
+
+    def mean(self, metric: str) -> Mean:
+        by_set = self.whole.realised_by_set | self.whole.expected_by_set
+        return self.averages[metric].mean(by_set.get(metric))
 
     @cached_property
     def fitted(self) -> Ints:
-        """In how many replicates each complexity could be fitted."""
-        return self.groups[self.train].total
+        """In how many replicates each position could be fitted."""
+        return self.traits["fitted"].mean().count
 
-    @cached_property
-    def df(self) -> Floats:
-        if "df" not in self.groups:
-            return np.full(len(self.order), np.nan)
-        return self.groups["df"].estimate()[0]
+    def trait(self, name: str) -> Floats:
+        """Its mean at each position."""
+        return (
+            self.traits[name].estimate if name in self.traits else np.full(len(self.order), np.nan)
+        )
 
     @cached_property
     def size(self) -> Floats:
         method = self.model.method
         return np.array([method.size(v, self.case.shape) for v in method.values], dtype=float)
 
-    def by_row(self, metric: str) -> Groups:
-        """Own data: each row's losses over all reshuffles."""
-        total, count = self.whole.rows[metric]
-        return Groups((total / np.maximum(count, 1)).T, count.T.astype(int))
+    @cached_property
+    def units(self) -> dict[str, Groups]:
+        """Own data: by metric, the mean over all reshuffles for each unit of rows."""
+        found = {metric: by_unit(totals) for metric, totals in self.whole.rows.items()}
+        return found | self.derived_by_unit(found)
+
+    def derived_by_unit(self, units: dict[str, Groups]) -> dict[str, Groups]:
+        tune = self.study.tune
+        judged = units.get("test_mse") or (tune and units.get(f"{tune.selector}_mse"))
+        if not judged:
+            return {}
+        means = derived({"test_mse": judged.means}, self.study, self.case)
+        return {name: Groups(values, judged.counts) for name, values in means.items()}

@@ -6,9 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Floats
+from biasvar.metrics.losses import ABSOLUTE
 from biasvar.metrics.pointwise import pointwise_decomposition
 from biasvar.scenarios import Simulated
+from biasvar.scenarios.noise import Exponential
 from biasvar.scenarios.points import display_points, surface_points
+from biasvar.scenarios.responses import Additive
 from biasvar.scenarios.sample import class_probabilities
 from biasvar.stages.summarise.columns import Tabulator, model_columns, places
 from biasvar.stages.summarise.merged import Merged
@@ -60,10 +63,21 @@ def surfaces(merged: Merged, tabulate: Tabulator) -> pa.Table:
         "prediction": prediction,
         "true_value": np.nan if f is None else _one_column(f[:, None], f),
     }
+    if isinstance(scenario, Simulated) and ABSOLUTE in merged.study.losses:
+        columns["true_median"] = _true_median(scenario, points)
     if scenario.classes:
         columns["predicted_class"] = likeliest(merged.whole.decisions["surface"][0])
-        columns["true_class"] = np.nan if f is None else likeliest(f)
+        columns["true_class"] = np.nan if f is None else likeliest(f) + 0 * f[0]
     return tabulate(columns, keep=np.isfinite(prediction))
+
+
+def _true_median(scenario: Simulated, points: Floats) -> Floats:
+    """The prediction of least absolute loss; NaN where it is not known."""
+    response = getattr(scenario, "response", None)
+    if not isinstance(response, Additive):
+        return np.full(len(points), np.nan)
+    middle = np.log(2) - 1 if isinstance(response.noise, Exponential) else 0  # others are symmetric
+    return scenario.mean(points)[0] + response.sd(points) * middle
 
 
 def likeliest(columns: Floats) -> Any:

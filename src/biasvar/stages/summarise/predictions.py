@@ -6,45 +6,55 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from biasvar.arrays import Floats
+from biasvar.arrays import Floats, Ints
 from biasvar.fitting.prediction import confusion_counts
 from biasvar.scenarios import OwnData
 from biasvar.scenarios.sample import class_probabilities, response_columns
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
-from biasvar.stages.summarise.merged import Merged
 from biasvar.stages.summarise.pictures import likeliest
-from biasvar.stages.summarise.tuning import judged_on
+from biasvar.stages.summarise.tuning import ByRows
 
 
-def predictions(merged: Merged, data: OwnData, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
-    for name, rows in data.sets.items():
-        path = _first_success(merged.whole.paths[name][:, :, c])
-        observed = np.full(len(rows.x), np.nan) if rows.y is None else rows.y
-        columns: dict[str, Any] = {"set": name, "row": rows.rows}
+def predictions(tuning: ByRows, data: OwnData, tabulate: Tabulator) -> Iterator[pa.Table]:
+    """Of the fit on all rows; then of the rows that the first reshuffle held out, once each."""
+    whole = tuning.merged.whole
+
+    def table(name: str, source: str, c: int, kept: Any, rows: Ints, y: Floats | None) -> pa.Table:
+        path = _first_success(whole.paths[source][:, :, c])[:, kept]
+        observed = np.full(len(rows), np.nan) if y is None else y
+        columns = model_columns(tuning.merged.model, np.array([tuning.position]))
+        columns |= {"set": name, "row": rows, "prediction": path[0], "observed": observed}
         if data.classes:
-            decided = likeliest(_first_success(merged.whole.decisions[name][:, :, c]))
+            decided = likeliest(_first_success(whole.decisions[source][:, :, c])[:, kept])
             codes = np.nan_to_num(observed, nan=data.classes).astype(int)
             columns["prediction"] = labelled(data.labels, decided)
             columns["observed"] = labelled([*data.labels, None], codes)
-            by_class = zip(data.labels, class_probabilities(path, axis=0), strict=True)
-            columns |= {f"probability_{label}": values for label, values in by_class}
-        else:
-            columns |= {"prediction": path[0], "observed": observed}
-        yield tabulate(model_columns(merged.model, np.array([c])) | columns, np.isfinite(path[0]))
+            shares = class_probabilities(path, axis=0)
+            if tuning.merged.model.method.lacks_probabilities:
+                shares = shares * np.nan
+            columns |= {f"probability_{k}": s for k, s in zip(data.labels, shares, strict=True)}
+        return tabulate(columns, np.isfinite(path[0]))
+
+    for name, rows in data.sets.items():
+        yield table(name, name, tuning.position, slice(None), rows.rows, rows.y)
+    if (source := tuning.source) in whole.held_rows:
+        held, first = np.unique(whole.held_rows[source][0], return_index=True)
+        y = np.asarray(data.train.y)[held]
+        yield table("held_out", source, tuning.judged_position, first, data.train.rows[held], y)
 
 
-def confusion(merged: Merged, data: OwnData, c: int, tabulate: Tabulator) -> Iterator[pa.Table]:
-    if data.test is not None:
-        observed = response_columns(np.asarray(data.test.y), data.classes)
-        decision = _first_success(merged.whole.decisions["test"][:, :, [c]])
-        counts = confusion_counts(observed, decision)[0]
-    elif (source := judged_on(merged)) in merged.whole.confusion:
-        counts = _first_success(merged.whole.confusion[source][:, c])
-    else:
+def confusion(tuning: ByRows, data: OwnData, tabulate: Tabulator) -> Iterator[pa.Table]:
+    whole, source = tuning.merged.whole, tuning.source
+    if source not in whole.decisions:
         return
+    y = data.test.y if data.test else np.asarray(data.train.y)[whole.held_rows[source][0]]
+    decision = _first_success(whole.decisions[source][:, :, [tuning.judged_position]])
+    counts = confusion_counts(response_columns(np.asarray(y), data.classes), decision)[0]
     i, j = places(counts.shape)
     pair = {"observed": labelled(data.labels, i), "predicted": labelled(data.labels, j)}
-    yield tabulate({"model": merged.model.name, **pair, "count": counts}, np.isfinite(counts))
+    yield tabulate(
+        {"model": tuning.merged.model.name, **pair, "count": counts}, np.isfinite(counts)
+    )
 
 
 def _first_success(attempts: Floats) -> Floats:

@@ -5,21 +5,22 @@ import pyarrow as pa
 
 from biasvar.fitting.block import Training
 from biasvar.scenarios import OwnData, Scenario
-from biasvar.scenarios.sample import blocks
 from biasvar.stages.scores import Scores
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
 from biasvar.stages.summarise.merged import Merged
 from biasvar.study.resolved import Model, Study
-from biasvar.validation.cross_validation import KFold
+from biasvar.validation import KFold
+from biasvar.validation import splits as cut
 
 SAMPLE_CELLS = 200_000
 
 
 def replicates(merged: Merged, scores: Scores, first: int, tabulate: Tabulator) -> pa.Table:
     metrics = merged.study.metrics.values()
-    tested = merged.simulated or merged.study.losses[0].metric("test") in scores.realised
+    scenario = merged.case.scenario
+    tested = not isinstance(scenario, OwnData) or scenario.test is not None
     names = [m.name for m in metrics if m.of_one_fit and (tested or m.source != "test")]
-    train = scores.realised[merged.train]
+    train = scores.traits["fitted"]
     r, c = places(train.shape)
     columns = {**model_columns(merged.model, c), "replicate": first + r}
     columns |= {name: scores.realised.get(name, np.nan) for name in names}
@@ -38,15 +39,19 @@ def samples(study: Study, scenario: Scenario, most: int, tabulate: Tabulator) ->
     kfolds = [each for each in study.estimators if isinstance(each, KFold)]
     rows = scenario.train.rows if isinstance(scenario, OwnData) else np.arange(scenario.n)
     parts = []
-    for block in blocks(range(count)):
+    alone = scenario.groups is not None or scenario.times is not None  # their splits differ in size
+    for block in (
+        [range(r, r + 1) for r in range(count)] if alone else scenario.blocks(range(count))
+    ):
         sample = scenario.sample(block)
         y = labelled(scenario.labels, sample.y.astype(int)) if scenario.classes else sample.y
         fold = np.full((len(block), scenario.n), np.nan)
         if kfolds:
-            splits = kfolds[-1].split(Training(scenario, block, sample.x, sample.y))
-            fold = np.empty_like(splits.rows)
-            number = np.repeat(np.arange(len(splits.bounds) - 1), np.diff(splits.bounds))
-            np.put_along_axis(fold, splits.rows, number, axis=1)
+            splits = kfolds[-1].split(Training.of(scenario, sample))
+            counts = cut.held_counts(splits)
+            np.put_along_axis(
+                fold, cut.held_rows(splits), np.repeat(np.arange(len(counts)), counts), axis=1
+            )
         place = {"replicate": np.array(block)[:, None], "row": rows}
         parts.append(tabulate({**place, **tabulate.x(sample.x), "y": y, "fold": fold}))
     return pa.concat_tables(parts)

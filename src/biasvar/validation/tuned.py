@@ -1,0 +1,125 @@
+"""A method whose choice of complexity is part of it, and is made again in every fit."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from biasvar.arrays import Floats, Ints, for_each
+from biasvar.fitting.batch import Batch, Procedure
+from biasvar.fitting.block import Training
+from biasvar.methods import Coefficients, Fit, Method, Shape, Solver
+from biasvar.validation.cross_validation import LeaveOneOut
+from biasvar.validation.selection import Flexibility, Tune, at_choice, probed_variance
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuned(Procedure):
+    """`method` at the position that `tune` picks. Its own path has one position."""
+
+    stochastic = True  # its splits are drawn at random
+
+    method: Method
+    tune: Tune
+    flexibility: Flexibility
+    inner_fits: int  # that `tune` makes for one choice
+    _orders: dict[str, Ints] = field(default_factory=dict, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "classes", self.method.classes)
+        for name in ("parametric", "selects"):
+            object.__setattr__(self, name, getattr(self.method, name))
+
+    def bind(self, training: Training) -> Solver:
+        scenario, flexibility = training.scenario, self.flexibility
+        if scenario.content not in self._orders:
+            variance = np.zeros(len(self.method.values))
+            if not flexibility.known:
+                variance = probed_variance(self.method, scenario)
+            self._orders[scenario.content] = flexibility.order(variance)
+        return Chooser(self, training, self._orders[scenario.content])
+
+    @property
+    def decides(self) -> bool:
+        return self.method.decides
+
+    @property
+    def lacks_probabilities(self) -> str | None:
+        return self.method.lacks_probabilities
+
+    @property
+    def tie_metric(self) -> str | None:
+        return self.method.tie_metric
+
+    def refusal(self, shape: Shape) -> str | None:
+        return self.method.refusal(shape)
+
+    def estimand(self) -> Method | None:
+        return self.method.estimand()
+
+    def seconds(self, shape: Shape) -> float:
+        one_out = isinstance(self.tune.estimator, LeaveOneOut)
+        inner = replace(shape, splits=0 if one_out else self.inner_fits, leave_one_out=one_out)
+        fits = 1 + shape.splits + (shape.n if shape.leave_one_out else 0)
+        return fits * self.method.seconds(inner)
+
+    def memory(self, shape: Shape) -> float:
+        paths = 64 * max(self.classes, 1) * len(self.method.values) * (shape.n + shape.points)
+        return 2 * self.method.memory(shape) + paths
+
+
+class Chooser(Solver):
+    """It is only ever asked to fit the responses of the training sets that it was bound to."""
+
+    def __init__(self, tuned: Tuned, training: Training, order: Ints) -> None:
+        super().__init__(for_each(len(training.replicates), training.x))
+        self.tuned, self.training, self.order = tuned, training, order
+        self.on_all_rows = Batch(tuned.method, training)
+
+    def seen(self, x: Floats) -> Floats:
+        return self.on_all_rows.solver.seen(x)
+
+    def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
+        batch = self.on_all_rows
+        choice = self.tuned.tune.choose(batch, self.order)
+        batch.solver.wanted = self.wanted
+        fit = batch.fit(batch.y, at[0])
+        choice = self._noted(batch, choice)
+
+        def chosen(values: Any) -> Any:
+            """Of values (R or 1, C)."""
+            return values[np.arange(len(choice)) % len(values), choice][:, None]
+
+        coefficients = None
+        if found := fit.coefficients:
+            dof = chosen(np.broadcast_to(found.dof, found.estimate.shape[::2]))
+            estimate, se = _path_at(found.estimate, choice), _path_at(found.se, choice)
+            coefficients = Coefficients(found.terms, estimate, se, dof)
+        return Fit(
+            _path_at(fit.fitted, choice),
+            _path_at(fit.predicted, choice),
+            coefficients=coefficients,
+            events={name: chosen(values) for name, values in fit.events.items()},
+            estimators=None if fit.estimators is None else chosen(fit.estimators),
+        )
+
+    def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
+        batch = Batch(self.tuned.method, self.training.take(rows))
+        choice = self.tuned.tune.choose(batch, self.order)
+        everything = np.broadcast_to(np.arange(rows.shape[1]), rows.shape)
+        path = batch.solver.refit(batch.y, everything, at)
+        return _path_at(path, self._noted(batch, choice))
+
+    def _noted(self, batch: Batch, choice: Ints) -> Ints:
+        """The choice of every replicate. Says why, for each that is left without a fit."""
+        choice = np.broadcast_to(choice, len(self.x))
+        for r, c in enumerate(choice.tolist()):
+            inner = batch.solver.failures.get((r % len(batch.y), max(c, 0)))
+            if inner or c < 0:
+                self.failures[r, 0] = inner or f"{self.tuned.tune.selector} could score no fit"
+        return choice
+
+
+def _path_at(path: Floats, choice: Ints) -> Floats:
+    """(R or 1, q, C, m) gives (R, q, 1, m)."""
+    return at_choice(path.swapaxes(1, 2), choice)[:, :, None]
