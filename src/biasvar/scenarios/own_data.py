@@ -15,7 +15,7 @@ from biasvar.seeds import digest
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    x: Floats  # (rows, p), text predictors already as indicators
+    x: Floats  # (rows, p), text predictors already as indicators; NaN for a gap
     y: Floats | None  # (rows,), classes numbered from 0; None for new inputs
     rows: Ints  # the place of each among the file's data rows, from 0, counting those left out
 
@@ -33,6 +33,8 @@ class OwnData(Scenario):
     test: Observations | None = None
     predict: Observations | None = None
     standardize: bool = True
+    groups: Ints | None = None
+    times: Ints | None = None
 
     @cached_property
     def n(self) -> int:
@@ -55,22 +57,31 @@ class OwnData(Scenario):
     @cached_property
     def content(self) -> str:
         """All that scores depend on."""
-        values = {
-            name: [hashlib.blake2b(np.asarray(a, float).tobytes()).hexdigest() for a in (s.x, s.y)]
-            for name, s in self.sets.items()
-        }
+        values = {name: [_hash(rows.x), _hash(rows.y)] for name, rows in self.sets.items()}
+        values["splits"] = [_hash(self.groups), _hash(self.times)]
         return digest(self.origin, values, self.classes, self.standardize)
 
     @cached_property
     def typical(self) -> Floats:
-        return self.train.x
+        """The training rows, with each gap at its column's mean."""
+        x = self.train.x
+        gaps = np.isnan(x)
+        return np.where(gaps, np.nanmean(x, axis=0), x) if gaps.any() else x
 
     @cached_property
     def box(self) -> Floats:
-        return np.array([self.train.x.min(axis=0), self.train.x.max(axis=0)])
+        return np.array([np.nanmin(self.train.x, axis=0), np.nanmax(self.train.x, axis=0)])
 
     def test_rows(self, sample: Sample) -> Examples | None:
         return Examples(self.test.x, self.test.y) if self.test else None
 
     def sample(self, block: range) -> Sample:
         return Sample(block, self.train.x[None], np.asarray(self.train.y)[None])
+
+
+def _hash(values: np.ndarray | None) -> str:
+    return (
+        ""
+        if values is None
+        else hashlib.sha256(np.ascontiguousarray(values, float).data).hexdigest()
+    )

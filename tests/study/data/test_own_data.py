@@ -13,11 +13,15 @@ TABLE = "x,shade,y\n1,red,2.5\n2,blue,3\n?,teal,4\n4,green,NA\n5,green,7\n6,red,
 def test_missing_cells_and_text(own):
     study = own(TABLE)
     (case,) = study.cases
-    assert case.scenario.names == ("x", "shade=green", "shade=red")
-    assert case.scenario.train.x.tolist() == [[1, 0, 1], [2, 0, 0], [5, 1, 0], [6, 0, 1]]
-    assert case.scenario.train.rows.tolist() == [0, 1, 4, 5]
-    assert "2 rows of 6 left out, for a missing x, y (line 4, line 5)" in study.notes[0]
-    assert (case.label, case.axes) == ("table", {"truth": None, "n": 4, "p": 3, "noise_sd": None})
+    assert case.scenario.names == ("x", "shade=green", "shade=red", "shade=teal")
+    x = [[1, 0, 1, 0], [2, 0, 0, 0], [np.nan, 0, 0, 1], [5, 1, 0, 0], [6, 0, 1, 0]]
+    np.testing.assert_array_equal(case.scenario.train.x, x)
+    assert case.scenario.train.rows.tolist() == [0, 1, 2, 4, 5]
+    assert study.cautions == (
+        "1 of the 6 rows of table.csv was left out, for having no y (line 5).",
+    )
+    assert "1 gap in x" in study.notes[0]
+    assert (case.label, case.axes) == ("table", {"truth": None, "n": 5, "p": 4, "noise_sd": None})
     assert (study.replicates, case.scenario.standardize) == (10, True)
 
 
@@ -69,10 +73,11 @@ def test_other_files_are_matched_by_name_and_encoded_alike(own, write):
     test = write("test.csv", "Y;Shade;X;extra\n1,5;RED;7;a\n2;pink;8;b\n3;blue;9;c\n")
     study = own(TABLE, test=test, predict=write("new.csv", "shade,x\nred,\ngreen,3\n"))
     data = study.cases[0].scenario
-    assert (data.test.x.tolist(), data.test.y.tolist()) == ([[7, 0, 1], [9, 0, 0]], [1.5, 3])
-    assert (data.predict.x.tolist(), data.predict.y) == ([[3, 1, 0]], None)
-    assert (data.test.rows.tolist(), data.predict.rows.tolist()) == ([0, 2], [1])
-    assert any("shade that no training row has (line 3)" in note for note in study.notes)
+    assert data.test.x.tolist() == [[7, 0, 1, 0], [8, 0.2, 0.4, 0.2], [9, 0, 0, 0]]
+    np.testing.assert_array_equal(data.predict.x, [[np.nan, 0, 1, 0], [3, 1, 0, 0]])
+    assert (data.test.y.tolist(), data.predict.y) == ([1.5, 2, 3], None)
+    assert (data.test.rows.tolist(), data.predict.rows.tolist()) == ([0, 1, 2], [0, 1])
+    assert "no training row has, such as 'pink' (line 3)" in study.cautions[1]
 
 
 def test_parquet_and_a_loader_equal_the_text(own, write):
@@ -89,18 +94,14 @@ def test_a_frames_own_types_are_respected(own, write):
     get = lambda: pd.DataFrame({"code": code, "count": count, "y": [True, False, False, True]})
     """
     data = own("", file=None, load=f"{write('get.py', code)}:get").cases[0].scenario
-    assert (data.names, data.labels, data.n) == (("code=2", "count"), (False, True), 3)
+    assert (data.names, data.labels, data.n) == (("code=2", "count"), (False, True), 4)
 
 
-def test_duplicated_rows_are_pointed_out(own):
-    assert "1 duplicated row" in own(",x,y\n1,1,2\n2,1,2\n3,2,5\n4,3,1\n").notes[0]
-    assert "duplicated" not in str(own("x,z,y\n1,1,2\n1,2,2\n2,3,5\n3,4,1\n", features="x").notes)
-
-
-def test_an_identifier_is_refused_by_name(own, refusal):
+def test_an_identifier_is_no_predictor_and_is_refused_if_listed(own, refusal):
     text = "name,x,y\n" + "".join(f"car {i},{i % 5},{i}\n" for i in range(30))
-    assert "'name' looks like an identifier" in refusal(own, text)
-    assert own(text, features=["x"]).cases[0].scenario.p == 1
+    assert "'name' looks like an identifier" in refusal(own, text, features=["x", "name"])
+    assert own(text).cases[0].scenario.names == ("x",)
+    assert "name looks like an identifier, with 30 different texts" in own(text).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -112,8 +113,8 @@ def test_an_identifier_is_refused_by_name(own, refusal):
         (TABLE, {"load": "a.py:f"}, "cannot be given together with file"),
         (TABLE, {"file": "book.xlsx"}, "does not exist"),
         ("x,y\n1,a\n2,a\n", {}, "only one class"),
-        ("x,y\n,1\n,2\n", {"features": "x"}, "'x' is missing in 2"),
-        ("id,y\n1,1\n2,2\n3,4\n", {}, "id only numbers the rows"),
+        ("x,y\n,1\n,2\n", {"features": "x"}, "x is empty in every row"),
+        ("id,y\n7,1\n2,2\n3,4\n", {}, "id only numbers the rows"),
         ("x,y\na,1\na,2\na,3\n", {}, "0 predictors"),
         ("y\n1\n2\n", {}, "no named column left"),
     ],
@@ -140,8 +141,9 @@ def test_auto_as_published(reference):
         return read_study({"data": data, "models": {"curve": "polynomial"}})
 
     published, clean = read("Auto_original"), pd.read_csv(reference.data("Auto"))
-    assert "5 rows of 397 left out" in published.notes[0]
-    np.testing.assert_array_equal(published.cases[0].scenario.train.x[:, 0], clean.horsepower)
+    horsepower = published.cases[0].scenario.train.x[:, 0]
+    assert ("5 gaps in horsepower" in published.notes[0], len(horsepower)) == (True, 397)
+    np.testing.assert_array_equal(horsepower[~np.isnan(horsepower)], clean.horsepower)
 
 
 def test_advertising_has_three_predictors(reference):
@@ -172,7 +174,7 @@ def test_a_level_called_average_at_the_end_of_a_long_sorted_table(own):
     [
         (["no", "yes"], "Yes.", [[0], [1]]),
         (["F", "M"], "m", [[0], [1]]),
-        (["AA", "Aa"], "aa", [[0]]),
+        (["AA", "Aa"], "aa", [[0], [0.5]]),
     ],
 )
 def test_other_files_spell_levels_by_the_same_rule(own, write, levels, new, x):
