@@ -190,11 +190,11 @@ class Encoder:
         y, kept = self._responses(table) if with_target else (None, np.arange(len(table)))
         p = sum(len(predictor.terms) for predictor in self.predictors)
         require_memory(16.0 * len(kept) * p, table.source, "use fewer rows or features")
-        columns, start, gaps = np.empty((p, len(kept))), 0, {}
+        x, start, gaps = np.empty((len(kept), p)), 0, {}
         for predictor in self.predictors:
             codes = predictor.codes(table)[kept]
             part = predictor.columns(codes)
-            columns[start : start + part.shape[1]] = part.T
+            x[:, start : start + part.shape[1]] = part
             start += part.shape[1]
             if (missing := np.isnan(codes)).any():
                 gaps[predictor.name] = int(missing.sum())
@@ -205,7 +205,7 @@ class Encoder:
                 f"{table.source}: {counted(sum(gaps.values()), 'gap')} in {listing(list(gaps))}. "
                 "Their rows are kept, and gaps are filled from the rows that each fit trains on."
             )
-        return Observations(np.ascontiguousarray(columns.T), y, table.places[kept])
+        return Observations(x, y, table.places[kept])
 
     def _responses(self, table: Table) -> tuple[Floats, Ints]:
         """The target where there is one, and those rows."""
