@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from studies import metric, simulate
 
 from biasvar.study import read_study, resolve
 
@@ -163,6 +164,9 @@ def test_an_own_method_is_treated_as_a_built_in(model, write, refusal):
     [
         ("ridge", {"vary": {"df": [1], "penalty": [1]}}, "vary.penalty: cannot be given with df"),
         ("knn", {"vary": {"k": [1], "metric": None}}, "vary.metric: needs a list or a range"),
+        ("knn", {"params": {"k": 1}, "tuned_by": {"kfold": 5}}, "tuned_by: has nothing to choose"),
+        ("knn", {"tuned_by": {}}, "tuned_by: needs exactly one error estimator"),
+        ("knn", {"tuned_by": {"fold": 5}}, "tuned_by.fold: unknown key 'fold'"),
         ("knn", {"params": {"k": 1}, "flexible": "low"}, "flexible: has no meaning"),
         ("knn", {"params": {"k": "m/2"}}, "params.k: unknown name 'm'"),
         ("knn", {"params": {"k": "2*x"}}, "x has no value here; use n, p"),
@@ -230,3 +234,11 @@ def test_a_value_may_be_a_formula(study):
     assert [each.method.values for each in wide] == [(6, 7, 8), (4, 5), (0.4,), (4,)]
     assert wide[0].settings == ("p/3", "sqrt(n)", "2*s")
     assert wide[3].method.average == "median"
+
+
+def test_a_tuned_model_has_one_complexity_and_a_path_that_its_inner_splits_support():
+    model = {"method": "knn", "vary": {"k": range(1, 21)}, "tuned_by": {"kfold": 3}}
+    results = simulate({"truth": "x", "n": 20, "test": 20}, model, cv={"kfold": 3})
+    assert results.failures.empty
+    assert len(metric(results, "kfold3_mse")) == 1
+    assert results.manifest["notes"][0].startswith("m: k = 8, 9, …, 20 left out")

@@ -15,10 +15,11 @@ from biasvar.scenarios import OwnData, Scenario, Simulation
 from biasvar.scenarios.base import Simulated
 from biasvar.scenarios.inputs import Ball, Inputs, Normal, Rows, Uniform
 from biasvar.seeds import stream
-from biasvar.study import limits
+from biasvar.study import limits, scoring
 from biasvar.study.forms import short_texts, text
 from biasvar.study.models import Reasons, Template, in_brackets
 from biasvar.study.resolved import Case
+from biasvar.study.scoring import Scoring, read_estimators
 from biasvar.validation import ErrorEstimator, LeaveOneOut
 
 LEADING = ("truth", "n", "p", "noise_sd")  # in every table, whether or not they vary
@@ -29,10 +30,9 @@ DISPLAY_POINTS = 100
 
 
 def make_cases(
-    given: Sequence[Case], templates: dict[str, Template], estimators: Sequence[ErrorEstimator]
+    given: Sequence[Case], templates: dict[str, Template], scored: Scoring
 ) -> tuple[tuple[Case, ...], list[str]]:
     """The finished cases, and notes on what was left out of them."""
-
     cases = []
     left_out: dict[str, dict[str, Reasons]] = defaultdict(dict)  # by model, then by scenario
     labelled = list(_labelled(_merge_repeats(given)))
@@ -40,26 +40,16 @@ def make_cases(
     names = {}  # of each model's varied parameters
     for case in labelled:
         with at(*case.place):
-            shape = original = shape_of(case.scenario, estimators)
-        if case.scenario.standardize:
-            shape = replace(original, spread=1.0, narrowest=1.0, widest=1.0)
+            original = shape_of(case.scenario, scored.estimators)
         models = []
         for name in _wanted(case, templates):
-            with at("models", name):
-                settings = templates[name].settings(case.scenario)
-            seen = original if settings.method.original_units else shape
-            if settings.method.selects and not all(settings.varied.values()):
-                # Only a default grid of penalties needs this, and it runs the user's code.
-                with at(*case.place):
-                    seen = replace(seen, response_spread=_response_spread(case.scenario))
-            with at("models", name):
-                model, reasons = templates[name].model(case.scenario, seen)
-            names[name] = in_brackets(settings.varied)
+            model, reasons = _model(templates[name], case, original, scored)
+            names[name] = in_brackets(templates[name].settings(case.scenario).varied)
             if model:
                 models.append(model)
             if reasons:
                 left_out[name][case.label] = reasons
-        cases.append(replace(case, shape=shape, models=tuple(models)))
+        cases.append(replace(case, shape=_as_fitted(original, case.scenario), models=tuple(models)))
     used = {model.name for case in cases for model in case.models}
     notes = []
     for name in templates:
@@ -70,6 +60,40 @@ def make_cases(
     if empty := [case.label for case in cases if not case.models]:
         notes.append(f"Scenarios that support none of their models are left out: {_labels(empty)}.")
     return tuple(case for case in cases if case.models), notes
+
+
+def _model(
+    template: Template, case: Case, shape: Shape, scored: Scoring
+) -> tuple[Model | None, Reasons]:
+    """What a scenario of this shape, in its original units, supports of one model."""
+    scenario, tuned_by = case.scenario, template.section.tuned_by
+    with at("models", template.name):
+        settings = template.settings(scenario)
+    if not settings.method.original_units:
+        shape = _as_fitted(shape, scenario)
+    if settings.method.selects and not all(settings.varied.values()):
+        with at(*case.place):  # only a default grid of penalties needs it, and it runs users' code
+            shape = replace(shape, response_spread=_response_spread(scenario))
+    with at("models", template.name):
+        if tuned_by is None:
+            return template.model(scenario, shape)
+        with at("tuned_by"):
+            inner = read_estimators(tuned_by, [case])
+        model, reasons = template.model(scenario, _split_again(shape, scenario, inner))
+        with at("tuned_by"):
+            return model and scoring.tuned_by(model, tuned_by, case, scored), reasons
+
+
+def _as_fitted(shape: Shape, scenario: Scenario) -> Shape:
+    return replace(shape, spread=1.0, narrowest=1.0, widest=1.0) if scenario.standardize else shape
+
+
+def _split_again(shape: Shape, scenario: Scenario, inner: Sequence[ErrorEstimator]) -> Shape:
+    """An inner split keeps the same share of an outer one's rows, less one for rounding."""
+    kept = min((each.fewest_rows(scenario) for each in inner), default=shape.n)
+    if shape.n in (kept, shape.rows):  # one of the two holds nothing out
+        return replace(shape, rows=min(kept, shape.rows))
+    return replace(shape, rows=max(shape.rows * kept // shape.n - 1, 1))
 
 
 def _wanted(case: Case, templates: dict[str, Template]) -> list[str]:

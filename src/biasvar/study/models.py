@@ -17,6 +17,7 @@ from biasvar.study.document import without_objects
 from biasvar.study.files import is_code, method_class, reference_to
 from biasvar.study.forms import Choice, Either, Range, Section, Text, is_number, short_texts
 from biasvar.study.resolved import Model, Study
+from biasvar.study.scoring import TunedBySection
 from biasvar.study.settings import Axis, Settings, limit_positions, plug_in_settings, typed_settings
 
 Point = tuple[str, ...]  # each varied parameter's value, as it is written
@@ -33,6 +34,8 @@ class ModelSection(Section):
     """Parameters, each with a list or a range, or null for its default grid. Several multiply."""
     params: dict[str, Any] = Field(default_factory=dict)
     """The settings that stay fixed."""
+    tuned_by: TunedBySection | None = None
+    """Makes the choice of complexity part of the method, made again in every fit."""
     flexible: Choice[Literal["high", "low"]] | None = None
     """Which end of the first varied parameter is the flexible one. By default it is inferred."""
 
@@ -74,6 +77,10 @@ class Template:
                 read = plug_in_settings(self.reference, *given, scenario.labels)
             if self.section.flexible and not read.varied:
                 raise Fault("has no meaning where nothing varies; leave it out", "flexible")
+            if self.section.tuned_by and read.size == 1 and all(read.varied.values()):
+                raise Fault(
+                    "has nothing to choose from; list several values under vary", "tuned_by"
+                )
             self._settings[key] = read
         return self._settings[key]
 

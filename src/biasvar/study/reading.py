@@ -132,7 +132,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
     cases: tuple[Case, ...] = ()
     if scenarios:
         templates = _templates(section, folder)
-        cases, left_out = make_cases(scenarios, templates, scored.estimators)
+        cases, left_out = make_cases(scenarios, templates, scored)
         notes += [note for case in scenarios for note in case.notes]
         notes += scoring.notes(scored, cases)
         notes += [*left_out, *idle_params(document, cases)]
