@@ -18,7 +18,7 @@ from biasvar.seeds import stream
 from biasvar.study import limits, scoring
 from biasvar.study.forms import short_texts, text
 from biasvar.study.models import Reasons, Template, in_brackets
-from biasvar.study.resolved import Case
+from biasvar.study.resolved import Case, Model
 from biasvar.study.scoring import Scoring, read_estimators
 from biasvar.validation import ErrorEstimator, LeaveOneOut
 
