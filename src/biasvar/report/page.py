@@ -1,23 +1,20 @@
 """Gather what the page says about each study, and fill in the template."""
 
-import json
 import os
 import shlex
-from base64 import b64encode
 from collections.abc import Iterable
-from io import StringIO
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
-from ruamel.yaml import YAML
 
 from biasvar.errors import StudyError
-from biasvar.report.design import design
+from biasvar.report.checks import checks
+from biasvar.report.design import design, reading
+from biasvar.report.pictures import figures
 from biasvar.report.slider import slider
-from biasvar.tables.cautions import checks
+from biasvar.tables import source
 from biasvar.tables.findings import findings
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import ResultTables, damaged
@@ -26,7 +23,6 @@ from biasvar.tables.verdicts import without_residue
 from biasvar.tables.words import study_title
 
 ROWS = 60  # of a table; its files have the rest
-MEDIA = {"svg": "image/svg+xml", "png": "image/png"}
 
 
 def write_report(study_folders: Iterable[str | Path], path: str | Path) -> None:
@@ -51,7 +47,7 @@ def chapter(folder: Path, beside: Path) -> dict[str, Any]:
 
     def links(place: str, stems: Iterable[str], *suffixes: str) -> dict[str, str]:
         """The address of each of these files that exists."""
-        names = (f"{stem}.{suffix}" for stem in stems for suffix in suffixes)
+        names = [f"{stem}.{suffix}" for stem in stems for suffix in suffixes] if suffixes else stems
         present = (name for name in names if Path(folder, place, name).is_file())
         return {name: quote(Path(base, place, name).as_posix()) for name in present}
 
@@ -65,44 +61,33 @@ def chapter(folder: Path, beside: Path) -> dict[str, Any]:
             "manifest": manifest,
             "links": links,
             "findings": findings(results),
+            "reading": reading(results),
             "design": design(results),
             "slider": slider(results),
-            "pictures": pictures(folder / "figures"),
+            "figures": figures(folder / "figures"),
             "sheets": sheets(results),
             "checks": checks(results),
             "stored": ["study", *sorted(results.tables)],
-            **reproduction(manifest),
+            **reproduction(manifest, folder),
         }
     except StudyError as error:
-        return heading | {"fault": str(error)}
+        return heading | {"fault": str(error), "figures": []}
 
 
-def reproduction(manifest: Manifest) -> dict[str, str]:
-    file, text = f"{manifest['name']}.yaml", StringIO()
-    yaml = YAML(typ="safe")
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump(manifest["study"], text)
-    argument = f"./{file}" if file.startswith("-") else file
-    return {"command": shlex.join(["biasvar", "run", argument]), "source": text.getvalue()}
-
-
-def pictures(folder: Path) -> list[dict[str, Any]]:
-    """Each entry of `captions.json`, with its image."""
-    listing = folder / "captions.json"
-    if not listing.is_file():
-        return []
+def reproduction(manifest: Manifest, folder: Path) -> dict[str, Any]:
+    """The study file and its Python go in the page. Data are only linked, so no mail holds them."""
+    file = f"{manifest['name']}.yaml"
+    texts = {file: source.study_text(manifest["study"])}
     try:
-        entries = json.loads(listing.read_bytes())
-        return [entry | embedded(folder, entry["name"]) for entry in entries]
-    except (OSError, ValueError) as error:
-        raise damaged(folder, error) from error
-
-
-def embedded(folder: Path, name: str) -> dict[str, Any]:
-    """The smaller of a figure's image files, and its width, by which all get the same text size."""
-    suffix = min(MEDIA, key=lambda suffix: (folder / f"{name}.{suffix}").stat().st_size)
-    content = (folder / f"{name}.{suffix}").read_bytes()
-    with Image.open(folder / f"{name}.png") as image:
-        inches = image.width / image.info["dpi"][0]
-    source = f"data:{MEDIA[suffix]};base64,{b64encode(content).decode()}"
-    return {"source": source, "inches": round(inches, 2)}
+        copied, left = source.read_listing(folder)
+        for name in copied:
+            if name.endswith(".py"):
+                texts[name] = (folder / source.FOLDER / name).read_text("utf-8", "replace")
+    except (OSError, ValueError, KeyError) as error:
+        raise damaged(folder / source.FOLDER, error) from error
+    return {
+        "command": shlex.join(["biasvar", "run", f"./{file}" if file.startswith("-") else file]),
+        "texts": texts,
+        "own_files": [file, *copied],
+        "left": left,
+    }

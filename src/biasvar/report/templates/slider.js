@@ -1,8 +1,7 @@
-"use strict";
-// Draws each study's slider from the data that slider.py embeds. Text is only ever set as text.
+// Draws a study's slider from the data that slider.py embeds. Text is only ever set as text.
 
 const LEFT = 52, TOP = 8, WIDTH = 296, HEIGHT = 222;
-const MISSING = 65535;
+const STEPS = 2000, MISSING = -32768;
 
 function add(parent, tag, attributes = {}, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -11,12 +10,16 @@ function add(parent, tag, attributes = {}, text = "") {
   return parent.appendChild(element);
 }
 
-// Packed values as shares of the view: 0 is its bottom and 1 its top.
-function unpack(text) {
-  const bytes = new DataView(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
-  return Array.from({ length: bytes.byteLength / 2 }, (_, i) => {
-    const step = bytes.getUint16(2 * i, true);
-    return step === MISSING ? null : (3 * step) / (MISSING - 1) - 1;
+// Packed values as shares of the view: 0 is its bottom and 1 its top. `packed` in slider.py.
+async function unpack(text) {
+  const zipped = new Blob([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))]);
+  const stream = zipped.stream().pipeThrough(new DecompressionStream("deflate"));
+  const changes = new Int16Array(await new Response(stream).arrayBuffer());
+  const sums = new Int16Array(2); // the slope and the value, which wrap around as they did when packed
+  return Array.from(changes, (change) => {
+    sums[0] += change;
+    sums[1] += sums[0];
+    return sums[1] === MISSING ? null : sums[1] / STEPS;
   });
 }
 
@@ -60,34 +63,35 @@ function axes(svg, across, up, [xName, yName]) {
   return add(svg, "svg", { x: LEFT, y: TOP, width: WIDTH, height: HEIGHT });
 }
 
-// Fills the key under a plot, and returns the place for each entry's value.
+// Fills the key under a plot, and returns its entries.
 function key(svg, entries) {
   svg.nextElementSibling.replaceChildren();
   return entries.map(({ look, name }) => {
     const entry = svg.nextElementSibling.appendChild(document.createElement("span"));
-    add(add(entry, "svg"), "path", { class: look, d: look === "dots" ? "M12 5h0" : "M0 5h24" });
+    const sample = { dots: "M12 5h0", least: star(12, 5) }[look] ?? "M0 5h24";
+    add(add(entry, "svg"), "path", { class: look, d: sample });
     entry.append(name, " ");
     return entry;
   });
 }
 
+const star = (x, y) => `M${x} ${y}m0 -6l1.6 4.2h4.4l-3.5 2.8l1.3 4.3l-3.8 -2.6l-3.8 2.6l1.3 -4.3l-3.5 -2.8h4.4z`;
+
 // Each plot is drawn once for a path, and returns what moves it to a stop.
-function plotFits(svg, path) {
+function plotFits(svg, path, [x, y, truth, means, refits]) {
   const area = axes(svg, ticks(path.domain), ticks(path.view), path.names);
-  const [x, y] = path.dots.map(unpack), means = unpack(path.means), refits = path.refits.map(unpack);
+  const count = refits.length / means.length, points = means.length / path.settings.length;
   add(area, "path", { class: "dots", d: x.map((share, i) => dot(share, y[i])).join("") });
-  const faint = refits.map(() => add(area, "path", { class: "refits" }));
-  add(area, "path", { class: "truth", d: line(unpack(path.truth)) });
+  const faint = Array.from({ length: count }, () => add(area, "path", { class: "refits" }));
+  add(area, "path", { class: "truth", d: line(truth) });
   const mean = add(area, "path", { class: "mean" });
-  const names = refits.length
-    ? { dots: "One sample", refits: "Refits", mean: "Mean fit", truth: "Truth" }
-    : { dots: "Data", mean: "Fit" };
+  const names = count ? { dots: "One sample", refits: "Refits", mean: "Mean fit" } : { dots: "Data", mean: "Fit" };
+  if (truth.length) names.truth = "Truth";
   key(svg, Object.entries(names).map(([look, name]) => ({ look, name })));
-  const points = means.length / path.settings.length;
+  const curve = (values, i) => line(values.slice(i * points, (i + 1) * points));
   return (stop) => {
-    const curve = (values) => line(values.slice(stop * points, (stop + 1) * points));
-    faint.forEach((element, r) => element.setAttribute("d", curve(refits[r])));
-    mean.setAttribute("d", curve(means));
+    faint.forEach((element, r) => element.setAttribute("d", curve(refits, r * path.settings.length + stop)));
+    mean.setAttribute("d", curve(means, stop));
   };
 }
 
@@ -99,41 +103,69 @@ function plotErrors(svg, path) {
   const share = (value) => (value === null ? null : Math.min(value / top, 50));
   const labelled = new Set([0, 1, 2, 3, 4].map((i) => Math.round((i * last) / 4)));
   const across = [...labelled].map((stop) => [stop / last, path.settings[stop].slice(0, 10)]);
-  const area = axes(svg, across, ticks([0, top]), [path.parameter, "Error"]);
+  const area = axes(svg, across, ticks([0, top]), [path.parameter, path.measure]);
   for (const { look, values } of [...path.errors].reverse()) {
     add(area, "path", { class: look, d: line(values.map(share)) });
   }
   const moving = add(svg, "g", { transform: `translate(${LEFT} ${TOP})` });
   const marker = add(moving, "path", { class: "marker" }), spot = add(moving, "path", { class: "spot" });
-  const readings = key(svg, path.errors).map((entry) => entry.appendChild(document.createElement("b")));
+  const least = star((WIDTH * path.best) / last, HEIGHT * (1 - Math.min(share(judged[path.best]), 1)));
+  add(moving, "path", { class: "least", d: least });
+  const best = { look: "least", name: `${path.bestName}: ${path.parameter} = ${path.settings[path.best]}` };
+  const entries = key(svg, [...path.errors, best]);
+  const readings = entries.slice(0, -1).map((entry) => entry.appendChild(document.createElement("b")));
+  entries.at(-1).className = "best";
   return (stop) => {
     marker.setAttribute("d", `M${place(stop / last, 0)}V0`);
     spot.setAttribute("d", judged[stop] > top ? "" : dot(stop / last, share(judged[stop])));
     path.errors.forEach(({ values }, i) => {
-      readings[i].textContent = values[stop] === null ? "none" : shown(values[stop], 3);
+      readings[i].textContent = values[stop] === null ? "none" : reading(values[stop]);
     });
   };
 }
 
-for (const section of document.querySelectorAll(".slider")) {
+// At most eight characters, which is the room that the key keeps.
+function reading(value) {
+  const plain = value === 0 || (Math.abs(value) >= 0.001 && Math.abs(value) < 1e6);
+  return plain ? shown(value, 3) : value.toExponential(1).replace("+", "").replaceAll("-", "−");
+}
+
+// The menu and the handle are always set from one state, which the tab's history keeps. The
+// browser's own memory of forms is turned off, since it would move them without redrawing.
+function startSlider(section, study) {
   const [data, menu, fits, errors, output, input] = ["script", "select", ".fits", ".errors", "output", "input"]
     .map((selector) => section.querySelector(selector));
   const paths = JSON.parse(data.textContent);
-  menu.append(...paths.map((path) => new Option(path.label)));
-  menu.hidden = paths.length === 1;
-  menu.onchange = () => {
-    const path = paths[menu.selectedIndex], judged = path.errors[0].values;
-    const plots = [plotFits(fits, path), plotErrors(errors, path)];
-    input.max = judged.length - 1;
-    input.value = judged.indexOf(Math.min(...judged.filter((value) => value !== null)));
+  let wanted, state;
+  const remember = () => state && history.replaceState({ ...history.state, [study]: state }, "");
+
+  async function open(path, stop = path.best) {
+    wanted = path;
+    menu.selectedIndex = paths.indexOf(path);
+    section.ariaBusy = "true";
+    const curves = await Promise.all([...path.dots, path.truth, path.means, path.refits].map(unpack));
+    if (wanted !== path) return;
+    const plots = [plotFits(fits, path, curves), plotErrors(errors, path)];
+    input.max = path.settings.length - 1;
+    input.value = stop;
     input.oninput = () => {
       const stop = input.valueAsNumber, setting = `${path.parameter} = ${path.settings[stop]}`;
       plots.forEach((move) => move(stop));
       output.textContent = menu.hidden ? `${path.label}: ${setting}` : setting;
       input.setAttribute("aria-valuetext", setting);
+      state = { label: path.label, stop };
     };
     input.oninput();
-  };
-  menu.onchange();
+    section.ariaBusy = "false";
+  }
+
+  menu.append(...paths.map((path) => new Option(path.label)));
+  menu.hidden = paths.length === 1;
+  menu.onchange = () => open(paths[menu.selectedIndex]).then(remember);
+  input.onchange = remember;
+  addEventListener("hashchange", remember);
+  const kept = history.state?.[study], path = paths.find(({ label }) => label === kept?.label);
+  if (path) open(path, kept.stop);
+  else open(paths[0]);
   section.hidden = false;
 }
