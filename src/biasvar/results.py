@@ -1,7 +1,7 @@
 """Results as users meet them: the tables, with their figures and a readable summary."""
 
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from biasvar.tables.findings import findings
 from biasvar.tables.results import ResultTables
@@ -36,11 +36,23 @@ class Results(ResultTables):
 
         return list(figure_names(self))
 
-    def figure(self, name: str) -> "Figure":
-        """Draw one of `figures`. A notebook shows it, and `savefig` writes it."""
+    def figure(self, kind: str, **options: Any) -> "Figure":
+        """Draw a figure. A notebook shows it, and its `savefig` writes it.
+
+        Parameters
+        ----------
+        kind : one of `figures`, or any kind that a study file can ask for, such as `lines`.
+        options : those of an entry under `figures` in a study file, which docs/figures.md lists:
+            `model`, `scenario`, `title`, `colors` and so on. A figure of one panel also takes
+            `ax`, the Matplotlib Axes to draw into.
+
+        Examples
+        --------
+        >>> results.figure("lines", y="test_mse", x="n", hue="model", title="Learning curves")
+        """
         from biasvar.figures.draw import draw
 
-        return draw(self, name)
+        return draw(self, kind, **options)
 
     def __repr__(self) -> str:
         title, found, contents = self._overview()
@@ -64,5 +76,5 @@ class Results(ResultTables):
             sizes.append(counted(manifest["replicates"], replicate_noun(manifest)))
             title += f" ({', '.join(sizes)})"
         tables = ", ".join(sorted(self.tables))
-        contents = f"Tables: {tables}. `.figures` lists what `.figure(name)` can draw."
+        contents = f"Tables: {tables}. `.figures` lists what `.figure(kind)` can draw."
         return title, findings(self), contents

@@ -9,7 +9,7 @@ from biasvar.tables.cautions import replicates_needed
 from biasvar.tables.findings import findings
 from biasvar.tables.findings.regions import region
 from biasvar.tables.results import ResultTables
-from biasvar.tables.verdicts import best_complexities
+from biasvar.tables.paths import best_complexities
 
 SINE = {"truth": "sin(6*x)", "n": 40, "noise_sd": 0.3, "test": 100}
 LINE = {"method": "linear"}

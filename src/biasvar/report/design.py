@@ -9,18 +9,12 @@ from typing import Any
 
 import pandas as pd
 
+from biasvar.tables import words
 from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.sheet import Heading, Sheet
-from biasvar.tables.words import (
-    RULES,
-    capital,
-    counted,
-    listed,
-    loss_name,
-    short_setting,
-    source_name,
-)
+from biasvar.tables.wide import asked_metrics
+from biasvar.tables.words import RULES, capital, counted, listed, short_setting, source_name
 
 LINES = 8  # under one heading; the rest are counted
 VALUES = 15  # of one grid
@@ -38,12 +32,36 @@ def design(results: ResultTables) -> dict[str, Any]:
     }
 
 
+def reading(results: ResultTables) -> list[str]:
+    """What ± is, and why one model can have two errors."""
+    manifest = results.manifest
+    if results.summary.empty:
+        return []
+    if manifest["simulated"]:
+        meaning = "Monte Carlo standard error: how far the number would move under another seed"
+    else:
+        meaning = f"standard error over {words.unit_noun(manifest)}s: how far the number would move with other data like these"
+    said = [
+        f"± is one {meaning}. Twice that gives about a 95% interval. Where there is none, it is"
+        " smaller than the last digit."
+    ]
+    if manifest["simulated"] and results.tuned.setting.notna().any():
+        selector = source_name(manifest, str(manifest["tune"]["selector"]))
+        said.append(
+            f"A model can have two errors. After tuning, it is at the complexity that {selector}"
+            " chose in each replicate, as in practice. Its least error is at the one complexity"
+            " that is best on average, which needs hindsight. The tuned error is usually higher,"
+            " with a wider ±, because the choice varies and sometimes misses."
+        )
+    return said
+
+
 def mechanism(manifest: Manifest) -> dict[str, list[str]]:
     """The distinct descriptions under each heading."""
     found: dict[str, dict[str, None]] = {}
     for scenario in manifest["scenarios"]:
         for heading, text in scenario["description"].items():
-            truth = str(scenario["axes"]["truth"])
+            truth = str(scenario["axes"].get("truth"))
             named = heading == "Truth" and "truth" in manifest["axes"] and truth not in text
             found.setdefault(heading, {})[f"{truth}: {text}" if named else text] = None
     described = {heading: list(texts) for heading, texts in found.items()}
@@ -57,36 +75,54 @@ def mechanism(manifest: Manifest) -> dict[str, list[str]]:
 
 
 def estimands(results: ResultTables) -> Iterator[str]:
-    manifest = results.manifest
-    losses = listed(loss_name(manifest, loss) for loss in manifest["losses"])
+    manifest, first = results.manifest, results.manifest["scenarios"][0]
+    scores = listed(manifest["loss_details"][loss]["measure"] for loss in manifest["losses"])
     if not manifest["simulated"]:
-        target = manifest["scenarios"][0]["target"]
-        yield f"Each model's expected {losses} loss in predicting {target} for new rows like these."
+        units = f"{words.unit_noun(manifest)}s"
+        yield f"Each model's {scores} in predicting {first['target']} for new {units} like these."
         yield "Bias and variance cannot be known without the truth, so none are reported."
         return
-    truth = "class probabilities" if manifest["scenarios"][0]["classes"] else "function"
+    known = ["truth" in scenario["gives"] for scenario in manifest["scenarios"]]
+    if any(known):
+        yield f"Each fit estimates the true {'class probabilities' if first['classes'] else 'function'}."
     yield (
-        f"Each fit estimates the true {truth}. The study estimates each model's expected {losses}"
-        " loss on a new response, averaged over test points and training sets."
+        f"The study estimates each model's {scores} on new responses, averaged over test points and"
+        " training sets."
     )
+    if not all(known):
+        yield "Where the generator gives no truth, bias² and noise cannot be told apart."
     if len(results.coefficients):
         yield "A coefficient's target is its value when the model is fitted to the population."
 
 
 def methods(results: ResultTables) -> Sheet:
-    grids = results.summary[["model", "complexity", "setting"]].dropna().drop_duplicates()
-    rows = []
-    for model in results.manifest["models"]:
-        grid = grids[grids.model == model["name"]].sort_values("complexity").setting
-        values = [short_setting(setting) for setting in grid.unique()]
-        if len(values) > VALUES:
-            values = [*values[:3], "…", f"{values[-1]} ({len(values)} values)"]
-        fixed = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in model["params"].items())
-        varied = f"{model['parameter']} = {', '.join(values)}" if values else ""
-        rows.append((model["name"], model["method"], varied, ", ".join(fixed)))
+    manifest, rows = results.manifest, []
+    grids = results.summary.dropna(subset="setting").drop_duplicates(["scenario", "model", "position"])
+    for model in manifest["models"]:
+        grid = grids[grids.model == model["name"]].sort_values("complexity", kind="stable")
+        values = {model["parameter"]: grid.setting} if len(grid) else {}
+        for name in words.further_parameters(manifest, model["name"]):
+            values[name] = grid[f"param_{name}"].map(str)
+        varied = "; ".join(f"{name} = {some(settings)}" for name, settings in values.items())
+        written = manifest["study"]["models"][model["name"]]
+        if written.get("tuned_by"):
+            varied = f"{as_written(written.get('vary') or {}) or 'its default grid'}"
+            varied += f", chosen within every fit by {as_written(written['tuned_by'])}"
+        rows.append((model["name"], model["method"], varied, as_written(model["params"])))
     keys = ["model", "method", "varied", "fixed"]
     columns = [Heading(key, key.capitalize()) for key in keys]
     return Sheet("methods", "Methods", "", pd.DataFrame(rows, columns=keys), columns)
+
+
+def some(settings: pd.Series) -> str:
+    values = [short_setting(setting) for setting in settings.unique()]
+    if len(values) > VALUES:
+        values = [*values[:3], "…", f"{values[-1]} ({len(values)} values)"]
+    return ", ".join(values)
+
+
+def as_written(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in settings.items())
 
 
 def measures(results: ResultTables) -> Iterator[str]:
@@ -96,6 +132,8 @@ def measures(results: ResultTables) -> Iterator[str]:
     sources = ["train", "test"] if tested else ["train"]
     sources += manifest["selectors"]
     yield capital(f"{listed((source_name(manifest, s) for s in sources), most=12)} {measured}.")
+    if asked := asked_metrics(results):
+        yield f"Also {listed((manifest['metrics'][name]['label'] for name in asked), most=12)}."
     if "bias2" in metrics:
         classes = manifest["scenarios"][0]["classes"]
         yield (
@@ -107,8 +145,8 @@ def measures(results: ResultTables) -> Iterator[str]:
     tune = manifest["tune"]
     if tune["selector"] and any(model["parameter"] for model in manifest["models"]):
         selector, rule = source_name(manifest, tune["selector"]), RULES[str(tune["rule"])]
-        loss = loss_name(manifest, str(tune["loss"]))
-        yield f"Models are tuned by {selector} under {loss} loss, by the {rule} rule."
+        score = manifest["loss_details"][str(tune["loss"])]["measure"]
+        yield f"Models are tuned on their {selector} {score}, by the {rule} rule."
     if manifest["simulated"]:
         yield (
             f"Each scenario has {counted(manifest['replicates'], 'replicate')}. Monte Carlo errors"
@@ -116,11 +154,13 @@ def measures(results: ResultTables) -> Iterator[str]:
         )
     else:
         yield (
-            f"The folds are reshuffled {manifest['replicates']:,} times. Errors are taken over"
-            " rows, since reshuffling alone would make every difference look real."
+            f"Standard errors are taken over {words.unit_noun(manifest)}s, not over the"
+            f" {counted(manifest['replicates'], 'reshuffle')} of the folds, which would make every"
+            " difference look real."
         )
     if len(manifest["models"]) > 1:
         yield (
             "All models see the same data and folds. One is called better only if the 95% interval"
-            " of the paired difference leaves out 0, which chance alone does once in twenty."
+            " of the paired difference leaves out 0, which chance alone does once in twenty. Where"
+            " a few wild fits decide a mean, models are compared by how often each wins."
         )

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from biasvar.errors import StudyError
-from biasvar.report.checks import checks
+from biasvar.tables.cautions import checks
 from biasvar.report.design import design, reading
 from biasvar.report.pictures import figures
 from biasvar.report.slider import slider

@@ -1,5 +1,6 @@
 """The data behind the complexity slider: refits along each path that has one predictor."""
 
+import zlib
 from base64 import b64encode
 from typing import Any
 
@@ -7,23 +8,27 @@ import numpy as np
 import pandas as pd
 
 from biasvar.arrays import Floats
-from biasvar.tables.manifest import ScenarioEntry, metric_name
+from biasvar.tables import words
+from biasvar.tables.manifest import Manifest, ScenarioEntry, metric_name
+from biasvar.tables.paths import best_complexities, parts_of
 from biasvar.tables.results import ResultTables
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import PATH, judged_on
 from biasvar.tables.words import capital, error_name, short_setting
 
 # These bound the size of the page.
-PATHS = 6
+PATHS = 12
 STOPS = 40
 REFITS = 12
 DOTS = 300
 
-MISSING = 2**16 - 1  # curves are 16-bit steps from one view height below the view to one above
+# A curve is kept in steps of the view's height, from one height below the view to one above.
+STEPS, MISSING = 2000, -(2**15)
+LOOKS = {"bias2": "bias2", "variance": "variance", "noise": "noise", "bayes_error": "noise"}
 
 
-def slider(results: ResultTables) -> list[dict[str, Any]]:
-    """One entry for each scenario and model that it offers."""
+def slider(results: ResultTables) -> dict[str, Any]:
+    """The `paths` that it offers, and a sentence on those `omitted`; empty if it offers none."""
     manifest = results.manifest
     scenarios = {
         entry["label"]: entry
@@ -31,92 +36,125 @@ def slider(results: ResultTables) -> list[dict[str, Any]]:
         if len(entry["predictors"]) == 1 and len(entry["classes"]) <= 2
     }
     if not scenarios:
-        return []
+        return {}
+    best = best_complexities(results)
+    best = best[(best.loss == manifest["tune"]["loss"]) & best.setting.notna()]
     drawn = results.fits if manifest["simulated"] else results.surfaces
-    stops = (
-        drawn[drawn.scenario.isin(list(scenarios))].groupby(PATH, sort=False).complexity.nunique()
+    stored = drawn[drawn.scenario.isin(list(scenarios))].groupby(PATH).position.nunique()
+    varied = best.to_dict("records")
+    possible = [row for row in varied if stored.get((row["scenario"], row["model"]), 0) > 1]
+    entries = [entry(results, scenarios[row["scenario"]], row) for row in evenly(possible, PATHS)]
+    paths = [found for found in entries if found]
+    if not paths:
+        return {}
+    offered = {path["label"] for path in paths}
+    labels = (label(manifest, row) for row in varied)
+    omitted = [f"“{text}”" for text in labels if text not in offered]
+    note = (
+        f"Not offered here: {words.listed(omitted, 8)}. The slider holds up to {PATHS} paths, of"
+        " those with one predictor whose fits were stored."
     )
-    paths = evenly(stops.index[stops > 1].tolist(), PATHS)
-    entries = (entry(results, scenarios[label], model) for label, model in paths)
-    return [found for found in entries if found]
+    return {"paths": paths, "omitted": note if omitted else ""}
 
 
-def entry(results: ResultTables, scenario: ScenarioEntry, model: str) -> dict[str, Any] | None:
-    label, simulated = scenario["label"], results.manifest["simulated"]
+def label(manifest: Manifest, best: dict[str, Any]) -> str:
+    """A grid's further parameters are held at their best values, which the label gives."""
+    further = words.further_parameters(manifest, best["model"])
+    held = ", ".join(f"{name} = {short_setting(str(best[f'param_{name}']))}" for name in further)
+    model = f"{best['model']} ({held})" if held else best["model"]
+    return f"{model}: {best['scenario']}" if len(manifest["scenarios"]) > 1 else model
+
+
+def entry(results: ResultTables, scenario: ScenarioEntry, best: dict[str, Any]) -> dict[str, Any]:
+    """One path, given its row of `best_complexities`; empty if it cannot be drawn."""
+    manifest, simulated = results.manifest, results.manifest["simulated"]
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
-        return table[(table.scenario == label) & (table.model == model)]
+        return table[(table.scenario == best["scenario"]) & (table.model == best["model"])]
 
     if simulated:
         grid = own(results.pointwise).query("on_grid")
         fits = own(results.fits).query(f"replicate < {REFITS}")
         fits = fits.merge(grid[["point", "x1"]].drop_duplicates(), on="point")
     else:
-        grid, fits = own(results.surfaces), own(results.surfaces).assign(replicate=0)
-    summary = own(results.summary)
-    stops = summary[summary.complexity.isin(fits.complexity)].drop_duplicates("complexity")
-    stops = stops.sort_values("flexibility").iloc[evenly(range(len(stops)), STOPS)]
-    x = np.unique(grid.x1)
-    dots = results.samples[(results.samples.scenario == label) & (results.samples.replicate == 0)]
-    truth = grid.groupby("x1").true_value.first().to_numpy() if simulated else np.array([])
+        grid = fits = own(results.surfaces)
+    summary, x = own(results.summary), np.unique(grid.x1)
+    stops = stops_of(manifest, summary[summary.position.isin(fits.position)], best)
+    positions = stops.position.tolist()
+    if len(stops) < 2 or len(x) < 2 or best["position"] not in positions:
+        return {}
+    samples = results.samples
+    dots = samples[(samples.scenario == best["scenario"]) & (samples.replicate == 0)]
+    truth, refits = np.array([]), []
+    if simulated:
+        means = along(grid, "mean_fit", x, positions)
+        refits = [along(fit, "prediction", x, positions) for _, fit in fits.groupby("replicate")]
+        if "true_value" in grid and grid.true_value.notna().any():
+            truth = grid.groupby("x1").true_value.first().to_numpy(float)
+    else:
+        means = along(fits, "prediction", x, positions)
     view = limits(np.concatenate([dots.y.to_numpy(float), truth]))
-    errors = error_curves(results, summary, stops.complexity)
-    if len(stops) < 2 or not errors:
-        return None
+    dots = dots.dropna(subset="x1")
     dots = dots.iloc[evenly(range(len(dots)), DOTS)]
-    curves = [along(fit, "prediction", x, stops.complexity) for _, fit in fits.groupby("replicate")]
-    means = along(grid, "mean_fit", x, stops.complexity) if simulated else curves.pop()
     predictor, domain = scenario["predictors"][0], [float(x[0]), float(x[-1])]
+    least = words.by_sign(manifest, best["loss"], "Least", "Greatest")
+    median = "median " if best["by_median"] else ""
     return {
-        "label": f"{model}: {label}" if len(results.manifest["scenarios"]) > 1 else model,
-        "parameter": stops.parameter.iloc[0],
+        "label": label(manifest, best),
+        "parameter": best["parameter"],
         "settings": [short_setting(setting) for setting in stops.setting],
+        "best": positions.index(best["position"]),
+        "bestName": f"{least} {median}{error_name(manifest, judged_on(manifest), best['loss'])}",
+        "measure": capital(manifest["loss_details"][best["loss"]]["measure"]),
         "names": ["x" if predictor == "x1" else predictor, scenario["target"]],
         "domain": domain,
         "view": view,
         "dots": [packed(dots.x1.to_numpy(float), domain), packed(dots.y.to_numpy(float), view)],
         "truth": packed(truth, view),
         "means": packed(means, view),
-        "refits": [packed(curve, view) for curve in curves],
-        "errors": errors,
+        "refits": packed(np.array(refits), view),
+        "errors": error_curves(manifest, summary, positions, best),
     }
 
 
-def along(rows: pd.DataFrame, column: str, x: Floats, complexities: pd.Series) -> Floats:
-    """A column as one curve over x for each complexity; NaN where it has no value."""
-    curves = rows.groupby(["complexity", "x1"])[column].first().unstack()
-    return curves.reindex(index=complexities, columns=x).to_numpy(float)
+def stops_of(manifest: Manifest, summary: pd.DataFrame, best: dict[str, Any]) -> pd.DataFrame:
+    """One row for each stop, from rigid to flexible. Thinning never drops the best."""
+    rows = summary.drop_duplicates("position").sort_values("flexibility")
+    for name in words.further_parameters(manifest, best["model"]):
+        rows = rows[rows[f"param_{name}"].map(str) == str(best[f"param_{name}"])]
+    kept = evenly(rows.position.tolist(), STOPS)
+    return rows[rows.position.isin([*kept, best["position"]])]
+
+
+def along(rows: pd.DataFrame, column: str, x: Floats, positions: list[int]) -> Floats:
+    """A column as one curve over x for each position; NaN where it has no value."""
+    stop = pd.Index(positions).get_indexer(rows.position)
+    wanted, curves = stop >= 0, np.full((len(positions), len(x)), np.nan)
+    curves[stop[wanted], np.searchsorted(x, rows.x1[wanted])] = rows[column][wanted]
+    return curves
 
 
 def error_curves(
-    results: ResultTables, summary: pd.DataFrame, complexities: pd.Series
-) -> list[dict]:
+    manifest: Manifest, summary: pd.DataFrame, positions: list[int], best: dict[str, Any]
+) -> list[dict[str, Any]]:
     """The error that judges fits first, then those that explain it."""
-    manifest, loss = results.manifest, str(results.manifest["tune"]["loss"])
-    judge = judged_on(manifest)
-    sources = {"test" if judge == "test" else "cv": judge, "train": "train"}
-    wanted = [
-        (look, capital(error_name(manifest, source, loss)), metric_name(manifest, source, loss))
-        for look, source in sources.items()
-    ]
-    if loss == "squared":
-        wanted += [("bias2", "Bias²", "bias2"), ("variance", "Variance", "variance")]
-        wanted += [("noise", "Noise", "noise")]
-    elif loss == "zero_one":
-        wanted += [("noise", "Bayes rate", "bayes_error")]
-    table = summary.pivot(index="complexity", columns="metric", values="estimate").loc[complexities]
-    table = table.loc[:, np.isfinite(table).any()]
-    if wanted[0][2] not in table:
-        return []
-    return [
-        {
-            "look": look,
-            "name": name,
-            "values": [float(f"{v:.4g}") if np.isfinite(v) else None for v in table[metric]],
-        }
-        for look, name, metric in wanted
-        if metric in table
-    ]
+    loss, judge = best["loss"], judged_on(manifest)
+    looks = {
+        metric_name(manifest, judge, loss): "test" if judge == "test" else "cv",
+        metric_name(manifest, "train", loss): "train",
+    }
+    looks |= {metric: LOOKS[metric] for metric in parts_of(manifest, loss) if metric in LOOKS}
+    curves = []
+    for metric, look in looks.items():
+        by_median = best["by_median"] and metric == best["metric"]
+        rows = summary[summary.metric == metric].set_index("position")
+        values = rows["median" if by_median else "estimate"].reindex(positions).to_numpy(float)
+        if np.isfinite(values).any():
+            name = manifest["metrics"][metric]["label"]
+            shown = [float(f"{v:.4g}") if np.isfinite(v) else None for v in values]
+            name = f"Median {name}" if by_median else capital(name)
+            curves.append({"look": look, "name": name, "values": shown})
+    return curves
 
 
 def limits(values: Floats) -> list[float]:
@@ -126,6 +164,8 @@ def limits(values: Floats) -> list[float]:
 
 
 def packed(values: Floats, view: list[float]) -> str:
-    share = (np.clip((values - view[0]) / (view[1] - view[0] or 1), -1, 2) + 1) / 3
-    steps = np.where(np.isnan(share), MISSING, np.round(share * (MISSING - 1)))
-    return b64encode(steps.astype("<u2").tobytes()).decode()
+    """Second differences, which are small along a smooth curve, deflated. slider.js unpacks it."""
+    share = np.clip((values.ravel() - view[0]) / (view[1] - view[0]), -1, 2)
+    steps = np.where(np.isnan(share), MISSING, np.round(share * STEPS)).astype("<i2")
+    changes = np.diff(steps, n=2, prepend=np.zeros(2, "<i2"))
+    return b64encode(zlib.compress(changes.tobytes())).decode()

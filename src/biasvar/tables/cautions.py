@@ -1,4 +1,7 @@
-"""What could mislead in a study's numbers: failed fits, heavy tails, minima at a grid's edge."""
+"""What could mislead in a study's numbers: lost fits, heavy tails, minima at a grid's edge.
+
+Each is said in a sentence among the findings, and listed in full under the report's checks.
+"""
 
 import textwrap
 from collections.abc import Iterator
@@ -7,30 +10,43 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biasvar.scenarios.sample import BLOCK
+from biasvar.tables import words
 from biasvar.tables.manifest import metric_name
+from biasvar.tables.paths import best_complexities
 from biasvar.tables.results import ResultTables
-from biasvar.tables.rounding import ROUNDING, significant
+from biasvar.tables.rounding import ROUNDING, percents, spoken
 from biasvar.tables.sheet import Heading, Sheet
-from biasvar.tables.sheets import COMPLEXITY, MODEL, sheet
-from biasvar.tables.verdicts import PATH, best_complexities, error_column, judged_on
-from biasvar.tables.words import (
-    at,
-    capital,
-    counted,
-    listed,
-    replicate_noun,
-    short_setting,
-)
+from biasvar.tables.sheets import COMPLEXITY, MEDIAN, MODEL, sheet
+from biasvar.tables.verdicts import PATH, error_column, flag, judged_on, standings
+from biasvar.tables.words import at, counted, listed, replicate_noun
 
 PRECISIONS = (0.05, 0.01, 0.001)  # Monte Carlo errors, as shares of the estimate
-FLATTERING = 0.05  # past this share of replicates with a failure, the rest are no fair sample
+ROUND, FEWEST = 10, 20  # a study's replicates are a multiple of the one, and at least the other
 # These cannot go below 1, so a minimum there is no reason to widen the grid.
-COUNTS = ("k", "bins", "width", "epochs", "predictors", "size", "degree", "max_depth")
+COUNTS = "k bins width epochs degree depth max_depth leaves min_leaf trees"
+OF_PREDICTORS = "predictors size features"  # and these cannot go above p either
+
+
+def lost_fits(results: ResultTables) -> Iterator[str]:
+    yield from unranked(results)
+    yield from failures(results)
+    yield from separations(results)
+
+
+def unranked(results: ResultTables) -> Iterator[str]:
+    manifest, rows = results.manifest, standings(results)
+    rows = rows[rows.failing]
+    if len(rows):
+        models, total = rows.model.unique(), len(manifest["scenarios"])
+        where = f", in {rows.scenario.nunique():,} of {total:,} scenarios," if total > 1 else ""
+        yield (
+            f"{listed(models)} failed in {percents(rows.failure_share)} of"
+            f" {replicate_noun(manifest)}s{where} and so {'gets' if len(models) == 1 else 'get'} no"
+            " verdict: the fits that worked may be the easy ones."
+        )
 
 
 def failures(results: ResultTables) -> Iterator[str]:
-    """How often fits failed. What is left may flatter a model, if it fails on the hard samples."""
     manifest, failed = results.manifest, failed_fits(results)
     if failed.empty:
         return
@@ -39,32 +55,45 @@ def failures(results: ResultTables) -> Iterator[str]:
     ran = results.summary.scenario[results.summary.model.isin(models)]
     total = manifest["replicates"] * len({*ran, *failed.scenario})
     reason = textwrap.shorten(failed.groupby("reason").fits.sum().idxmax(), 200, placeholder="…")
-    flattered = ", so the errors of the rest may be too low" if struck > FLATTERING * total else ""
     yield (
         f"{counted(fits, 'fit')} of {listed(models)} failed, in {struck:,} of"
         f" {counted(total, replicate_noun(manifest))}, and {'was' if fits == 1 else 'were'} left"
-        f" out{flattered}. The commonest reason: “{reason}”."
+        f" out. The commonest reason: “{reason}”."
     )
+
+
+def separations(results: ResultTables) -> Iterator[str]:
+    rows = separated(results)
+    if len(rows):
+        share = percents([rows.estimate.max()])
+        how_often = f" in {'up to ' if len(rows) > 1 else ''}{share} of replicates"
+        yield (
+            f"The classes were separated for {listed(rows.model.unique())}"
+            f"{how_often if results.manifest['simulated'] else ''}. Such a fit still predicts, as"
+            " under a vanishing penalty, and counts in every error, but it has no coefficients."
+        )
 
 
 def cautions(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
     """On heavy tails and edges, where they occur. `best` is from `best_complexities`."""
-    if len(heavy := heavy_tails(results)):
-        worst = heavy.loc[(heavy.estimate / heavy["median"]).idxmax()]
-        setting = short_setting(worst.setting)
-        fit = f"{worst.model} at {worst.parameter} = {setting}" if setting else worst.model
+    manifest, heavy = results.manifest, heavy_tails(results)
+    if len(heavy):
+        excess = (heavy.estimate / heavy["median"]).fillna(0)
+        worst = heavy.loc[excess.idxmax()]
+        chosen = words.choice(manifest, worst)
+        fit = f"{worst.model} at {chosen}" if chosen else worst.model
         yield (
             f"A few replicates dominate {counted(len(heavy), 'mean error')}, so read the median"
             f" there. {'At worst, for' if len(heavy) > 1 else 'For'} {fit}"
-            f"{at(results.manifest, worst.scenario)}, the mean is {significant(worst.estimate)}"
-            f" and the median {significant(worst['median'])}."
+            f"{at(manifest, worst.scenario)}, the mean is {spoken(worst.estimate, digits=2)} and"
+            f" the median {spoken(worst['median'], digits=2)}."
         )
     if len(edge := edge_minima(best[best.tied == ""])):
-        total = len(results.manifest["scenarios"])
+        total = len(manifest["scenarios"])
         where = f" in {edge.scenario.nunique():,} of {total:,} scenarios" if total > 1 else ""
         yield (
-            f"The least error of {listed(edge.model.unique())} lies at the edge of the grid{where},"
-            " so values beyond it might do better."
+            f"The best complexity of {listed(edge.model.unique())} lies at the edge of the"
+            f" grid{where}, so values beyond it might do better."
         )
 
 
@@ -73,28 +102,38 @@ def failed_fits(results: ResultTables) -> pd.DataFrame:
     return results.failures.groupby([*PATH, "reason"], sort=False).size().reset_index(name="fits")
 
 
+def separated(results: ResultTables) -> pd.DataFrame:
+    summary = results.summary
+    return summary[(summary.metric == "separated") & (summary.estimate > 0)]
+
+
 def heavy_tails(results: ResultTables) -> pd.DataFrame:
     """The rows of `summary`, on the error that judges fits, whose mean a few replicates make."""
     manifest, summary = results.manifest, results.summary
     metric = metric_name(manifest, judged_on(manifest), str(manifest["tune"]["loss"]))
-    return summary[(summary.metric == metric) & summary.heavy_tail.eq(True)]
+    rows = summary[summary.metric == metric]
+    return rows[flag(rows, "heavy_tail")]
 
 
 def edge_minima(best: pd.DataFrame) -> pd.DataFrame:
-    return best[best.edge & ~(best.parameter.isin(COUNTS) & (best.complexity <= 1))]
+    """Those where the grid could go further."""
+    predictors = best.parameter.isin(OF_PREDICTORS.split())
+    lowest = np.where(predictors | best.parameter.isin(COUNTS.split()), 1, 0)
+    at_bound = (best.complexity >= 0) & (best.complexity <= lowest)
+    return best[best.edge & ~at_bound & ~(predictors & (best.complexity >= best.p))]
 
 
 def replicates_needed(best: pd.DataFrame) -> pd.DataFrame:
     """For each model, at its least precise minimum: the replicates that reach each precision.
 
-    A Monte Carlo error falls as 1/√R, so a share s now becomes t at R(s/t)² replicates. A study
-    runs whole blocks, and at least two.
+    A Monte Carlo error falls as 1/√R, so a share s now becomes t at R(s/t)² replicates. That does
+    not hold for a mean that a few wild fits decide.
     """
     rows = best.assign(share=best.mcse / best.estimate.abs())
-    rows = rows[rows.share > ROUNDING]
+    rows = rows[(rows.share > ROUNDING) & ~rows.by_median]
     rows = rows.loc[rows.groupby("model", sort=False).share.idxmax()]
-    blocks = {t: np.ceil(rows.replicates * (rows.share / t) ** 2 / BLOCK) for t in PRECISIONS}
-    needed = {f"for_{t}": BLOCK * np.maximum(count, 2) for t, count in blocks.items()}
+    rounds = {t: np.ceil(rows.replicates * (rows.share / t) ** 2 / ROUND) for t in PRECISIONS}
+    needed = {f"for_{t}": np.maximum(ROUND * count, FEWEST) for t, count in rounds.items()}
     return rows.assign(percent=(100 * rows.share).map(lambda s: float(f"{s:.2g}")), **needed)
 
 
@@ -114,6 +153,16 @@ def checks(results: ResultTables) -> dict[str, Any]:
             Heading("fits", "Fits"),
             Heading("reason", "Reason"),
         ),
+        "no separated classes": sheet(
+            manifest,
+            "separated",
+            "Separated classes",
+            "These fits predict as under a vanishing penalty, and have no coefficients.",
+            separated(results),
+            MODEL,
+            COMPLEXITY,
+            Heading("estimate", "Share of fits"),
+        ),
         "no heavy tails": sheet(
             manifest,
             "heavy_tails",
@@ -123,7 +172,7 @@ def checks(results: ResultTables) -> dict[str, Any]:
             MODEL,
             COMPLEXITY,
             Heading("estimate", "Mean", error_column(manifest)),
-            Heading("median", "Median"),
+            MEDIAN,
         ),
         "no minimum at the edge of a grid": sheet(
             manifest,
@@ -135,11 +184,13 @@ def checks(results: ResultTables) -> dict[str, Any]:
             COMPLEXITY,
         ),
     }
-    absent = [words for words, found in sought.items() if found.rows.empty]
+    if not (results.summary.metric == "separated").any():
+        del sought["no separated classes"]
+    absent = [text for text, found in sought.items() if found.rows.empty]
     made = [*sought.values(), *([precision(results, best)] if manifest["simulated"] else [])]
     return {
         "sheets": [found for found in made if len(found.rows)],
-        "absent": capital(f"{listed(absent)}.") if absent else "",
+        "absent": words.capital(f"{listed(absent)}.") if absent else "",
     }
 
 

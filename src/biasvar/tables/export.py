@@ -6,13 +6,14 @@ The LaTeX is to `\\input`. It compiles with no package; booktabs and graphicx im
 import re
 import string
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import UNKNOWN
-from biasvar.tables.sheet import Sheet
+from biasvar.tables.sheet import BEST, DOUBTFUL, Sheet
 from biasvar.tables.sheets import sheets
 from biasvar.tables.words import study_title
 
@@ -41,6 +42,7 @@ ESCAPES = {
     },
     '"': r"\texttt{\char34}",
     "−": "$-$",
+    "†": r"$\dagger$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
     "≠": r"$\neq$",
@@ -91,12 +93,15 @@ def write_tables(results: ResultTables, folder: str | Path) -> list[Path]:
 def sheet_frame(sheet: Sheet, results: ResultTables) -> pd.DataFrame:
     """Errors get columns of their own, and so do the axes, to sort and filter by."""
     columns: dict[str, list] = {}
+    axes = [axis for axis in results.manifest["axes"] if axis in sheet.rows]
     for cells in sheet.cells():
         columns[cells.heading.key] = cells.values
         if cells.heading.error and any(cells.errors):
             columns[cells.heading.error] = ["" if e == UNKNOWN else e for e in cells.errors]
+        if DOUBTFUL in cells.marks:
+            columns[f"{cells.heading.key}_doubtful"] = [mark == DOUBTFUL for mark in cells.marks]
         if cells.heading.key == "scenario":
-            columns |= {axis: sheet.rows[axis].tolist() for axis in results.manifest["axes"]}
+            columns |= {axis: sheet.rows[axis].tolist() for axis in axes}
     return pd.DataFrame(columns)
 
 
@@ -111,13 +116,20 @@ def csv(frame: pd.DataFrame) -> str:
     return frame.rename(columns=inert).to_csv(index=False, lineterminator="\r\n")
 
 
+def marked(cells: Iterable[str], marks: list[str], best: str, doubtful: str) -> list[str]:
+    """Each cell in the format for its mark."""
+    formats = {BEST: best, DOUBTFUL: doubtful, "": "%s"}
+    return [formats[mark] % cell for cell, mark in zip(cells, marks, strict=True)]
+
+
 def markdown(sheet: Sheet, study: str) -> str:
     def plain(words: str) -> str:
         return MARKUP.sub(r"\\\g<0>", " ".join(words.split()))
 
     columns = []
     for cells in sheet.cells():
-        column = [plain(cell) for cell in (cells.heading.text, *cells.joined)]
+        body = marked(map(plain, cells.joined), cells.marks, "**%s**", f"%s {DOUBTFUL}")
+        column = [plain(cells.heading.text), *body]
         width = max(3, *map(len, column))
         padded = [cell.rjust(width) if cells.numeric else cell.ljust(width) for cell in column]
         rule = "-" * (width - 1) + (":" if cells.numeric else "-")
@@ -132,9 +144,11 @@ def latex(sheet: Sheet, study: str) -> str:
         "r" if c.numeric else "p{14em}" if max(map(len, c.values)) > WIDE else "l" for c in cells
     )
     head = " & ".join(text(c.heading.text) for c in cells)
-    columns = (map(number if c.numeric else text, c.joined) for c in cells)
+    bold, dagger = r"{\boldmath%s}", r"%s\rlap{$^\dagger$}"
+    columns = (marked(map(number if c.numeric else text, c.joined), c.marks, bold, dagger) for c in cells)
     rows = [" & ".join(row) for row in zip(*columns, strict=True)]
-    caption = text(f"{study}: {sheet.title[0].lower()}{sheet.title[1:]}. {sheet.note}")
+    title = sheet.title if sheet.title[:2].isupper() else sheet.title[0].lower() + sheet.title[1:]
+    caption = text(f"{study}: {title}. {sheet.note}")
     floats = []
     for start in range(0, len(rows), PAGE):
         body = " \\\\\n    ".join(rows[start : start + PAGE])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from biasvar.tables.results import ResultTables
-from biasvar.tables.rounding import significant, with_error
+from biasvar.tables.rounding import significant, spoken, with_error
 from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.words import listed
 
@@ -96,7 +96,7 @@ def dimension_geometry(results: ResultTables) -> Iterator[str]:
 def loss_minimisers(results: ResultTables) -> Iterator[str]:
     clauses = [
         f"{with_error(row.simulated, row.mcse)} under {row.loss.replace('zero_one', '0-1')} loss"
-        f" (the {row.minimiser} is {significant(row.formula)})"
+        f" (the {row.minimiser} is {spoken(row.formula)})"
         for row in results.minimisers.itertuples()
     ]
     yield f"The guess that costs least is {listed(clauses)}."

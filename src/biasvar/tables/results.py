@@ -23,18 +23,21 @@ TABLES = {
     " bias2 bias2_mcse variance variance_mcse on_grid",
     "selection_summary": "model loss selector rule median_complexity cv_error cv_error_mcse"
     " test_error test_error_mcse regret regret_mcse optimism optimism_mcse hit_rate hit_rate_mcse"
-    " replicates",
-    "tuned": "loss model position complexity setting df size error se basis",
-    "comparison": "loss model other difference se half_width",
+    " coverage coverage_mcse replicates",
+    "tuned": "loss model position complexity setting df size error se basis median heavy_tail"
+    " failure_share",
+    "tuned_metrics": "model metric estimate mcse",
+    "comparison": "loss model other difference se half_width heavy_tail win_share",
     "coefficients": "model position complexity setting term estimate se",
     "replicates": "model position complexity setting replicate",
     "selection": "model loss selector rule replicate position complexity cv_error"
-    " test_error regret",
+    " cv_se test_error regret",
     "failures": "model position complexity setting replicate reason",
     "samples": "replicate row y fold",
     "fits": "model position complexity setting replicate point prediction",
     "surfaces": "model position complexity setting prediction true_value",
     "predictions": "model set row prediction observed",
+    "roc": "model position false_positive_rate true_positive_rate",
     "confusion": "model observed predicted count",
 }
 

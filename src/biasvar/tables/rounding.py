@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 UNKNOWN = "?"  # an error that could not be estimated; without it the value would look exact
 DIGITS = 4  # significant digits of a number that has no error
+SPOKEN = 3  # significant digits of a number in a sentence
 ROUNDING = 1e-9  # a relative difference below this is the arithmetic's, not the data's
 
 
@@ -28,29 +29,67 @@ def rounded(value: float, error: float | None = None) -> tuple[str, str]:
     return f"{value_text}e{power}", f"{error_text}e{power}"
 
 
-def significant(value: float) -> str:
-    if 10**DIGITS <= abs(value) + 0.5 < 1e7:
+def significant(value: float, digits: int = DIGITS) -> str:
+    if 10**digits <= abs(value) + 0.5 < 1e7:
         return f"{value:.0f}"
-    mantissa, _, power = f"{value + 0.0:.{DIGITS}g}".partition("e")
+    mantissa, _, power = f"{value + 0.0:.{digits}g}".partition("e")
     return f"{mantissa}e{int(power)}" if power else mantissa
 
 
+def said(value: float, error: float, digits: int = SPOKEN) -> tuple[str, str]:
+    """As `rounded`, for a sentence: to at most `digits`, with no error if that is beyond them."""
+    if not math.isfinite(value) or (value == 0 and not error > 0):
+        return rounded(value)[0], ""
+    last = magnitude(float(f"{value:.{digits - 1}e}")) - digits + 1
+    known = math.isfinite(error)
+    if known and error > 0:
+        # A second digit of the error is kept only if it begins with 1.
+        its_last = magnitude(error) - 1 if f"{error:e}".startswith("1") else magnitude(error)
+        last = max(last, its_last) if value else its_last
+    power = magnitude(max(abs(value), error if known else 0))
+    if -5 < power < 7:
+        power = 0
+    texts = [fixed(x / 10.0**power, last - power, ",") for x in (value, error if known else 0)]
+    if known and error <= ROUNDING * abs(value) and math.isclose(value, round(value, -last)):
+        texts[0] = texts[0].rstrip("0").rstrip(".") if "." in texts[0] else texts[0]
+    value_text, error_text = (f"{text}e{power}" if power else text for text in texts)
+    if not known:
+        return value_text, UNKNOWN
+    return value_text, error_text if texts[1].strip("0.") else ""
+
+
+def spoken(value: float, error: float = 0, digits: int = SPOKEN) -> str:
+    """The value alone, with no digit that its error does not support."""
+    return said(value, error, digits)[0]
+
+
 def with_error(value: float, error: float) -> str:
-    """`1.234 ± 0.012`, or the value alone if it is exact."""
-    value_text, error_text = rounded(value, error)
-    return value_text if error_text in ("", "0") else f"{value_text} ± {error_text}"
+    """`1.23 ± 0.05`, or the value alone if its error does not reach the last digit."""
+    return " ± ".join(filter(None, said(value, error)))
 
 
 def extent(values: Iterable[float], errors: Iterable[float]) -> str:
     """`0.12 to 0.4`: the least and the greatest, each rounded to its own error."""
     pairs = list(zip(values, errors, strict=True))
-    return " to ".join(dict.fromkeys(rounded(*end(pairs))[0] for end in (min, max)))
+    return " to ".join(dict.fromkeys(spoken(*end(pairs)) for end in (min, max)))
+
+
+def percents(shares: Iterable[float]) -> str:
+    """`3.1% to 22%`: the least and the greatest. Only all is 100%."""
+
+    def percent(share: float) -> str:
+        if 0.995 <= share < 1:
+            return f"{math.floor(1000 * share) / 10:g}%"
+        return f"{float(f'{100 * share:.2g}'):g}%"
+
+    shares = list(shares)
+    return " to ".join(dict.fromkeys(percent(end(shares)) for end in (min, max)))
 
 
 def magnitude(value: float) -> int:
     return int(f"{value:e}".partition("e")[2])
 
 
-def fixed(value: float, last: int) -> str:
+def fixed(value: float, last: int, grouping: str = "") -> str:
     """To the digit worth 10^last."""
-    return f"{round(float(value), -last):z.{max(-last, 0)}f}"
+    return f"{round(float(value), -last):z{grouping}.{max(-last, 0)}f}"

@@ -5,22 +5,28 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from biasvar.tables.manifest import Manifest
 from biasvar.tables.rounding import rounded
+from biasvar.tables.words import unit_noun
+
+BEST, DOUBTFUL = "best", "†"  # the marks of a cell: one sets it in bold, and one follows it
 
 
 class Heading(NamedTuple):
     key: str  # of the column under it
     text: str
     error: str | None = None  # the key of its standard error
+    mark: str | None = None  # and of its marks
 
 
 class Cells(NamedTuple):
-    """One column as text. `errors` is empty where there are none."""
+    """One column as text. `errors` and `marks` are empty where there are none."""
 
     heading: Heading
     numeric: bool
     values: list[str]
     errors: list[str]
+    marks: list[str]
 
     @property
     def joined(self) -> list[str]:
@@ -31,7 +37,7 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    name: str  # the stem of its files; never made from users' text
+    name: str  # the stem of its files; only letters, digits, - and _
     title: str
     note: str
     rows: pd.DataFrame
@@ -44,10 +50,17 @@ class Sheet:
 
 
 def cells_under(heading: Heading, rows: pd.DataFrame) -> Cells:
-    values = rows[heading.key]
+    values, blank = rows[heading.key], [""] * len(rows)
+    marks = rows[heading.mark].fillna("").tolist() if heading.mark in rows else blank
     if values.dtype.kind != "f":
         texts = ["" if pd.isna(value) else str(value) for value in values.tolist()]
-        return Cells(heading, values.dtype.kind in "iu", texts, [""] * len(rows))
+        return Cells(heading, values.dtype.kind in "iu", texts, blank, marks)
     errors = [rows[heading.error].astype(float)] if heading.error in rows else []
     pairs = list(map(rounded, values.astype(float), *errors))
-    return Cells(heading, True, [value for value, _ in pairs], [error for _, error in pairs])
+    return Cells(heading, True, [value for value, _ in pairs], [error for _, error in pairs], marks)
+
+
+def brackets(manifest: Manifest) -> str:
+    if manifest["simulated"]:
+        return "Monte Carlo standard errors are in brackets."
+    return f"Standard errors over {unit_noun(manifest)}s are in brackets."

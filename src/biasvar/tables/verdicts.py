@@ -1,54 +1,54 @@
-"""Which complexity, and which tuned model, has the least error, and which cannot be told from it.
+"""Which tuned model is best, and which others cannot be told from it.
 
-One thing beats another only if the 95% interval of their paired difference leaves out 0.
+One model beats another only if the 95% interval of their paired difference leaves out 0, and that
+interval can be trusted. It cannot where a few wild fits decide the mean, or where so many fits
+failed that the rest are no fair sample.
 """
 
 from collections import ChainMap
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from biasvar.metrics.monte_carlo import t_quantile
-from biasvar.scenarios.sample import BLOCK
 from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.words import listed, short_setting
+from biasvar.tables.words import SQUARED, sign
 
 PATH = ["scenario", "model"]
-FAR = 4  # a fit is far behind if its gap is this many times the least error
-# The metrics that add up to the test error.
-PARTS = {
-    "squared": {"bias2": "bias²", "variance": "variance", "noise": "noise"},
-    "zero_one": {
-        "zero_one_bias": "bias",
-        "zero_one_net_variance": "net variance",
-        "bayes_error": "Bayes rate",
-    },
-}
+REACH = 2  # standard errors in half a 95% interval
+FAILING = 0.05  # past this share of replicates with a failure, the rest are no fair sample
 RESIDUE = 1e-12  # a prediction this near, as a share of the largest response, is exact
 # The columns of each table that are in the units of a loss.
 ERRORS = {
-    "summary": ["estimate", "mcse", "gap_se", "median"],
-    "tuned": ["error", "se"],
+    "summary": ["estimate", "mcse", "se", "gap_se", "median"],
+    "tuned": ["error", "se", "median"],
+    "tuned_metrics": ["estimate", "mcse"],
     "comparison": ["difference", "se", "half_width"],
 }
 
 
 class Contest(NamedTuple):
-    """The tuned models of one scenario, under one loss."""
+    """The tuned models of one scenario, under one loss.
+
+    Each rival of the leader is a row of `comparisons`, and is in one of four lists, nearest first.
+    """
 
     scenario: str
     leader: str
-    error: float
-    se: float
-    tied: list[str]  # the models that the leader does not beat
-    erratic: list[str]  # those of them that are far behind, but whose mean is too wild to test
-    runner_up: str
-    margin: float
-    margin_se: float
+    first: Any  # the leader's row of `standings`
+    beaten: list[Any]
+    close: list[Any]  # within error of the leader
+    wild: list[Any]  # a few replicates decide the difference, so only the share of wins counts
+    failing: list[Any]
+
+    @property
+    def tied(self) -> list[str]:
+        """The models over which the leader is not declared the winner."""
+        rivals = [*self.close, *self.wild, *self.failing]
+        return [pair.other for pair in (rivals if self.first.useful else rivals + self.beaten)]
 
 
 def judged_on(manifest: Manifest) -> str:
@@ -56,127 +56,168 @@ def judged_on(manifest: Manifest) -> str:
     return "test" if manifest["simulated"] else manifest["tune"]["selector"] or "test"
 
 
+def tuned_source(results: ResultTables) -> str:
+    """Where the errors in `tuned` were measured: on test data, or under the tuning selector."""
+    held_out = results.tuned.basis.isin(["cv", "nested"]).any()
+    return judged_on(results.manifest) if held_out else "test"
+
+
 def error_column(manifest: Manifest) -> str:
     """The column of `summary` that error bars come from."""
     return "mcse" if manifest["simulated"] else "se"
 
 
-def critical(manifest: Manifest, replicates: pd.Series) -> np.ndarray:
-    """Standard errors in half a 95% interval: Student's t over blocks, or own data's rows."""
-    units = replicates // BLOCK if manifest["simulated"] else manifest["scenarios"][0]["axes"]["n"]
-    return t_quantile(np.maximum(np.asarray(units, float) - 1, 1))
+def flag(rows: pd.DataFrame, column: str, unknown: bool = False) -> pd.Series:
+    """A column of truth values, which format 1 may lack and which may hold nulls."""
+    if column not in rows:
+        return pd.Series(unknown, index=rows.index, dtype=bool)
+    return rows[column].astype("boolean").fillna(unknown).astype(bool)
 
 
-def best_complexities(results: ResultTables) -> pd.DataFrame:
-    """The row of `summary` with the least error, for each scenario, `loss` and model.
+def standings(results: ResultTables) -> pd.DataFrame:
+    """`tuned`, with all that a verdict asks of a model.
 
-    `tied` says in words which settings are within error of it, itself included, and is empty if
-    there are none; one that is far behind is not named, however wide its interval. `edge` is
-    whether it ends a path of three or more.
+    `score` is the error, signed so that lower is better. `failing` is whether too many fits failed,
+    and `useful` is false only on own data, for a model that does not clearly beat the baseline.
     """
-    manifest, summary = results.manifest, results.summary
-    losses = {metric_name(manifest, judged_on(manifest), loss): loss for loss in manifest["losses"]}
-    rows = summary[summary.metric.isin(list(losses)) & summary.estimate.notna()]
-    rows = rows.assign(loss=rows.metric.astype(str).map(losses)).reset_index(drop=True)
-    if rows.empty:
-        return rows.assign(tied="", edge=False)
-    paths = rows.groupby([*PATH, "loss"], sort=False)
-    least = paths.estimate.transform("min")
-    allowed = critical(manifest, rows.replicates) * rows.gap_se + ROUNDING * least.abs()
-    gap = rows.estimate - least
-    near = ~((gap > allowed) | (gap > FAR * least.abs())).to_numpy()
-    estimate, complexity = rows.estimate.to_numpy(), rows.complexity.to_numpy(float)
-    settings = rows.setting.to_numpy()
-    chosen, tied, edge = [], [], []
-    for path in sorted(paths.indices.values(), key=min):
-        path = path[np.argsort(complexity[path])]
-        position = estimate[path].argmin()
-        chosen.append(path[position])
-        tied.append(span(settings[path], np.flatnonzero(near[path])))
-        edge.append(len(path) > 2 and position in (0, len(path) - 1))
-    return rows.iloc[chosen].assign(tied=tied, edge=edge).reset_index(drop=True)
+    manifest, rows = results.manifest, results.tuned
+    if "heavy_tail" not in rows:
+        rows = with_flags_of_format_1(results)
+    rows = rows.assign(**{name: rows.get(name, np.nan) for name in ("baseline", "failure_share")})
+    signs = rows.loss.astype(str).map({loss: sign(manifest, loss) for loss in manifest["losses"]})
+    rows = rows.assign(
+        sign=signs,
+        score=signs * rows.error,
+        heavy_tail=flag(rows, "heavy_tail"),
+        failing=rows.failure_share > FAILING,
+        useful=flag(rows, "beats_baseline", unknown=True),
+    )
+    return rows[rows.error.notna()]
 
 
-def span(settings: np.ndarray, positions: np.ndarray) -> str:
-    if len(positions) < 2:
-        return ""
-    names = [short_setting(setting) for setting in settings[positions]]
-    unbroken = len(names) > 2 and np.ptp(positions) < len(names)
-    return f"{names[0]} to {names[-1]}" if unbroken else listed(names)
-
-
-def beside(rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `table` at the scenarios, models and positions of `rows`."""
-    keys = [*PATH, "position"]
-    return table.merge(rows[keys].drop_duplicates(), on=keys) if len(rows) else table.iloc[:0]
-
-
-def decomposed(results: ResultTables, best: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `best_complexities` under one loss, with a column for each part and its `…_mcse`."""
-    summary, rows = results.summary, best.set_index(PATH)
-    found = beside(best, summary[summary.metric.isin(list(PARTS.get(best.loss.iloc[0], ())))])
-    for metric, part in found.set_index(PATH).groupby("metric"):
-        for key, values in {metric: part.estimate, f"{metric}_mcse": part.mcse}.items():
-            rows[key] = values
-            rows.loc[rows[key].abs() < 1e-13 * rows.estimate, key] = 0.0  # left by the arithmetic
-    return rows.reset_index()
+def with_flags_of_format_1(results: ResultTables) -> pd.DataFrame:
+    """Its `tuned` flags nothing, so each model is judged by `summary` at its usual choice."""
+    manifest, summary, source = results.manifest, results.summary, tuned_source(results)
+    losses = {metric_name(manifest, source, loss): loss for loss in manifest["losses"]}
+    rows = summary[summary.metric.isin(list(losses))]
+    rows = rows.assign(
+        loss=rows.metric.astype(str).map(losses),
+        failure_share=1 - rows.replicates / manifest["replicates"],
+    )
+    keys = [*PATH, "loss", "position"]
+    flags = rows[[*keys, "median", "heavy_tail", "failure_share"]]
+    return results.tuned.merge(flags, on=keys, how="left")
 
 
 def comparisons(results: ResultTables) -> pd.DataFrame:
-    """`comparison`, with whether `model` `beats` `other`."""
-    keys = ["scenario", "loss", "model"]
-    pairs = results.comparison.merge(results.tuned[[*keys, "error"]], on=keys)
-    return pairs.assign(beats=-pairs.difference > pairs.half_width + ROUNDING * pairs.error.abs())
+    """`comparison`, with each model's standing (the other's as `other_…`) and the verdicts.
+
+    `lead` is by how much `model` is better. It `beats` the other if its mean clearly is, and
+    `usually` wins if it is better in clearly more replicates than the other is, by a sign test.
+    """
+    manifest, keys = results.manifest, ["scenario", "loss", "model"]
+    facts = standings(results).rename(columns={"heavy_tail": "erratic"})
+    facts = facts[[*keys, "sign", "score", "median", "erratic", "failing"]]
+    others = facts.set_index(keys).add_prefix("other_")
+    pairs = results.comparison.merge(facts, on=keys).join(others, on=[*keys[:2], "other"])
+    pairs = pairs[pairs.other_score.notna()].reset_index(drop=True)
+    pairs["win_share"] = pairs.get("win_share", np.nan)
+    shares = pairs.set_index([*keys, "other"]).win_share.rename("loss_share")
+    pairs = pairs.join(shares, on=["scenario", "loss", "other", "model"])
+    won, lost = pairs.win_share.astype(float), pairs.loss_share.astype(float)
+    either = flag(pairs, "erratic") | flag(pairs, "other_erratic")
+    heavy = flag(pairs, "heavy_tail") if "heavy_tail" in pairs else either
+    lead = -pairs.sign * pairs.difference
+    unfair = flag(pairs, "failing") | flag(pairs, "other_failing")
+    clear = lead > pairs.half_width + ROUNDING * pairs.score.abs()
+    usually = won - lost > REACH * np.sqrt((won + lost) / units(manifest))
+    return pairs.assign(
+        heavy_tail=heavy,
+        unfair=unfair,
+        lead=lead,
+        beats=clear & ~heavy & ~unfair,
+        usually=usually & ~unfair,
+    )
+
+
+def units(manifest: Manifest) -> int:
+    """How many independent replicates, rows or groups the verdicts rest on."""
+    if manifest["simulated"] or not manifest["scenarios"]:
+        return manifest["replicates"]
+    scenario: dict[str, Any] = dict(manifest["scenarios"][0])
+    return scenario.get("units") or scenario["axes"]["n"]
 
 
 def contests(results: ResultTables, loss: str) -> Iterator[Contest]:
-    """One for each scenario in which tuned models were compared."""
-    tuned = results.tuned[(results.tuned.loss == loss) & results.tuned.error.notna()]
-    if tuned.empty or results.comparison.empty:
+    """One for each scenario in which tuned models were compared, and one can be ranked."""
+    if results.comparison.empty:
         return
-    leaders = tuned.loc[tuned.groupby("scenario", sort=False).error.idxmin()]
-    keys = ["scenario", "loss", "model"]
-    pairs = comparisons(results).merge(leaders[keys], on=keys)
-    rivals: dict[str, list] = {}
-    for pair in pairs.sort_values("difference", ascending=False, kind="stable").itertuples():
-        rivals.setdefault(pair.scenario, []).append(pair)
-    for leader in leaders.itertuples():
-        if others := rivals.get(leader.scenario):
-            tied = [pair for pair in others if not pair.beats]
-            yield Contest(
-                leader.scenario,
-                leader.model,
-                leader.error,
-                leader.se,
-                tied=[pair.other for pair in tied],
-                erratic=[pair.other for pair in tied if -pair.difference > FAR * leader.error > 0],
-                runner_up=others[0].other,
-                margin=-others[0].difference,
-                margin_se=others[0].se,
-            )
+    ranked, pairs = standings(results), comparisons(results)
+    ranked = ranked[(ranked.loss == loss) & ~ranked.failing]
+    rivals: dict[tuple[str, str], list[Any]] = {}
+    for pair in pairs[pairs.loss == loss].sort_values("lead", kind="stable").itertuples():
+        rivals.setdefault((pair.scenario, pair.model), []).append(pair)
+    entrants: dict[str, list[Any]] = {}
+    for row in ranked.itertuples():
+        if (row.scenario, row.model) in rivals:
+            entrants.setdefault(row.scenario, []).append(row)
+    for scenario, rows in entrants.items():
+        first = leader(rows, {row.model: rivals[scenario, row.model] for row in rows})
+        contest = Contest(scenario, first.model, first, [], [], [], [])
+        for pair in rivals[scenario, first.model]:
+            if pair.unfair:
+                contest.failing.append(pair)
+            elif pair.heavy_tail:
+                contest.wild.append(pair)
+            else:
+                (contest.beaten if pair.beats else contest.close).append(pair)
+        contest.wild.sort(key=lambda pair: pair.win_share - pair.loss_share)
+        yield contest
+
+
+def leader(rows: list[Any], rivals: dict[str, list[Any]]) -> Any:
+    """The model that is behind the fewest others, and of those the one with the best mean.
+
+    It is behind by its mean where that can be trusted, and else by losing more often than it wins.
+    """
+
+    def behind(pair: Any) -> bool:
+        if pair.unfair:
+            return False
+        if not pair.heavy_tail:
+            return pair.lead < 0
+        if pd.isna(pair.win_share):  # format 1
+            return pair.median > pair.other_median
+        return pair.loss_share > pair.win_share
+
+    return min(rows, key=lambda row: (sum(map(behind, rivals[row.model])), row.score))
 
 
 def without_residue(results: ResultTables) -> ResultTables:
     """The results as readers see them: an exact fit's error is 0, not the arithmetic's 1e-31."""
-    noiseless = [s["label"] for s in results.manifest["scenarios"] if s["axes"]["noise_sd"] == 0]
-    if not noiseless or results.summary.empty:
+    manifest = results.manifest
+    maybe_exact = [
+        entry["label"]
+        for entry in manifest["scenarios"]
+        if not entry["classes"] and entry["axes"].get("noise_sd") in (0, None)
+    ]
+    if not maybe_exact or results.summary.empty:
         return results
-    samples = results.samples[results.samples.scenario.isin(noiseless)]
-    metrics = results.manifest["metrics"]
+    samples = results.samples[["scenario", "y"]]
+    samples = samples[samples.scenario.isin(maybe_exact)]
     near = RESIDUE * samples.y.abs().groupby(samples.scenario).max()
+    loss_of = {name: metric["loss"] for name, metric in manifest["metrics"].items()}
 
     def cleared(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-        if "metric" in rows:
-            squared = rows.metric.isin([m for m in metrics if metrics[m]["loss"] == "squared"])
-        else:
-            squared = rows.loss == "squared"
-        limit = rows.scenario.map(near).astype(float) ** np.where(squared, 2, 1)
-        residue = rows[columns].astype(float).abs().lt(limit, axis=0)
+        columns = [name for name in columns if name in rows]
+        loss = rows.metric.astype(str).map(loss_of) if "metric" in rows else rows.loss
+        limit = rows.scenario.map(near).astype(float) ** np.where(loss == SQUARED, 2, 1)
+        residue = rows[columns].astype(float).abs().lt(limit.where(loss.notna()), axis=0)
         rows = rows.assign(**{name: rows[name].mask(residue[name], 0.0) for name in columns})
         if "heavy_tail" in rows:
-            rows["heavy_tail"] = rows.heavy_tail.mask(residue.estimate, False)
+            rows["heavy_tail"] = rows.heavy_tail.mask(residue[columns[0]], False)
         return rows
 
     present = (name for name in ERRORS if len(getattr(results, name)))
     tables = {name: cleared(results.tables[name], ERRORS[name]) for name in present}
-    return ResultTables(results.manifest, ChainMap(tables, results.tables))  # type: ignore[arg-type]
+    return ResultTables(manifest, ChainMap(tables, results.tables))  # type: ignore[arg-type]

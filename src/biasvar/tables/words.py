@@ -1,30 +1,21 @@
-"""What losses, selectors and complexities are called in sentences and headings."""
+"""What losses, selectors and settings are called in sentences and headings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import Any
 
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.rounding import significant
 
 RULES = {"min": "minimum", "one_se": "one-standard-error"}
+SQUARED = "squared"  # the one loss that is in the square of the response's units
+ZERO_ONE = "zero_one"  # the one loss that scores a predicted class
 
 
 def source_name(manifest: Manifest, source: str) -> str:
     """Where an error was measured: `train`, `test` or a selector."""
     plain = {"train": "training", "test": "test"}
     return plain.get(source) or manifest["selector_details"][source]["label"]
-
-
-def study_title(manifest: Manifest) -> str:
-    return manifest["title"] or manifest["name"]
-
-
-def replicate_noun(manifest: Manifest) -> str:
-    return "replicate" if manifest["simulated"] else "reshuffle"
-
-
-def scores_probabilities(manifest: Manifest, loss: str) -> bool:
-    return loss == "squared" and bool(manifest["scenarios"][0]["classes"])
 
 
 def error_name(manifest: Manifest, source: str, loss: str) -> str:
@@ -35,9 +26,55 @@ def loss_name(manifest: Manifest, loss: str) -> str:
     return manifest["loss_details"][loss]["words"]
 
 
+def sign(manifest: Manifest, loss: str) -> int:
+    """What a score is multiplied by so that lower is better: −1 for AUC."""
+    return -1 if manifest["loss_details"][loss]["better"] == "higher" else 1
+
+
+def by_sign(manifest: Manifest, loss: str, usual: str, opposite: str) -> str:
+    """The first word for an error, and the second for a score in which higher is better."""
+    return usual if sign(manifest, loss) > 0 else opposite
+
+
+def study_title(manifest: Manifest) -> str:
+    return manifest["title"] or manifest["name"]
+
+
+def replicate_noun(manifest: Manifest) -> str:
+    return "replicate" if manifest["simulated"] else "reshuffle"
+
+
+def unit_noun(manifest: Manifest) -> str:
+    """What is independent, and so what a standard error is taken over."""
+    if manifest["simulated"]:
+        return "replicate"
+    scenario: Mapping[str, Any] = manifest["scenarios"][0]
+    return "group" if (scenario.get("units") or 0) in range(1, scenario["axes"]["n"]) else "row"
+
+
+def independent_rows(manifest: Manifest) -> bool:
+    """On own data, whether textbook standard errors of coefficients apply."""
+    return unit_noun(manifest) == "row" and not manifest["scenarios"][0].get("timed")
+
+
+def scores_probabilities(manifest: Manifest, loss: str) -> bool:
+    return loss == SQUARED and bool(manifest["scenarios"][0]["classes"])
+
+
 def uncertainty(manifest: Manifest) -> str:
     """The error within which nothing is declared better."""
     return "Monte Carlo error" if manifest["simulated"] else "sampling error"
+
+
+def baseline_name(manifest: Manifest, loss: str) -> str:
+    """What predicts without the predictors, on own data."""
+    if not manifest["scenarios"][0]["classes"]:
+        return "predicting the mean"
+    if sign(manifest, loss) < 0:
+        return "guessing"
+    if loss == ZERO_ONE:
+        return "always predicting the commonest class"
+    return "predicting the classes' shares"
 
 
 def at(manifest: Manifest, scenario: str) -> str:
@@ -45,12 +82,37 @@ def at(manifest: Manifest, scenario: str) -> str:
     return f" ({scenario})" if len(manifest["scenarios"]) > 1 else ""
 
 
+def model_entry(manifest: Manifest, name: str) -> Mapping[str, Any]:
+    return next(model for model in manifest["models"] if model["name"] == name)
+
+
+def further_parameters(manifest: Manifest, model: str) -> list[str]:
+    """Those of a grid, after the first."""
+    return list(model_entry(manifest, model).get("others", ()))
+
+
+def is_ordered(manifest: Manifest, model: str) -> bool:
+    return model_entry(manifest, model).get("ordered", True)
+
+
+def choice(manifest: Manifest, row: Mapping[str, Any]) -> str:
+    """A row's position in words, `penalty = 0.1, relax = 0.5`; empty where nothing varies."""
+    if not isinstance(row["setting"], str):
+        return ""
+    model = row["model"]
+    values = {model_entry(manifest, model)["parameter"]: row["setting"]}
+    values |= {name: row[f"param_{name}"] for name in further_parameters(manifest, model)}
+    return ", ".join(f"{name} = {short_setting(str(value))}" for name, value in values.items())
+
+
 def short_setting(setting: object) -> str:
     """A complexity as written, but for the long decimals that a range can give."""
     if not isinstance(setting, str):
         return ""
     with suppress(ValueError):
-        return significant(float(setting))
+        value = float(setting)
+        whole = value.is_integer() and abs(value) < 1e7
+        return significant(value, 4 if whole or float(f"{value:.4g}") == value else 3)
     return setting
 
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from biasvar.metrics.monte_carlo import t_quantile
-from biasvar.scenarios.sample import BLOCK
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import ResultTables
-from biasvar.tables.rounding import ROUNDING, extent
-from biasvar.tables.verdicts import PATH
-from biasvar.tables.words import counted, listed
+from biasvar.tables.rounding import ROUNDING, percents
+from biasvar.tables.verdicts import FAILING, PATH
+from biasvar.tables.words import counted, independent_rows, listed
+from biasvar.tables.cautions import separated
 
 MODELS = 3
+GROUPS = 40  # the standard error of a bias rests on each replicate, or on at least this many groups
 
 
 def coefficients(results: ResultTables) -> Iterator[str]:
@@ -24,19 +24,27 @@ def coefficients(results: ResultTables) -> Iterator[str]:
     # Without noise, a correct model's intervals have no width, and cover by the luck of rounding.
     spread = rows.se > ROUNDING * rows.groupby(PATH).estimate.transform(lambda e: e.abs().max())
     rows = rows[rows.setting.isna() & rows[needed].notna() & spread]
+    rows = rows[~pd.MultiIndex.from_frame(rows[PATH]).isin(unfair(results))]
     for model, terms in list(rows.groupby("model", sort=False))[:MODELS]:
         if manifest["simulated"]:
             biased, covered = bias(manifest, terms), coverage(manifest, terms)
             yield f"The coefficients of {model} {biased}. {covered}"
-        else:
+        elif independent_rows(manifest):
             yield significance(manifest, model, terms)
 
 
+def unfair(results: ResultTables) -> list[tuple[str, str]]:
+    """The paths on which so many fits have no coefficients that the rest are no fair sample."""
+    failed = results.failures.groupby(PATH).replicate.nunique() / results.manifest["replicates"]
+    shares = pd.concat([failed, separated(results).groupby(PATH).estimate.max()])
+    return shares.index[shares > FAILING].tolist()
+
+
 def bias(manifest: Manifest, terms: pd.DataFrame) -> str:
-    """Each term gets a t test over blocks of replicates, at 5% over all terms together."""
+    """Each term gets a t test, at 5% over all terms together."""
     from scipy.special import stdtrit
 
-    t = stdtrit(manifest["replicates"] // BLOCK - 1, 1 - 0.025 / len(terms))
+    t = stdtrit(min(manifest["replicates"], GROUPS) - 1, 1 - 0.025 / len(terms))
     biased = terms[terms.bias.abs() > t * terms.bias_mcse + ROUNDING * terms.target.abs().max()]
     if biased.empty:
         return "show no bias beyond Monte Carlo error"
@@ -54,16 +62,18 @@ def coverage(manifest: Manifest, terms: pd.DataFrame) -> str:
         "too often": bdtrc(hits - 1, R, 0.95) < level,
     }
     faults = [f"{how} for {listed(terms.term[w].unique())}" for how, w in wrong.items() if w.any()]
-    rates = extent(100 * terms.coverage, [100 * terms.coverage_mcse.max()] * len(terms))
+    rates = percents(terms.coverage)
     return (
-        f"Their 95% intervals cover their targets {rates}% of the time:"
+        f"Their 95% intervals cover their targets {rates} of the time:"
         f" {'; '.join(faults) or 'as they should, within Monte Carlo error'}."
     )
 
 
 def significance(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
+    from scipy.special import stdtrit
+
     slopes = terms[terms.term != "intercept"]
-    t = t_quantile(max(manifest["scenarios"][0]["axes"]["n"] - terms.term.nunique(), 1))
+    t = stdtrit(max(manifest["scenarios"][0]["axes"]["n"] - terms.term.nunique(), 1), 0.975)
     clear = slopes.term[slopes.estimate.abs() > t * slopes.se].unique()
     return (
         f"In {model}, the 95% interval leaves out 0 for {len(clear):,} of"

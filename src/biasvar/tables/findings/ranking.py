@@ -1,102 +1,215 @@
 """Which tuned model wins, and where."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
+from biasvar.tables import words
 from biasvar.tables.findings.regions import region
-from biasvar.tables.manifest import Manifest
+from biasvar.tables.paths import floors
 from biasvar.tables.results import ResultTables
-from biasvar.tables.rounding import with_error
-from biasvar.tables.verdicts import Contest, judged_on
-from biasvar.tables.words import (
-    at,
-    error_name,
-    listed,
-    scores_probabilities,
-    uncertainty,
-)
+from biasvar.tables.rounding import percents, spoken, with_error
+from biasvar.tables.verdicts import Contest, tuned_source
+from biasvar.tables.words import listed
 
 SCENARIOS = 3  # up to this many get a sentence each
 WINNERS = 4  # and, over more scenarios, up to this many models
-FEW = 50  # replicates; below this, Student's t over blocks makes intervals much wider
+FEW = 50  # replicates; with fewer, more of them are always worth suggesting
 LUCKY = 0.025  # the share of scenarios in which a model beats its equal, by a 95% interval
 
 
+def tuned_error_name(results: ResultTables, loss: str) -> str:
+    """What `tuned.error` is, such as `nested 5-fold CV error rate`."""
+    manifest = results.manifest
+    name = words.error_name(manifest, tuned_source(results), loss)
+    if words.scores_probabilities(manifest, loss):
+        name += " of the probabilities"
+    return f"nested {name}" if results.tuned.basis.eq("nested").any() else name
+
+
 def ranking(results: ResultTables, held: list[Contest], loss: str) -> Iterator[str]:
+    # With no rival that can be ranked, there is nothing to have won.
+    held = [contest for contest in held if contest.beaten or contest.close or contest.wild]
     if not held:
         return
-    manifest = results.manifest
-    error = error_name(
-        manifest, judged_on(manifest) if results.tuned.basis.iloc[0] == "cv" else "test", loss
-    )
-    if scores_probabilities(manifest, loss):
-        error += " of the probabilities"
-    if results.tuned.setting.notna().any():
-        error += " after tuning"
+    speaker = Speaker(results, loss, held)
     if len(held) <= SCENARIOS:
-        yield from (one_contest(manifest, contest, error) for contest in held)
-        return
-    yield from many_contests(manifest, held, error)
-    leading = {model for contest in held for model in (contest.leader, *contest.tied)}
-    beaten = [model for model in results.comparison.model.unique() if model not in leading]
-    if beaten and len(leading) > 1:
-        yield f"Beaten on {error} in every scenario: {listed(beaten)}."
+        yield from map(speaker.one_contest, held)
+    else:
+        yield from speaker.many_contests()
 
 
-def one_contest(manifest: Manifest, contest: Contest, error: str) -> str:
-    where, value = at(manifest, contest.scenario), with_error(contest.error, contest.se)
-    close = [model for model in contest.tied if model not in contest.erratic]
-    if contest.erratic and not close:
+def outcome(contest: Contest) -> str:
+    """`won` on the means, `usually` won by the share of wins, `level`, or `unsettled` by either."""
+    if not all(pair.usually for pair in contest.wild):
+        return "unsettled"
+    if contest.close:
+        return "level"
+    # A rival that usually loses, and is now and then far worse still, takes nothing from a win.
+    steady = contest.beaten and not contest.first.heavy_tail
+    return "won" if steady or not contest.wild else "usually"
+
+
+def erratic(contest: Contest) -> list[str]:
+    """The models whose wild fits keep the means from deciding."""
+    rivals = [pair.other for pair in contest.wild if pair.other_erratic]
+    return [contest.leader, *rivals] if contest.first.heavy_tail else rivals
+
+
+class Speaker:
+    """Puts the contests under one loss into words."""
+
+    def __init__(self, results: ResultTables, loss: str, held: list[Contest]) -> None:
+        self.manifest, self.held, self.floors = results.manifest, held, floors(results, loss)
+        self.error = tuned_error_name(results, loss)
+        if results.tuned.setting.notna().any() and not self.error.startswith("nested"):
+            self.error += " after tuning"
+        self.higher_wins = words.sign(self.manifest, loss) < 0
+        self.lowest = f"the {'highest' if self.higher_wins else 'lowest'} {self.error}"
+        self.floor = "the Bayes rate" if loss == words.ZERO_ONE else "the noise"
+
+    def one_contest(self, contest: Contest) -> str:
+        leader, first, result = contest.leader, contest.first, outcome(contest)
+        lowest = self.lowest + words.at(self.manifest, contest.scenario)
+        if contest.failing:
+            lowest += " of those that can be ranked"
+        value = with_error(first.error, first.se)
+        if result == "won":
+            return f"{leader} has {lowest}: {value}. {self.margin(contest)}{self.aside(contest)}"
+        if result == "level":
+            close = listed(pair.other for pair in contest.close)
+            at_value = "" if first.heavy_tail else f", at {value},"
+            return (
+                f"No model has clearly {lowest}: {leader}{at_value} is within"
+                f" {words.uncertainty(self.manifest)} of {close}.{self.settle()}{self.aside(contest)}"
+            )
+        wins = f"it beats {self.wins(contest.wild[0])}"
+        if result == "usually" and first.heavy_tail:
+            return (
+                f"{leader} is usually better, but sometimes far worse, in"
+                f" {self.error}{words.at(self.manifest, contest.scenario)}: {wins}. A few wild fits"
+                " decide its mean, so the means give no verdict."
+            )
+        if result == "usually":
+            opening = f"{leader} is usually better in {self.error}"
+            opening += f"{words.at(self.manifest, contest.scenario)}: {wins}."
+        else:
+            opening = f"No model has clearly {lowest}: {leader} beats {self.wins(contest.wild[0])}."
+        if wild := erratic(contest):
+            return f"{opening} {self.far_worse(wild)}, so the means give no verdict."
+        return f"{opening} A few {self.units} decide the difference, so the means give no verdict."
+
+    @property
+    def units(self) -> str:
+        return f"{words.unit_noun(self.manifest)}s"
+
+    def wins(self, pair: Any) -> str:
+        medians = f"a median of {spoken(pair.median)} against {spoken(pair.other_median)}"
+        if math.isnan(pair.win_share):  # format 1
+            return f"{pair.other} with {medians}"
+        return f"{pair.other} in {percents([pair.win_share])} of {self.units}, with {medians}"
+
+    @staticmethod
+    def far_worse(models: list[str]) -> str:
+        return f"Sometimes {listed(models)} {'is' if len(models) == 1 else 'are'} far worse"
+
+    def margin(self, contest: Contest) -> str:
+        second = contest.beaten[0]
+        rank = "Of the steady models, next" if contest.wild else "Next"
+        way = "lower" if self.higher_wins else "higher"
+        sentence = f"{rank} is {second.other}, {way} by {with_error(second.lead, second.se)}"
+        total, beyond = self.shares([contest])
+        if beyond:
+            sentence += f", which is {total} of its total error and {beyond} of its error beyond"
+            sentence += f" {self.floor}"
+        return f"{sentence}."
+
+    def aside(self, contest: Contest) -> str:
+        """On rivals that usually lose, and whose means cannot be ranked."""
+        if not contest.wild:
+            return ""
+        rivals = listed(pair.other for pair in contest.wild)
+        share = percents([pair.win_share for pair in contest.wild])
         return (
-            f"{contest.leader} has the lowest {error}{where}: {value}. That of"
-            f" {listed(contest.erratic)} is far higher, but too uncertain for an interval to"
-            " confirm it."
+            f" A few wild fits decide the comparison with {rivals}, which {contest.leader} beats in"
+            f" {share} of {self.units}."
         )
-    if close:
+
+    def shares(self, won: list[Contest]) -> tuple[str, str]:
+        """The leads as shares of the runner-up's error: of all of it, and of what is avoidable.
+
+        The second is empty unless every scenario has a known floor, and some floor is above 0.
+        """
+        leads = [contest.beaten[0].lead for contest in won]
+        seconds = [abs(contest.beaten[0].other_score) for contest in won]
+        total = percents([lead / max(e, lead) for lead, e in zip(leads, seconds, strict=True)])
+        known = [self.floors[c.scenario] for c in won if c.scenario in self.floors]
+        if len(known) < len(won) or not any(known):
+            return total, ""
+        # The leader's error can be estimated just under the floor; its lead is then all there is.
+        both = zip(leads, seconds, known, strict=True)
+        return total, percents([lead / max(e - floor, lead) for lead, e, floor in both])
+
+    def many_contests(self) -> Iterator[str]:
+        by_outcome: dict[str, list[Contest]] = {}
+        for contest in self.held:
+            by_outcome.setdefault(outcome(contest), []).append(contest)
+        won = by_outcome.get("won", [])
+        yield from self.winners(won, self.clear_wins, "Other clear wins")
+        usual = by_outcome.get("usually", [])
+        yield from self.winners(usual, self.usual_wins, "Others that are usually better")
+        if level := by_outcome.get("level"):
+            more = self.settle(mostly_tied=len(level) > len(won))
+            yield f"No model's lead in {self.error} exceeds Monte Carlo error {self.where(level)}.{more}"
+        if unsettled := by_outcome.get("unsettled"):
+            yield (
+                f"A few wild fits decide the mean {self.error}, and no model is usually best,"
+                f" {self.where(unsettled)}."
+            )
+        leading = {model for contest in self.held for model in (contest.leader, *contest.tied)}
+        rivals = dict.fromkeys(pair.other for contest in self.held for pair in contest.beaten)
+        beaten = [model for model in rivals if model not in leading]
+        if beaten and len(leading) > 1:
+            yield f"Beaten on {self.error} in every scenario: {listed(beaten)}."
+
+    def winners(
+        self, contests: list[Contest], say: Callable[[list[Contest]], str], others: str
+    ) -> Iterator[str]:
+        counts = Counter(contest.leader for contest in contests).most_common()
+        for model, count in counts[:WINNERS]:
+            chance = " So few wins could be chance." if count <= LUCKY * len(self.held) else ""
+            yield say([contest for contest in contests if contest.leader == model]) + chance
+        if rest := counts[WINNERS:]:
+            yield f"{others}: {listed(f'{model} in {count:,}' for model, count in rest)}."
+
+    def clear_wins(self, won: list[Contest]) -> str:
+        total, beyond = self.shares(won)
+        lead = f"{total} {'above' if self.higher_wins else 'below'} the next"
+        if beyond:
+            lead += f", or {beyond} in error beyond {self.floor}"
+        some_fail = any(contest.failing for contest in won)
+        among = " of those that can be ranked" if some_fail else ""
+        return f"{won[0].leader} has clearly {self.lowest}{among}, {lead}, {self.where(won)}."
+
+    def usual_wins(self, won: list[Contest]) -> str:
+        share = percents([contest.wild[0].win_share for contest in won])
+        wild = list(dict.fromkeys(model for contest in won for model in erratic(contest)))
+        cause = self.far_worse(wild) if wild else "A few replicates decide the difference"
         return (
-            f"No model has clearly the lowest {error}{where}: {contest.leader}, at {value}, is"
-            f" within {uncertainty(manifest)} of {listed(close)}.{settle(manifest, False)}"
+            f"{won[0].leader} is usually better in {self.error}, winning {share} of replicates,"
+            f" {self.where(won)}. {cause} there, so the means give no verdict."
         )
-    return (
-        f"{contest.leader} has the lowest {error}{where}: {value}. Next is {contest.runner_up},"
-        f" higher by {with_error(contest.margin, contest.margin_se)}."
-    )
 
-
-def many_contests(manifest: Manifest, held: list[Contest], error: str) -> Iterator[str]:
-    everywhere = {contest.scenario for contest in held}
-
-    def where(chosen: list[Contest]) -> str:
-        if len(chosen) == len(held):
-            return f"in all {len(held):,} scenarios compared"
-        clause = region(manifest, {contest.scenario for contest in chosen}, everywhere)
-        count = f"in {len(chosen):,} of the {len(held):,} scenarios compared"
+    def where(self, chosen: list[Contest]) -> str:
+        if len(chosen) == len(self.held):
+            return f"in all {len(chosen):,} scenarios compared"
+        labels, everywhere = ({c.scenario for c in some} for some in (chosen, self.held))
+        count = f"in {len(chosen):,} of the {len(self.held):,} scenarios compared"
+        clause = region(self.manifest, labels, everywhere)
         return f"{count}, {clause}" if clause else count
 
-    won = [contest for contest in held if not contest.tied]
-    wins = Counter(contest.leader for contest in won).most_common()
-    for model, count in wins[:WINNERS]:
-        its = [contest for contest in won if contest.leader == model]
-        chance = " So few wins could be chance." if count <= LUCKY * len(held) else ""
-        yield f"{model} has clearly the lowest {error}{lead(its)} {where(its)}.{chance}"
-    if rest := wins[WINNERS:]:
-        yield f"Other clear wins: {listed(f'{model} in {count:,}' for model, count in rest)}."
-    if wild := [contest for contest in held if contest.tied and contest.tied == contest.erratic]:
-        models = listed(dict.fromkeys(model for contest in wild for model in contest.erratic))
-        yield f"The mean error of {models} is far higher, but too uncertain to test, {where(wild)}."
-    if level := [contest for contest in held if contest.tied != contest.erratic]:
-        more = settle(manifest, len(level) > len(won))
-        yield f"No model's lead exceeds Monte Carlo error {where(level)}.{more}"
-
-
-def lead(won: list[Contest]) -> str:
-    """How far the winner's error lies below the runner-up's, as a share of the latter."""
-    shares = [100 * contest.margin / (contest.error + contest.margin) for contest in won]
-    ends = (f"{float(f'{end(shares):.2g}'):g}%" for end in (min, max))
-    return f", {' to '.join(dict.fromkeys(ends))} below the next,"
-
-
-def settle(manifest: Manifest, mostly_tied: bool) -> str:
-    """More reshuffles of one's own data settle nothing."""
-    worthwhile = manifest["simulated"] and (mostly_tied or manifest["replicates"] < FEW)
-    return " More replicates might settle this." if worthwhile else ""
+    def settle(self, mostly_tied: bool = False) -> str:
+        """More reshuffles of one's own data settle nothing."""
+        few = mostly_tied or self.manifest["replicates"] < FEW
+        return " More replicates might settle this." if self.manifest["simulated"] and few else ""
