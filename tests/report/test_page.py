@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import zlib
 from base64 import b64decode
 from html.parser import HTMLParser
 from urllib.parse import unquote
@@ -13,7 +14,7 @@ from stored import CLIMBING, FORMULA, SCRIPT, TITLE, store
 import biasvar
 from biasvar.figures.style import QUANTITIES
 from biasvar.report import write_report
-from biasvar.report.slider import MISSING
+from biasvar.report.slider import STEPS
 
 
 class Page(HTMLParser):
@@ -32,6 +33,9 @@ class Page(HTMLParser):
 
     def all(self, *tags, key="text"):
         return [e[key].strip() for e in self.elements if e["tag"] in tags and key in e]
+
+    def sliders(self):
+        return [json.loads(e["text"]) for e in self.elements if e.get("type") == "application/json"]
 
 
 @pytest.fixture(scope="module")
@@ -62,18 +66,18 @@ def test_figures_are_embedded_and_every_link_resolves(page, report):
     sources = page.all("img", "script", "link", key="src")
     assert len(sources) == len(drawn) > 5 and all(s.startswith("data:image/") for s in sources)
     links = page.all("a", key="href")
-    anchors = {f"#{anchor}" for anchor in page.all("article", "header", key="id")}
+    anchors = {f"#{anchor}" for anchor in page.all("article", "header", "h3", key="id")}
     files = {report.parent / unquote(link) for link in links if link not in anchors}
     assert all(file.is_file() for file in files) and set(drawn) <= files
     assert not any("#" in link or "?" in link for link in set(links) - anchors)
 
 
 def test_the_slider_holds_the_stored_fits_and_errors(page, folder):
-    results, path = biasvar.load(folder), json.loads(page.all("script")[0])[0]
+    results, path = biasvar.load(folder), page.sliders()[0][0]
     assert path["settings"] == ["20", "9", "3", "1"]
     low, high = path["view"]
-    steps = np.frombuffer(b64decode(path["refits"][2]), "<u2").reshape(4, -1)
-    curves = low + (high - low) * (3 * (steps / (MISSING - 1)) - 1)
+    steps = np.frombuffer(zlib.decompress(b64decode(path["refits"])), "<i2").cumsum().cumsum()
+    curves = low + (high - low) * steps.reshape(-1, 4, 101)[2] / STEPS
     ours = "scenario == @SCRIPT and model == @TITLE"
     fit = results.fits.query(f"{ours} and replicate == 2 and complexity == 9").prediction
     assert curves[1] == pytest.approx(fit.to_numpy(), abs=1e-3)
@@ -104,11 +108,12 @@ def test_it_is_written_alike_every_time_and_without_matplotlib(report, folder):
 
 
 def test_failed_fits_are_listed_and_damage_stays_with_its_study(tmp_path):
-    steep = {"truth": "1/(1 + exp(10 - 20*x))", "n": 20, "noise": "bernoulli"}
-    results = biasvar.run({"scenario": steep, "models": {"m": {"method": "logistic"}}, "cv": {}})
+    straight = {"truth": "x", "n": 20, "noise_sd": 0.2}
+    results = biasvar.run({"scenario": straight, "models": {"m": "sigmoid"}, "cv": {}})
     folders = [store(results, tmp_path / name) for name in ("damaged", "whole")]
     (folders[0] / "summary.parquet").write_bytes(b"")
     write_report(folders, tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
     assert any(text.startswith("cannot read") for text in page.all("p"))
-    assert {str(len(results.failures)), results.failures.reason[0]} <= set(page.all("td"))
+    reason, count = next(results.failures.reason.value_counts().items())
+    assert {str(count), reason} <= set(page.all("td"))

@@ -8,8 +8,8 @@ import biasvar
 from biasvar.tables.cautions import replicates_needed
 from biasvar.tables.findings import findings
 from biasvar.tables.findings.regions import region
-from biasvar.tables.results import ResultTables
 from biasvar.tables.paths import best_complexities
+from biasvar.tables.results import ResultTables
 
 SINE = {"truth": "sin(6*x)", "n": 40, "noise_sd": 0.3, "test": 100}
 LINE = {"method": "linear"}
@@ -49,7 +49,7 @@ def test_a_complexity_is_named_only_beyond_its_paired_error():
     results = biasvar.run({"scenario": SINE, "models": {"m": model}})
     assert "is least at degree = 3" in findings(results)[0]
     vague = findings(altered(results, "summary", gap_se=10.0))[0]
-    assert "degree = 1 to 4 cannot be told apart" in vague and "least at" not in vague
+    assert "degree = 3 and 4 cannot be told apart" in vague and "least at" not in vague
 
 
 def test_on_auto_degree_2_and_degree_3_are_tied_however_many_reshuffles(reference):
@@ -72,8 +72,7 @@ def test_a_grid_says_who_wins_and_when():
 
 
 def test_failures_edges_and_heavy_tails_are_mentioned():
-    steep = {"truth": "1/(1 + exp(10 - 20*x))", "n": 20, "noise": "bernoulli"}
-    assert "separated" in said({"m": {"method": "logistic"}}, steep)
+    assert "no sigmoid fits best" in said({"m": "sigmoid"}, SINE | {"truth": "x"}, replicates=20)
     assert "edge of the grid" in said({"m": {"method": "knn", "vary": {"k": [10, 20, 30]}}})
     assert "read the median" in said({"m": {"method": "polynomial", "params": {"degree": 14}}})
     noiseless = SINE | {"noise_sd": 0}
@@ -105,7 +104,7 @@ def test_the_lead_over_a_grid_is_a_share_of_the_runner_up():
 
 def test_a_wild_rival_is_not_called_close():
     text = said({"cubic": CUBIC, "wild": {"method": "polynomial", "params": {"degree": 18}}})
-    assert "That of wild is far higher" in text and "within Monte Carlo error" not in text
+    assert "Sometimes wild is far worse" in text and "within Monte Carlo error" not in text
 
 
 def test_a_wild_complexity_is_not_called_tied():

@@ -33,7 +33,7 @@ def test_only_an_exact_value_stands_alone():
     assert [with_error(2.5, error) for error in (0, 0.5, math.nan)] == [
         "2.5",
         "2.5 ± 0.5",
-        "2.5 ± ?",
+        "2.50 ± ?",
     ]
 
 

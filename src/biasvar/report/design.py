@@ -40,7 +40,8 @@ def reading(results: ResultTables) -> list[str]:
     if manifest["simulated"]:
         meaning = "Monte Carlo standard error: how far the number would move under another seed"
     else:
-        meaning = f"standard error over {words.unit_noun(manifest)}s: how far the number would move with other data like these"
+        meaning = f"standard error over {words.unit_noun(manifest)}s"
+        meaning += ": how far the number would move with other data like these"
     said = [
         f"± is one {meaning}. Twice that gives about a 95% interval. Where there is none, it is"
         " smaller than the last digit."
@@ -84,7 +85,8 @@ def estimands(results: ResultTables) -> Iterator[str]:
         return
     known = ["truth" in scenario["gives"] for scenario in manifest["scenarios"]]
     if any(known):
-        yield f"Each fit estimates the true {'class probabilities' if first['classes'] else 'function'}."
+        truth = "class probabilities" if first["classes"] else "function"
+        yield f"Each fit estimates the true {truth}."
     yield (
         f"The study estimates each model's {scores} on new responses, averaged over test points and"
         " training sets."
@@ -97,7 +99,9 @@ def estimands(results: ResultTables) -> Iterator[str]:
 
 def methods(results: ResultTables) -> Sheet:
     manifest, rows = results.manifest, []
-    grids = results.summary.dropna(subset="setting").drop_duplicates(["scenario", "model", "position"])
+    grids = results.summary.dropna(subset="setting").drop_duplicates(
+        ["scenario", "model", "position"]
+    )
     for model in manifest["models"]:
         grid = grids[grids.model == model["name"]].sort_values("complexity", kind="stable")
         values = {model["parameter"]: grid.setting} if len(grid) else {}

@@ -50,11 +50,13 @@ def slider(results: ResultTables) -> dict[str, Any]:
     offered = {path["label"] for path in paths}
     labels = (label(manifest, row) for row in varied)
     omitted = [f"“{text}”" for text in labels if text not in offered]
+    if not omitted:
+        return {"paths": paths, "omitted": ""}
     note = (
         f"Not offered here: {words.listed(omitted, 8)}. The slider holds up to {PATHS} paths, of"
         " those with one predictor whose fits were stored."
     )
-    return {"paths": paths, "omitted": note if omitted else ""}
+    return {"paths": paths, "omitted": note}
 
 
 def label(manifest: Manifest, best: dict[str, Any]) -> str:
@@ -165,6 +167,8 @@ def limits(values: Floats) -> list[float]:
 
 def packed(values: Floats, view: list[float]) -> str:
     """Second differences, which are small along a smooth curve, deflated. slider.js unpacks it."""
+    if not values.size:
+        return ""
     share = np.clip((values.ravel() - view[0]) / (view[1] - view[0]), -1, 2)
     steps = np.where(np.isnan(share), MISSING, np.round(share * STEPS)).astype("<i2")
     changes = np.diff(steps, n=2, prepend=np.zeros(2, "<i2"))

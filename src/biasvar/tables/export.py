@@ -145,7 +145,9 @@ def latex(sheet: Sheet, study: str) -> str:
     )
     head = " & ".join(text(c.heading.text) for c in cells)
     bold, dagger = r"{\boldmath%s}", r"%s\rlap{$^\dagger$}"
-    columns = (marked(map(number if c.numeric else text, c.joined), c.marks, bold, dagger) for c in cells)
+    columns = (
+        marked(map(number if c.numeric else text, c.joined), c.marks, bold, dagger) for c in cells
+    )
     rows = [" & ".join(row) for row in zip(*columns, strict=True)]
     title = sheet.title if sheet.title[:2].isupper() else sheet.title[0].lower() + sheet.title[1:]
     caption = text(f"{study}: {title}. {sheet.note}")

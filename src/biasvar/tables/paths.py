@@ -8,7 +8,8 @@ from biasvar.tables import words
 from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.verdicts import FAILING, PATH, REACH, judged_on
+from biasvar.tables.shown import once
+from biasvar.tables.verdicts import FAILING, PATH, REACH, flag, judged_on, signs
 
 # A gap of this many times the least error is no tie, however wide its bar: only wild fits give
 # such a bar. A small table of own data has wide bars for want of rows, so more is allowed there.
@@ -26,6 +27,7 @@ DECOMPOSITIONS = {
 }
 
 
+@once
 def best_complexities(results: ResultTables) -> pd.DataFrame:
     """The best row of `summary` for each scenario, `loss` and model, with further columns.
 
@@ -40,10 +42,9 @@ def best_complexities(results: ResultTables) -> pd.DataFrame:
     rows = summary[summary.metric.isin(list(losses)) & summary.estimate.notna()]
     rows = rows.assign(loss=rows.metric.astype(str).map(losses)).reset_index(drop=True)
     failing = (rows.replicates < (1 - FAILING) * manifest["replicates"]).to_numpy(bool)
-    signs = rows.loss.map({loss: words.sign(manifest, loss) for loss in losses.values()})
-    mean, median = ((signs * rows[name]).to_numpy(float) for name in ("estimate", "median"))
+    mean, median = signs(manifest, rows) * rows[["estimate", "median"]].to_numpy(float).T
     gap_se, complexity = rows.gap_se.to_numpy(float), rows.complexity.to_numpy(float)
-    heavy = rows.heavy_tail.eq(True).fillna(False).to_numpy(bool)
+    heavy = flag(rows, "heavy_tail").to_numpy()
     settings, models = rows.setting.to_numpy(), rows.model.to_numpy()
 
     chosen, tied, edge, by_median = [], [], [], []

@@ -68,10 +68,10 @@ def with_error(value: float, error: float) -> str:
     return " ± ".join(filter(None, said(value, error)))
 
 
-def extent(values: Iterable[float], errors: Iterable[float]) -> str:
+def extent(values: Iterable[float], errors: Iterable[float], digits: int = SPOKEN) -> str:
     """`0.12 to 0.4`: the least and the greatest, each rounded to its own error."""
     pairs = list(zip(values, errors, strict=True))
-    return " to ".join(dict.fromkeys(spoken(*end(pairs)) for end in (min, max)))
+    return " to ".join(dict.fromkeys(spoken(*end(pairs), digits) for end in (min, max)))
 
 
 def percents(shares: Iterable[float]) -> str:

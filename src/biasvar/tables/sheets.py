@@ -11,6 +11,7 @@ from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import UNKNOWN
 from biasvar.tables.sheet import DOUBTFUL, Heading, Sheet, brackets
+from biasvar.tables.shown import without_residue
 from biasvar.tables.verdicts import PATH
 from biasvar.tables.wide import asked_metrics, asked_sheets, tuned_values
 from biasvar.tables.words import RULES, capital, source_name
@@ -24,7 +25,7 @@ WILD = f"{DOUBTFUL} A few wild fits decide this mean, or too many fits failed: i
 
 def sheets(results: ResultTables) -> list[Sheet]:
     """Those that the study asked for come first."""
-    results = verdicts.without_residue(results)
+    results = without_residue(results)
     made = list(illustration_sheets(results))
     if len(results.summary):
         best = paths.best_complexities(results)
@@ -78,7 +79,9 @@ def tuned(results: ResultTables) -> Sheet:
     selector, rule = manifest["tune"]["selector"], str(manifest["tune"]["rule"])
     notes = []
     if selector and rows.setting.notna().any():
-        notes.append(f"{capital(source_name(manifest, selector))} chooses by the {RULES[rule]} rule.")
+        notes.append(
+            f"{capital(source_name(manifest, selector))} chooses by the {RULES[rule]} rule."
+        )
         if manifest["simulated"]:
             notes.append(usual_choice(manifest))
     if rows.basis.eq("nested").any():
@@ -130,7 +133,9 @@ def comparison(results: ResultTables) -> Sheet:
         "The first model's error minus the other's, on the same data. A difference is clear if its"
         f" 95% interval leaves out 0. The win share is how often the first is better."
         f" {brackets(manifest)}",
-        marked(rows, rows.heavy_tail | rows.unfair).assign(clear=yes_or_no(rows.beats), win_share=wins),
+        marked(rows, rows.heavy_tail | rows.unfair).assign(
+            clear=yes_or_no(rows.beats), win_share=wins
+        ),
         MODEL,
         Heading("other", "Other"),
         Heading("difference", "Difference", "se", "mark"),

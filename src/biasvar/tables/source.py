@@ -9,6 +9,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,27 @@ def study_text(document: Mapping[str, Any]) -> str:
     yaml, text = YAML(typ="safe", pure=True), StringIO()
     yaml.width = sys.maxsize
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump(json.loads(json.dumps(document)), text)  # a copy, so that nothing becomes an alias
+    study = json.loads(json.dumps(document))  # a copy, in which nothing becomes an alias
+    for model in (study.get("models") or {}).values():
+        for values in filter(None, (model.get("params"), model.get("vary"))):
+            if isinstance(values, dict):
+                values.update({name: with_own_keys(value) for name, value in values.items()})
+    yaml.dump(study, text)
     return text.getvalue()
+
+
+def with_own_keys(value: Any) -> Any:
+    """JSON keeps the key 0 of a plug-in's parameter as `0`, and the text 0 as `"0"`. Undo that."""
+
+    def decoded(key: str) -> Any:
+        with suppress(ValueError):
+            found = json.loads(key, parse_constant=str)
+            return key if isinstance(found, list | dict) else found
+        return key
+
+    if isinstance(value, dict):
+        return {decoded(key): with_own_keys(item) for key, item in value.items()}
+    return [with_own_keys(item) for item in value] if isinstance(value, list) else value
 
 
 def write_source(
@@ -37,7 +57,7 @@ def write_source(
     (source / f"{name}.yaml").write_text(study_text(document), encoding="utf-8")
     copied, left = [], []
     for file in sorted(set(files)):
-        place = Path(os.path.relpath(file, home))
+        place = Path(os.path.relpath(file, home.resolve()))
         if ".." in place.parts or file.stat().st_size > SMALL:
             left.append(file.name)
             continue

@@ -5,7 +5,6 @@ interval can be trusted. It cannot where a few wild fits decide the mean, or whe
 failed that the rest are no fair sample.
 """
 
-from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -15,19 +14,13 @@ import pandas as pd
 from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.words import SQUARED, sign
+from biasvar.tables.shown import once
+from biasvar.tables.shown import without_residue as without_residue
+from biasvar.tables.words import sign
 
 PATH = ["scenario", "model"]
 REACH = 2  # standard errors in half a 95% interval
 FAILING = 0.05  # past this share of replicates with a failure, the rest are no fair sample
-RESIDUE = 1e-12  # a prediction this near, as a share of the largest response, is exact
-# The columns of each table that are in the units of a loss.
-ERRORS = {
-    "summary": ["estimate", "mcse", "se", "gap_se", "median"],
-    "tuned": ["error", "se", "median"],
-    "tuned_metrics": ["estimate", "mcse"],
-    "comparison": ["difference", "se", "half_width"],
-}
 
 
 class Contest(NamedTuple):
@@ -67,6 +60,11 @@ def error_column(manifest: Manifest) -> str:
     return "mcse" if manifest["simulated"] else "se"
 
 
+def signs(manifest: Manifest, rows: pd.DataFrame) -> np.ndarray:
+    """For each row's `loss`, the factor that makes lower better."""
+    return np.array([sign(manifest, loss) for loss in rows.loss.tolist()], float)
+
+
 def flag(rows: pd.DataFrame, column: str, unknown: bool = False) -> pd.Series:
     """A column of truth values, which format 1 may lack and which may hold nulls."""
     if column not in rows:
@@ -74,6 +72,7 @@ def flag(rows: pd.DataFrame, column: str, unknown: bool = False) -> pd.Series:
     return rows[column].astype("boolean").fillna(unknown).astype(bool)
 
 
+@once
 def standings(results: ResultTables) -> pd.DataFrame:
     """`tuned`, with all that a verdict asks of a model.
 
@@ -84,10 +83,9 @@ def standings(results: ResultTables) -> pd.DataFrame:
     if "heavy_tail" not in rows:
         rows = with_flags_of_format_1(results)
     rows = rows.assign(**{name: rows.get(name, np.nan) for name in ("baseline", "failure_share")})
-    signs = rows.loss.astype(str).map({loss: sign(manifest, loss) for loss in manifest["losses"]})
     rows = rows.assign(
-        sign=signs,
-        score=signs * rows.error,
+        sign=signs(manifest, rows),
+        score=signs(manifest, rows) * rows.error,
         heavy_tail=flag(rows, "heavy_tail"),
         failing=rows.failure_share > FAILING,
         useful=flag(rows, "beats_baseline", unknown=True),
@@ -109,6 +107,7 @@ def with_flags_of_format_1(results: ResultTables) -> pd.DataFrame:
     return results.tuned.merge(flags, on=keys, how="left")
 
 
+@once
 def comparisons(results: ResultTables) -> pd.DataFrame:
     """`comparison`, with each model's standing (the other's as `other_…`) and the verdicts.
 
@@ -191,33 +190,3 @@ def leader(rows: list[Any], rivals: dict[str, list[Any]]) -> Any:
         return pair.loss_share > pair.win_share
 
     return min(rows, key=lambda row: (sum(map(behind, rivals[row.model])), row.score))
-
-
-def without_residue(results: ResultTables) -> ResultTables:
-    """The results as readers see them: an exact fit's error is 0, not the arithmetic's 1e-31."""
-    manifest = results.manifest
-    maybe_exact = [
-        entry["label"]
-        for entry in manifest["scenarios"]
-        if not entry["classes"] and entry["axes"].get("noise_sd") in (0, None)
-    ]
-    if not maybe_exact or results.summary.empty:
-        return results
-    samples = results.samples[["scenario", "y"]]
-    samples = samples[samples.scenario.isin(maybe_exact)]
-    near = RESIDUE * samples.y.abs().groupby(samples.scenario).max()
-    loss_of = {name: metric["loss"] for name, metric in manifest["metrics"].items()}
-
-    def cleared(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-        columns = [name for name in columns if name in rows]
-        loss = rows.metric.astype(str).map(loss_of) if "metric" in rows else rows.loss
-        limit = rows.scenario.map(near).astype(float) ** np.where(loss == SQUARED, 2, 1)
-        residue = rows[columns].astype(float).abs().lt(limit.where(loss.notna()), axis=0)
-        rows = rows.assign(**{name: rows[name].mask(residue[name], 0.0) for name in columns})
-        if "heavy_tail" in rows:
-            rows["heavy_tail"] = rows.heavy_tail.mask(residue[columns[0]], False)
-        return rows
-
-    present = (name for name in ERRORS if len(getattr(results, name)))
-    tables = {name: cleared(results.tables[name], ERRORS[name]) for name in present}
-    return ResultTables(manifest, ChainMap(tables, results.tables))  # type: ignore[arg-type]

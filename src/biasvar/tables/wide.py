@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biasvar.tables import words
-from biasvar.tables.manifest import Manifest, metric_name
+from biasvar.tables.manifest import Manifest
 from biasvar.tables.options import read_entry
 from biasvar.tables.paths import beside, best_complexities
 from biasvar.tables.results import ResultTables
@@ -26,7 +26,9 @@ VALUES = [*PATH, "estimate", "se", "doubtful"]
 def asked_metrics(results: ResultTables) -> list[str]:
     """The metrics that the study's `metrics` added, by the names that it gave."""
     manifest = results.manifest
-    written = [str(entry).rpartition(":")[2].strip() for entry in manifest["study"].get("metrics") or ()]
+    written = [
+        str(entry).rpartition(":")[2].strip() for entry in manifest["study"].get("metrics") or ()
+    ]
     if "variance_sources" in written:
         written += SOURCES
     return [name for name in dict.fromkeys(written) if name in manifest["metrics"]]
@@ -104,7 +106,8 @@ def wide(results: ResultTables, entry: dict[str, Any]) -> Sheet:
     shown = {value["mark"] for value in values.values()}
     notes = [where, brackets(manifest)]
     if BEST in shown:
-        notes.append(f"The {better[:-2]}est in each scenario is in bold, whether or not its lead is clear.")
+        end = "lowest" if better == "lower" else "highest"
+        notes.append(f"The {end} in each scenario is in bold, whether or not its lead is clear.")
     if DOUBTFUL in shown:
         notes.append(f"{DOUBTFUL} A few wild fits decide this mean, or too many fits failed.")
     leading = [Heading(key, words.capital(key) if key in PATH else key) for key in down]
@@ -127,7 +130,9 @@ def key_of(case: dict[str, Any], keys: list[str]) -> tuple:
     return tuple(case[key] for key in keys)
 
 
-def completed(manifest: Manifest, cases: list[dict], rows: list[str], columns: list[str]) -> list[str]:
+def completed(
+    manifest: Manifest, cases: list[dict], rows: list[str], columns: list[str]
+) -> list[str]:
     """`rows`, and whatever else it takes to give each value a cell: nothing is ever averaged."""
 
     def cells(keys: list[str]) -> int:

@@ -111,8 +111,8 @@ def short_setting(setting: object) -> str:
         return ""
     with suppress(ValueError):
         value = float(setting)
-        whole = value.is_integer() and abs(value) < 1e7
-        return significant(value, 4 if whole or float(f"{value:.4g}") == value else 3)
+        short = significant(value, 3)
+        return significant(value) if float(short).is_integer() else short  # 0.9995 is not 1
     return setting
 
 

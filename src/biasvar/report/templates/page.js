@@ -2,11 +2,6 @@
 // Brings each study to life as soon as it has been read, while the rest of the page still loads.
 
 function startStudy(article) {
-  const slider = article.querySelector(".slider");
-  if (slider) {
-    startSlider(slider, article.id);
-    article.querySelector(".where a[hidden]").hidden = false;
-  }
   for (const button of article.querySelectorAll(".save")) button.onclick = () => save(button);
   markPart(article);
 }
@@ -20,7 +15,7 @@ function save(button) {
 
 // Marks, in a study's bar, the last part whose heading is in or above the top third of the window.
 function markPart(article) {
-  const links = [...article.querySelectorAll(".parts a")];
+  const links = [...article.querySelectorAll(".parts a:not([hidden])")];
   const heading = (link) => document.getElementById(link.getAttribute("href").slice(1));
   const reached = (link) => heading(link).getBoundingClientRect().top < innerHeight / 3;
   const atEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
@@ -40,13 +35,19 @@ for (const event of ["scroll", "hashchange"]) {
   });
 }
 
-// Moves a study's figures to their place. What is being read stays where it is on the screen.
-function placeFigures(plates) {
-  const waiting = document.getElementById(plates.dataset.study).querySelector(".waiting");
-  const below = waiting.closest("article").lastElementChild;
-  const before = below.getBoundingClientRect().top, passed = waiting.getBoundingClientRect().bottom < 80;
-  waiting.replaceWith(plates);
-  if (passed) scrollBy(0, below.getBoundingClientRect().top - before);
+// Starts a study's slider, and moves its figures to their place. What is being read stays put.
+function placePlates(plates) {
+  const article = document.getElementById(plates.dataset.study);
+  const read = [...document.querySelectorAll("article > div > *")].find((part) => {
+    return part.getBoundingClientRect().bottom > 80; // below the bar
+  });
+  const before = read?.getBoundingClientRect().top, data = plates.querySelector("script");
+  if (data) {
+    startSlider(article.querySelector(".slider"), article.id, JSON.parse(data.textContent));
+    article.querySelector(".where a[hidden]").hidden = false;
+  }
+  article.querySelector(".waiting")?.replaceWith(plates);
+  if (read && scrollY > 0) scrollBy(0, read.getBoundingClientRect().top - before);
   for (const image of plates.querySelectorAll("img")) {
     image.tabIndex = 0;
     image.onclick = () => enlarge(image);

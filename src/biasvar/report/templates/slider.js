@@ -12,6 +12,7 @@ function add(parent, tag, attributes = {}, text = "") {
 
 // Packed values as shares of the view: 0 is its bottom and 1 its top. `packed` in slider.py.
 async function unpack(text) {
+  if (!text) return [];
   const zipped = new Blob([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))]);
   const stream = zipped.stream().pipeThrough(new DecompressionStream("deflate"));
   const changes = new Int16Array(await new Response(stream).arrayBuffer());
@@ -78,16 +79,17 @@ function key(svg, entries) {
 const star = (x, y) => `M${x} ${y}m0 -6l1.6 4.2h4.4l-3.5 2.8l1.3 4.3l-3.8 -2.6l-3.8 2.6l1.3 -4.3l-3.5 -2.8h4.4z`;
 
 // Each plot is drawn once for a path, and returns what moves it to a stop.
-function plotFits(svg, path, [x, y, truth, means, refits]) {
+async function plotFits(svg, path) {
   const area = axes(svg, ticks(path.domain), ticks(path.view), path.names);
+  const names = path.refits ? { dots: "One sample", refits: "Refits", mean: "Mean fit" } : { dots: "Data", mean: "Fit" };
+  if (path.truth) names.truth = "Truth";
+  key(svg, Object.entries(names).map(([look, name]) => ({ look, name })));
+  const [x, y, truth, means, refits] = await Promise.all([...path.dots, path.truth, path.means, path.refits].map(unpack));
   const count = refits.length / means.length, points = means.length / path.settings.length;
   add(area, "path", { class: "dots", d: x.map((share, i) => dot(share, y[i])).join("") });
   const faint = Array.from({ length: count }, () => add(area, "path", { class: "refits" }));
   add(area, "path", { class: "truth", d: line(truth) });
   const mean = add(area, "path", { class: "mean" });
-  const names = count ? { dots: "One sample", refits: "Refits", mean: "Mean fit" } : { dots: "Data", mean: "Fit" };
-  if (truth.length) names.truth = "Truth";
-  key(svg, Object.entries(names).map(([look, name]) => ({ look, name })));
   const curve = (values, i) => line(values.slice(i * points, (i + 1) * points));
   return (stop) => {
     faint.forEach((element, r) => element.setAttribute("d", curve(refits, r * path.settings.length + stop)));
@@ -132,10 +134,9 @@ function reading(value) {
 
 // The menu and the handle are always set from one state, which the tab's history keeps. The
 // browser's own memory of forms is turned off, since it would move them without redrawing.
-function startSlider(section, study) {
-  const [data, menu, fits, errors, output, input] = ["script", "select", ".fits", ".errors", "output", "input"]
+function startSlider(section, study, paths) {
+  const [menu, fits, errors, output, input] = ["select", ".fits", ".errors", "output", "input"]
     .map((selector) => section.querySelector(selector));
-  const paths = JSON.parse(data.textContent);
   let wanted, state;
   const remember = () => state && history.replaceState({ ...history.state, [study]: state }, "");
 
@@ -143,9 +144,9 @@ function startSlider(section, study) {
     wanted = path;
     menu.selectedIndex = paths.indexOf(path);
     section.ariaBusy = "true";
-    const curves = await Promise.all([...path.dots, path.truth, path.means, path.refits].map(unpack));
-    if (wanted !== path) return;
-    const plots = [plotFits(fits, path, curves), plotErrors(errors, path)];
+    // All but the fits is drawn at once, so that the section has its height before they are unpacked.
+    const plots = [plotErrors(errors, path)];
+    const unpacking = plotFits(fits, path);
     input.max = path.settings.length - 1;
     input.value = stop;
     input.oninput = () => {
@@ -156,6 +157,10 @@ function startSlider(section, study) {
       state = { label: path.label, stop };
     };
     input.oninput();
+    const moveFits = await unpacking;
+    if (wanted !== path) return;
+    plots.push(moveFits);
+    input.oninput();
     section.ariaBusy = "false";
   }
 
@@ -165,7 +170,7 @@ function startSlider(section, study) {
   input.onchange = remember;
   addEventListener("hashchange", remember);
   const kept = history.state?.[study], path = paths.find(({ label }) => label === kept?.label);
+  section.hidden = false;
   if (path) open(path, kept.stop);
   else open(paths[0]);
-  section.hidden = false;
 }

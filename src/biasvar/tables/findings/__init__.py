@@ -9,7 +9,8 @@ from biasvar.tables.findings.selection import commonest_choices, selection
 from biasvar.tables.illustrations import illustration_findings
 from biasvar.tables.paths import best_complexities
 from biasvar.tables.results import ResultTables
-from biasvar.tables.verdicts import contests, without_residue
+from biasvar.tables.shown import without_residue
+from biasvar.tables.verdicts import contests
 
 
 def findings(results: ResultTables, most: int | None = None) -> list[str]:

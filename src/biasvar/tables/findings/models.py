@@ -37,7 +37,7 @@ def models(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
 
 
 def tuned_on_own_data(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
-    """The tuned error is the one to quote, since the least on a curve is flattered by the choice."""
+    """These quote the tuned error, since the least on a curve is flattered by the choice."""
     manifest, loss, tuned = results.manifest, best.loss.iloc[0], standings(results)
     tuned = {row["model"]: row for row in tuned[tuned.loss == loss].to_dict("records")}
     for path in best.to_dict("records"):

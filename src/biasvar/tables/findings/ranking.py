@@ -82,7 +82,8 @@ class Speaker:
             at_value = "" if first.heavy_tail else f", at {value},"
             return (
                 f"No model has clearly {lowest}: {leader}{at_value} is within"
-                f" {words.uncertainty(self.manifest)} of {close}.{self.settle()}{self.aside(contest)}"
+                f" {words.uncertainty(self.manifest)} of {close}.{self.settle()}"
+                f"{self.aside(contest)}"
             )
         wins = f"it beats {self.wins(contest.wild[0])}"
         if result == "usually" and first.heavy_tail:
@@ -161,12 +162,11 @@ class Speaker:
         yield from self.winners(usual, self.usual_wins, "Others that are usually better")
         if level := by_outcome.get("level"):
             more = self.settle(mostly_tied=len(level) > len(won))
-            yield f"No model's lead in {self.error} exceeds Monte Carlo error {self.where(level)}.{more}"
+            where = self.where(level)
+            yield f"No model's lead in {self.error} exceeds Monte Carlo error {where}.{more}"
         if unsettled := by_outcome.get("unsettled"):
-            yield (
-                f"A few wild fits decide the mean {self.error}, and no model is usually best,"
-                f" {self.where(unsettled)}."
-            )
+            where = self.where(unsettled)
+            yield f"A few wild fits decide the mean {self.error}, and leave no verdict, {where}."
         leading = {model for contest in self.held for model in (contest.leader, *contest.tied)}
         rivals = dict.fromkeys(pair.other for contest in self.held for pair in contest.beaten)
         beaten = [model for model in rivals if model not in leading]

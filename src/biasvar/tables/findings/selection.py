@@ -50,8 +50,8 @@ def selection(results: ResultTables) -> Iterator[str]:
         selectors = listed((source_name(manifest, s) for s in chosen.selector.unique()), last="or")
         yield (
             f"Under the {RULES[rule]} rule, choosing by {selectors} misses the {least} {error} by"
-            f" {extent(chosen.regret, chosen.regret_mcse)} (regret), and the winning score flatters"
-            f" by {extent(chosen.optimism, chosen.optimism_mcse)} (optimism)."
+            f" {extent(chosen.regret, chosen.regret_mcse, 2)} (regret), and the winning score"
+            f" flatters by {extent(chosen.optimism, chosen.optimism_mcse, 2)} (optimism)."
         )
     paths = list(choosing[choosing.rule == "min"].groupby(PATH, sort=False))
     for _, its in paths if len(paths) <= SENTENCES else ():
@@ -64,11 +64,13 @@ def best_selector(results: ResultTables, rows: pd.DataFrame) -> Iterator[str]:
     manifest, ordered = results.manifest, list(rows.sort_values("regret").itertuples())
     low, high = ordered[0], ordered[-1]
     if high.regret - low.regret > REACH * np.hypot(low.regret_mcse, high.regret_mcse):
+        least, most = (
+            f"{with_error(row.regret, row.regret_mcse)} under {source_name(manifest, row.selector)}"
+            for row in (low, high)
+        )
         yield (
             f"For {low.model}{words.at(manifest, low.scenario)}, regret runs from"
-            f" {with_error(low.regret, low.regret_mcse)} under {source_name(manifest, low.selector)}"
-            f" to {with_error(high.regret, high.regret_mcse)} under"
-            f" {source_name(manifest, high.selector)}."
+            f" {least} to {most}."
         )
 
 
