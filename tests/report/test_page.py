@@ -66,7 +66,7 @@ def test_figures_are_embedded_and_every_link_resolves(page, report):
     sources = page.all("img", "script", "link", key="src")
     assert len(sources) == len(drawn) > 5 and all(s.startswith("data:image/") for s in sources)
     links = page.all("a", key="href")
-    anchors = {f"#{anchor}" for anchor in page.all("article", "header", "h3", key="id")}
+    anchors = {f"#{anchor}" for anchor in page.all("span", "header", "h3", key="id")}
     files = {report.parent / unquote(link) for link in links if link not in anchors}
     assert all(file.is_file() for file in files) and set(drawn) <= files
     assert not any("#" in link or "?" in link for link in set(links) - anchors)
