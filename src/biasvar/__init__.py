@@ -16,14 +16,39 @@ __all__ = ["StudyError", "__version__", "load", "run"]
 __version__ = "0.1.0"
 
 
-def run(study: str | Path | Mapping[str, Any]) -> "Results":
-    """Run a study file, or the same as a dict, in this process. Writes and draws nothing.
+def run(
+    study: str | Path | Mapping[str, Any], cores: int = 1, progress: bool | None = None
+) -> "Results":
+    """Run a study and return its results. Nothing is written, and nothing is drawn until asked.
 
-    Paths in a file start from its folder, and in a dict from the working directory. Returns the
-    `Results`: tables as DataFrames, and figures. An invalid study raises `StudyError` at once.
+    Parameters
+    ----------
+    study
+        The path of a study file, or the same keys as a dict. In a dict, a function may stand
+        wherever `file.py:function` does, an estimator wherever a `method` does, and a DataFrame
+        under `data` as `table`, `test` or `predict`; its paths start from the working directory.
+    cores
+        How many processes share the fits, or -1 for all cores. The numbers do not depend on it.
+    progress
+        Whether to show a progress bar. By default there is one in a notebook or a terminal.
 
-    >>> study = {"scenario": {"truth": "sin(2*pi*x)", "n": 50}, "models": {"near": "knn"}}
-    >>> biasvar.run(study).tuned[["model", "complexity", "error", "se"]]
+    Returns
+    -------
+    Results
+        Its tables are DataFrames, such as `summary` and `tuned`, and `figure` draws.
+
+    Raises
+    ------
+    StudyError
+        With the cause and its place in the study. An invalid study is refused before any fit.
+
+    Examples
+    --------
+    >>> results = biasvar.run({
+    ...     "scenario": {"truth": "sin(2*pi*x)", "n": 50},
+    ...     "models": {"line": "linear", "near": "knn"},
+    ... })
+    >>> results.tuned[["model", "complexity", "error", "se"]]
     """
     from biasvar.results import Results
     from biasvar.stages.describe import describe
@@ -31,7 +56,7 @@ def run(study: str | Path | Mapping[str, Any]) -> "Results":
     from biasvar.study import read_study
 
     resolved = read_study(study)
-    return Results(describe(resolved), tables(resolved))
+    return Results(describe(resolved), tables(resolved, cores, progress))
 
 
 def load(folder: str | Path) -> "Results":

@@ -50,6 +50,10 @@ class OwnData(Scenario):
         return {name: rows for name, rows in named.items() if rows is not None}
 
     @cached_property
+    def gaps(self) -> bool:
+        return any(np.isnan(rows.x).any() for rows in self.sets.values())
+
+    @cached_property
     def origin(self) -> str:
         """What the folds depend on. Not the values: other units or labels give the same folds."""
         return digest(self.seed, self.n, "data")
@@ -80,8 +84,6 @@ class OwnData(Scenario):
 
 
 def _hash(values: np.ndarray | None) -> str:
-    return (
-        ""
-        if values is None
-        else hashlib.sha256(np.ascontiguousarray(values, float).data).hexdigest()
-    )
+    if values is None:
+        return ""
+    return hashlib.sha256(np.ascontiguousarray(values, float).data).hexdigest()

@@ -1,5 +1,7 @@
 """Rows and cells that a reader could lose or misread, in every kind of file."""
 
+import subprocess
+import sys
 from datetime import datetime
 
 import numpy as np
@@ -197,3 +199,12 @@ def test_a_frames_index_can_be_its_time_or_group_but_is_no_predictor():
 
 def test_a_table_must_be_a_frame(own, refusal):
     assert "data.table: must be a pandas DataFrame" in refusal(of_frame, "cars.csv")
+
+
+def test_a_text_file_is_read_without_pandas(write):
+    file = write("t.csv", "day;x;g;y\n1.3.2024;1,5;a;1\n2.3.2024;;b;2\n4.3.2024;2;a;5\nTotal;;;8\n")
+    study = {"data": {"file": str(file), "target": "y"}, "models": {"line": "linear"}}
+    script = (
+        f"import sys, biasvar.study as s; s.read_study({study}); print('pandas' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

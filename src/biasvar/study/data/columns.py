@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 from biasvar.arrays import Bools, Floats, Ints
 from biasvar.errors import StudyError
 from biasvar.scenarios.responses import HUGE
-from biasvar.study.data.table import Table, key, tidy
+from biasvar.study.data.table import Table, key, tidy, to_arrow, to_numpy
 from biasvar.study.forms import text
 
 MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"}
 # Among numbers these are missing too; among text they may be categories.
 NO_NUMBER = MISSING | {"none", "missing", "n.a.", ".", "-", "--", "–", "—", "#div/0!", "#value!"}
-USUAL_GAPS = pa.array(["", "?", "NA"])
+USUAL_GAPS = to_arrow(["", "?", "NA"])
+NAN, NULL = to_arrow(["nan"])[0], pa.nulls(1, pa.string())[0]
 ANSWERS = {"no", "y", "n", "t", "f", "m"}  # short, but typed in either letter case
 SIGNS = {"[−–]": "-", "’": "'", "[$€£¥]": "", r"\s+": " ", "^ | $": ""}
 WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d_]{1,4})")
@@ -99,9 +100,9 @@ def _plain(table: Table, name: str) -> Floats | None:
 
 def _cast(cells: pa.ChunkedArray) -> Floats | None:
     if pc.any(gaps := pc.is_in(cells, USUAL_GAPS)).as_py():
-        cells = pc.if_else(gaps, None, cells)
+        cells = pc.if_else(gaps, NAN, cells)
     try:
-        return pc.cast(cells, pa.float64()).to_numpy()
+        return to_numpy(pc.cast(cells, pa.float64()))
     except pa.ArrowInvalid:
         return None
 
@@ -135,7 +136,7 @@ def _clean(cells: pa.ChunkedArray, codes: set[str]) -> pa.ChunkedArray:
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.utf8_normalize(cells, "NFKC")
     cells = pc.utf8_lower(cells)
-    cells = pc.if_else(pc.is_in(cells, pa.array(sorted(NO_NUMBER | codes))), None, cells)
+    cells = pc.if_else(pc.is_in(cells, to_arrow(sorted(NO_NUMBER | codes))), NULL, cells)
     if _any_match(cells, r"[−–’$€£¥\s]"):
         for sign, plain in SIGNS.items():
             cells = pc.replace_substring_regex(cells, sign, plain)
@@ -171,7 +172,9 @@ def _formatted(table: Table, name: str) -> Column:
     decoration = f"[{',' if mark == '.' else '.'} '%]"
     if _any_match(cells, decoration):
         cells = pc.replace_substring_regex(cells, decoration, "")
-    values = pc.cast(pc.replace_substring(cells, ",", "."), pa.float64()).to_numpy()
+    values = to_numpy(
+        pc.cast(pc.coalesce(pc.replace_substring(cells, ",", "."), NAN), pa.float64())
+    )
     bare = ~percent & (np.nan_to_num(values) != 0) & ~np.isin(values, _numeric_codes(table))
     if percent.any() and bare.any():
         row = int(min(percent, bare, key=np.sum).argmax())
@@ -180,8 +183,9 @@ def _formatted(table: Table, name: str) -> Column:
     return Column(values, percent=bool(percent.any()))
 
 
-def _flags(flags: pa.ChunkedArray, absent: bool = False) -> Bools:
-    return pc.fill_null(flags, absent).to_numpy()
+def _flags(flags: pa.ChunkedArray) -> Bools:
+    """False where null."""
+    return to_numpy(pc.cast(pc.and_kleene(flags, pc.is_valid(flags)), pa.uint8())).view(bool)
 
 
 def _marks(cells: pa.ChunkedArray) -> set[str]:
@@ -215,7 +219,8 @@ def _marks_shown(table: Table) -> set[str]:
 
 
 def _not_numbers(table: Table, name: str, cells: pa.ChunkedArray) -> StudyError:
-    fits = [_flags(pc.match_substring_regex(cells, p), absent=True) for p in NUMBERS.values()]
+    gaps = _flags(pc.is_null(cells))
+    fits = [gaps | _flags(pc.match_substring_regex(cells, p)) for p in NUMBERS.values()]
     row = int(max(fits, key=np.sum).argmin())
     if any(fitting[row] for fitting in fits):
         fix = "use one decimal mark"
@@ -232,7 +237,7 @@ def distinct_cells(table: Table, name: str) -> tuple[list[str], Ints]:
         values, places = np.unique(cells, return_inverse=True)
         return [text(value) for value in values.tolist()], places
     encoded = pc.dictionary_encode(cells.combine_chunks())
-    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices)
 
 
 def gap_keys(table: Table) -> set[str]:

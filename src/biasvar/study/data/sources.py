@@ -12,7 +12,7 @@ import pyarrow as pa
 from biasvar import usercode
 from biasvar.errors import StudyError, choose
 from biasvar.study.data.delimited import SAMPLE, read_delimited
-from biasvar.study.data.table import Cells, Table, Wanted, key, tidy
+from biasvar.study.data.table import Cells, Table, Wanted, key, tidy, to_arrow
 from biasvar.study.files import opened, read_bytes
 from biasvar.study.forms import text
 
@@ -135,7 +135,7 @@ def _cells(column: Any) -> Cells:
     if kind == "O" and column.dtype.name != "category":
         column = column.map(_text, na_action="ignore")  # so that 1 and True stay apart
     places, distinct = column.factorize()
-    texts = pa.array([*map(_text, distinct), ""], pa.string())
+    texts = to_arrow([*map(_text, distinct), ""])
     return pa.chunked_array([texts.take(places % len(texts))])
 
 

@@ -90,6 +90,20 @@ class Table:
         return StudyError(f"{self.source}, {self.where(row)}: {cause}")
 
 
+def to_arrow(texts: Sequence[str]) -> pa.StringArray:
+    """`pyarrow.array` would import pandas, which costs every job a third of a second."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(
+        len(texts), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))
+    )
+
+
+def to_numpy(values: pa.ChunkedArray) -> np.ndarray:
+    """Of numbers without nulls. Arrow's own method imports pandas too."""
+    return np.concatenate([np.from_dlpack(chunk) for chunk in values.chunks])
+
+
 def tidy(text: str) -> str:
     """With single spaces inside, none around, and accents in one form."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
