@@ -89,6 +89,8 @@ def test_files_as_people_save_them(write, saved):
         ("Größe", "!!python/name:os.getcwd", 1, "tags"),
         (" {loo: true}", "", 13, "write {} for no cross-validation"),
         ("cv: {loo: true}", "figures: [rankng]", 13, "did you mean 'ranking'?"),
+        ("cv: {loo: true}", "figures: {kind: lines, y: test_mes}", 13, "did you mean 'test_mse'?"),
+        ("cv: {loo: true}", "tables: [{metric: bias2, rows: m}]", 13, "tables[0].rows: unknown"),
         (CLEAN, "", 1, "a study is a mapping"),
     ],
     ids=lambda value: str(value)[:20],

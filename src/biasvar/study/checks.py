@@ -1,27 +1,59 @@
 """The checks that are made once, when a study is read, and not again by every job."""
 
+from collections import defaultdict
 from dataclasses import replace
 from inspect import signature
+from typing import Any
 
 from biasvar import usercode
-from biasvar.errors import Fault, at, choose
+from biasvar.errors import Fault, at
 from biasvar.study.memory import needed_memory, require_memory
 from biasvar.study.probes import probe_scenarios
 from biasvar.study.resolved import Study
 
 
 def check(study: Study) -> None:
-    if study.figures:
-        from biasvar.figures.kinds import KINDS
-
-        with at("figures"):
-            for kind in study.figures:
-                choose(kind, list(KINDS), "kind of figure")
+    _check_presentation(study)
     if study.cases:
         _check_memory(study)
         probe_scenarios(study.cases)
         _check_own_methods(study)
         _check_own_metrics(study)
+
+
+def _check_presentation(study: Study) -> None:
+    document = study.document
+    if any(document.get(key) for key in ("figures", "figure_style", "figure_formats")):
+        from biasvar.figures.options import check_figures
+
+        check_figures(document, _facts(study))
+    if document.get("tables"):
+        from biasvar.tables.options import check_tables
+
+        check_tables(document["tables"], _facts(study))
+
+
+def _facts(study: Study) -> dict[str, Any]:
+    """What the results will hold, and so what a figure or a table may ask for."""
+    axes: dict[str, dict[Any, None]] = defaultdict(dict)  # each dict is an ordered set
+    values: dict[str, dict[Any, None]] = defaultdict(dict)
+    parameters = {}
+    for case in study.cases:
+        for key, value in case.axes.items():
+            axes[key][value] = None
+        for model in case.models:
+            parameters[model.name] = [model.parameter, *model.others] if model.parameter else []
+            if model.parameter:
+                values[model.name] |= dict.fromkeys([*model.complexities, *model.settings])
+    return {
+        "folder": study.folder,
+        "models": list(parameters),
+        "parameters": parameters,
+        "values": {name: list(each) for name, each in values.items()},
+        "scenarios": [case.label for case in study.cases],
+        "axes": {key: list(each) for key, each in axes.items()},
+        "metrics": list(study.metrics),
+    }
 
 
 def _check_own_methods(study: Study) -> None:

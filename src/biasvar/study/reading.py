@@ -58,9 +58,17 @@ class StudySection(Section):
     metrics: Either[Text | Many[Text]] | None = None
     """Further metrics: by name, such as pve or variance_sources, or file.py:function."""
     tune: TuneSection = TuneSection()
-    figures: Either[Text | list[Text]] = Field(default_factory=list)
-    """Kinds of figure to draw beside those that the study's shape implies."""
+    figures: Any = Field(default_factory=list)
+    """Figures to draw beside those that the study's shape implies: kinds, or kinds with options."""
+    default_figures: bool | None = None
+    """With false, only those under figures are drawn."""
+    figure_style: Either[Text | dict[str, Any]] | None = None
+    """A Matplotlib style's name or file."""
+    figure_formats: Either[Text | Many[Text]] | None = None
+    """By default png, svg and pdf."""
     figure_size: Choice[Literal["paper", "slide"]] = "paper"
+    tables: Any = None
+    """Wide tables of tuned models to print, each with a name, metric, rows and columns."""
     illustration: Text | None = None
     """A figure that fits no models. Its settings stand at the top level."""
 
@@ -127,7 +135,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
     _classes(scenarios)
     scored = scoring.read_scoring(section, folder, scenarios)
     section.losses = [loss.name for loss in scored.losses]
-    section.figures = list(dict.fromkeys(map(lowered, listed(section.figures))))
+    _settle_presentation(section, folder)
     replicates, notes = _replicates(section)
     cases: tuple[Case, ...] = ()
     if scenarios:
@@ -146,11 +154,25 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
         replicates=replicates,
         cases=cases,
         **scored._asdict(),
-        figures=tuple(section.figures),
+        figures=tuple(entry for entry in section.figures if isinstance(entry, str)),
         illustration=illustration,
         notes=tuple(dict.fromkeys(notes)),
         cautions=tuple(caution for case in cases for caution in case.cautions),
     )
+
+
+def _settle_presentation(section: StudySection, folder: Path) -> None:
+    """These keys only pass through to the results, where figures and tables read them."""
+    entries, section.figures = listed(section.figures), []
+    for entry in map(lowered, entries):
+        if not isinstance(entry, str) or entry not in section.figures:
+            section.figures.append(entry)
+    if section.tables is not None:
+        section.tables = listed(section.tables)
+    if section.figure_style is not None:
+        from biasvar.figures.options import read_style
+
+        section.figure_style = read_style(section.figure_style, folder)
 
 
 def _scenarios(section: StudySection, folder: Path) -> list[Case]:

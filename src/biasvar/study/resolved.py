@@ -73,7 +73,7 @@ class Study:
     losses: tuple[Loss, ...]
     measurements: tuple[Measurement, ...] = ()  # the entries under `metrics`
     tune: Tune | None  # None when the study runs no error estimator
-    figures: tuple[str, ...]
+    figures: tuple[str, ...]  # the kinds that are asked for with no options
     illustration: "Illustration | None"
     notes: tuple[str, ...]  # what was rounded, left out or worth a second look
     cautions: tuple[str, ...] = ()  # what changes the meaning of its results

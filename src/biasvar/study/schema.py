@@ -6,7 +6,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from biasvar.methods import METHODS, built_in
 from biasvar.study.forms import adapter, settings_of, takes_list, takes_numbers
-from biasvar.study.kinds import KINDS as SCENARIOS
+from biasvar.study.kinds import KINDS
 from biasvar.study.reading import StudySection
 from biasvar.study.settings import parameters_of
 
@@ -25,18 +25,23 @@ class Generator(GenerateJsonSchema):
 
 def json_schema() -> dict[str, Any]:
     """It has the usual spellings only, and cannot see what depends on the data or on other keys."""
-    from biasvar.figures.kinds import KINDS
+    from biasvar.figures.options import FORMATS, figure_schema
     from biasvar.illustrations import ILLUSTRATIONS, illustration
+    from biasvar.tables.options import table_schema
 
     schema = StudySection.model_json_schema(schema_generator=Generator)
     keys, model = schema["properties"], schema["$defs"]["ModelSection"]
-    for section in SCENARIOS.values():
+    for section in KINDS.values():
         own = section.model_json_schema(schema_generator=Generator)
         schema["$defs"] |= own.pop("$defs") | {section.__name__: own}
-    scenario = {"anyOf": [{"$ref": f"#/$defs/{each.__name__}"} for each in SCENARIOS.values()]}
-    keys["scenario"]["anyOf"] = [scenario, {"type": "array", "items": scenario, "minItems": 1}]
-    kind = {"enum": list(KINDS)}
-    keys["figures"]["anyOf"] = [kind, {"type": "array", "items": kind}]
+    entries = {
+        "scenario": {"anyOf": [{"$ref": f"#/$defs/{kind.__name__}"} for kind in KINDS.values()]},
+        "figures": figure_schema(),
+        "figure_formats": {"enum": list(FORMATS)},
+        "tables": table_schema(),
+    }
+    for key, entry in entries.items():
+        keys[key]["anyOf"] = [entry, {"type": "array", "items": entry}]
     keys["illustration"]["anyOf"] = [{"enum": list(ILLUSTRATIONS)}]
     for name in ILLUSTRATIONS:
         for key, hint in settings_of(illustration(name)).items():
