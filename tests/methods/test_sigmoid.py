@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import least_squares
 from scipy.special import expit
 
-from biasvar.methods import Shape
+from biasvar.methods import Shape, Solver, Splits
 from biasvar.methods.sigmoid import Sigmoid
 
 U = np.linspace(0, 1, 25)
@@ -146,3 +146,20 @@ def test_limits():
     assert Sigmoid(classes=2).refusal(shape) is None
     assert "two classes" in Sigmoid(classes=3).refusal(shape)
     assert "raise n" in Sigmoid().refusal(Shape(n=5, p=3, rows=4, distinct=5))
+
+
+@pytest.mark.parametrize(("n", "p"), [(20, 1), (50, 3), (200, 2)])
+def test_folds_that_start_from_the_full_fit_find_what_a_fresh_search_finds(n, p):
+    """Noise and slope run from a plain curve to a near step, where minima have rivals."""
+    rng, R = np.random.default_rng(0), 60
+    x, slope, sd = (
+        rng.normal(size=(R, n, p)),
+        *rng.uniform([1, 0.02], [5, 0.4], (R, 2)).T[..., None],
+    )
+    y = (1 / (1 + np.exp(-slope * x[..., 0])) + sd * rng.normal(size=(R, n)))[:, None]
+    solver = Sigmoid().solver(x, range(R))
+    splits = Splits(np.tile(np.arange(n), (R, 1)), np.arange(11) * n // 10, n)
+    assert 0.05 < np.isfinite(solver.held_out_rescaled(y, splits)).mean() < 1
+    held, failed = solver.held_out(y, splits), set(solver.failures)
+    np.testing.assert_allclose(held, Solver.held_out(solver, y, splits), atol=1e-7)
+    assert failed == {(r, 0) for r in np.flatnonzero(np.isnan(held).any(axis=(1, 2, 3)))}

@@ -5,7 +5,7 @@ may be read-only or broadcast views.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -281,7 +281,10 @@ class Method(ABC):
 
     @property
     def tie_metric(self) -> str | None:
-        """The distance by which the nearest row settles tied classes; None takes the first."""
+        """The distance by which the nearest row settles tied classes.
+
+        Under "none" they share the decision, and None takes the first.
+        """
         return "euclidean"
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
@@ -345,6 +348,26 @@ class Wrapper(Method):
 
     def refusal(self, shape: Shape) -> str | None:
         return self.method.refusal(shape)
+
+
+def unanswered(
+    path: Floats, splits: Splits, size: Callable[[int], int]
+) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
+    """The splits that a shortcut left as NaN in its path (R, q, C, T), to be refitted in stacks.
+
+    A stack has up to size(v) splits of v rows each. Gives their replicates (S,), their places on
+    the path's last axis (S, v), their training rows (S, n − v) and their held-out rows (S, v).
+    """
+    starts, sizes = splits.bounds[:-1], np.diff(splits.bounds)
+    missing = np.logical_or.reduceat(np.isnan(path[:, 0].sum(axis=1)), starts, axis=1)
+    for v in np.unique(sizes[missing.any(axis=0)]).tolist():
+        replicates, numbers = np.nonzero(missing & (sizes == v))
+        step = max(1, size(v))
+        for first in range(0, len(replicates), step):
+            r, s = replicates[first : first + step], numbers[first : first + step]
+            slots = starts[s, None] + np.arange(v)
+            [(rows, held)] = Splits(splits.rows[r[:, None], slots], np.array([0, v]), splits.n)
+            yield r, slots, rows, held
 
 
 def site_memory(method: Method, shape: Shape) -> float:

@@ -18,6 +18,21 @@ nested = numba.njit(**OPTIONS, _nrt=False)  # type: ignore[call-overload]
 # The same, for functions that are called millions of times with many arrays.
 inlined = numba.njit(**OPTIONS, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
+LOG2_E = 1.4426950408889634
+# (2ʳ − 1)/r for |r| ≤ ½: its Chebyshev series to degree 9, in powers of r.
+POWER_SERIES = (
+    0.6931471805599461,
+    0.24022650695910094,
+    0.05550410866465165,
+    0.009618129107606887,
+    0.0013333558200798775,
+    0.00015403530441738842,
+    1.5252672922171316e-05,
+    1.3215442586429442e-06,
+    1.0205905949661048e-07,
+    7.07258621456062e-09,
+)
+
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the result on disk if there is a place for it.
@@ -40,17 +55,21 @@ def _text_digest(folder: Path) -> str:
 
 @nested
 def decay(u: float) -> float:
-    """exp(−u) for u ≥ 0, to about 1e-15·(1 + u) of its value, and never below exp(−300).
+    """exp(−u) for u ≥ 0, to about 1e-15·(1 + u) of its value, and never below 2⁻⁴³²."""
+    return power_of_two(u * -LOG2_E)
 
-    Unlike a call to the C library, this lets the loop around it vectorise. With −u = k·log 2 + r
-    and |r| ≤ log(2)/2, it is a Taylor series in r times 2ᵏ, which is written into the exponent.
+
+@nested
+def power_of_two(t: float) -> float:
+    """2ᵗ for t ≤ 0, or 2⁻⁴³² if that is more.
+
+    Unlike a call to the C library, this lets the loop around it vectorise. It is 2ᵏ·2ʳ for a whole
+    k and |r| ≤ ½. Adding 2⁵² moves k + 1023 to the lowest bits, and a shift makes it an exponent.
     """
-    u = 300.0 if u > 300.0 else u
-    k = np.rint(u * -1.4426950408889634)
-    r = -u - k * 0.6931471805599453
-    high = 1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800 + r / 479001600)))
-    middle = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))
-    low = 1 + r * (1 + r * (1 / 2 + r * (1 / 6)))
-    r4 = (r * r) * (r * r)
-    power = np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)
-    return (low + r4 * (middle + r4 * high)) * power
+    t = -432.0 if t < -432.0 else t
+    k = np.rint(t)
+    r, c = t - k, POWER_SERIES
+    high = c[5] + r * (c[6] + r * (c[7] + r * (c[8] + r * c[9])))
+    series = c[0] + r * (c[1] + r * (c[2] + r * (c[3] + r * (c[4] + r * high))))
+    exponent = np.float64(k + (2.0**52 + 1023)).view(np.int64) << 52
+    return (1 + r * series) * np.int64(exponent).view(np.float64)

@@ -8,15 +8,24 @@ In general every split needs a solver of its own. Where there are no gaps, a met
 depend on scale keeps its shortcuts, and some others have one: `Solver.held_out_rescaled`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from biasvar.arrays import Bools, Floats, Ints
-from biasvar.methods.base import Coefficients, Fit, Method, Shape, Solver, Splits, Wrapper
+from biasvar.arrays import Floats, Ints
+from biasvar.methods.base import (
+    Coefficients,
+    Fit,
+    Method,
+    Shape,
+    Solver,
+    Splits,
+    Wrapper,
+    unanswered,
+)
 from biasvar.methods.costs import CALL, PASS
 
 STACKED_BYTES = 2**24  # small splits share a solver, as if they were replicates, up to this memory
@@ -176,28 +185,15 @@ class PreprocessedSolver(Solver):
         if path is None:
             (R, q, _), C, T = y.shape, len(self.wrapper.values), splits.rows.shape[1]
             path = np.full((R, 2 * q if self.wrapper.decides else q, C, T), np.nan)
-        missing = np.isnan(path[:, 0].sum(axis=1))
-        unanswered = np.logical_or.reduceat(missing, splits.bounds[:-1], axis=1)
-        for r, slots in self._stacks(splits, unanswered):
-            ends = np.array([0, slots.shape[1]])
-            [(rows, held)] = Splits(splits.rows[r[:, None], slots], ends, splits.n)
+        for r, slots, rows, held in unanswered(path, splits, self._stack_size):
             at = self.x[r[:, None] % len(self.x), held]
             path[r[:, None], :, :, slots] = np.moveaxis(self._afresh(y, r, rows, at), -1, 1)
         return path
 
-    def _stacks(self, splits: Splits, wanted: Bools) -> Iterator[tuple[Ints, Ints]]:
-        """The `wanted` (R, S) splits, many of one size v at a time.
-
-        Gives each one's replicate, and its v places among the held-out rows.
-        """
-        sizes, (_, n, p) = np.diff(splits.bounds), self.x.shape
-        for v in np.unique(sizes).tolist():
-            r, s = np.nonzero(wanted & (sizes == v))
-            shape = Shape(n=n, p=p, rows=n, distinct=n, points=v, splits=0)
-            step = max(1, int(STACKED_BYTES / (24 * n * p + self.wrapper.method.memory(shape))))
-            for start in range(0, len(r), step):
-                stack = slice(start, start + step)
-                yield r[stack], splits.bounds[s[stack], None] + np.arange(v)
+    def _stack_size(self, v: int) -> int:
+        _, n, p = self.x.shape
+        shape = Shape(n=n, p=p, rows=n, distinct=n, points=v, splits=0)
+        return int(STACKED_BYTES / (24 * n * p + self.wrapper.method.memory(shape)))
 
     def _afresh(self, y: Floats, replicates: Ints, rows: Ints, at: Floats) -> Floats:
         """Prepare and fit the `rows` (S, t) of `replicates` (S,), and predict `at` (S, m, p)."""

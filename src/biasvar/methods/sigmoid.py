@@ -7,7 +7,17 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-from biasvar.methods.base import Coefficients, Fit, Method, Shape, Solver, take_responses, take_rows
+from biasvar.methods.base import (
+    Coefficients,
+    Fit,
+    Method,
+    Shape,
+    Solver,
+    Splits,
+    take_responses,
+    take_rows,
+    unanswered,
+)
 from biasvar.methods.basis.orthonormal import uncentred
 from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
 from biasvar.methods.costs import (
@@ -41,6 +51,9 @@ class Sigmoid(Method):
     def size(self, value: Any, shape: Shape) -> int:
         return shape.p + 2
 
+    def rescales(self, shape: Shape) -> bool:
+        return True
+
     def seconds(self, shape: Shape) -> float:
         """A fit tries about 100 curves, and finds about 20 Hessians."""
         return shape.fits * (30 * CALL + shape.n * (100 * PASS + 20 * (shape.p + 3) ** 2 * LANE))
@@ -56,6 +69,8 @@ class Curves(NamedTuple):
     theta: Floats  # (R, k), NaN if the fit failed
     c: Floats  # (R,)
     converged: Bools  # (R,)
+    clear: Bools  # (R,): unlike starts agreed on a minimum that explains most of y
+    limits: dict[int, str]  # what each fit that failed tends to
 
     def shares(self, points: Floats) -> Floats:
         """The curve over its ceiling, (R, m)."""
@@ -68,6 +83,8 @@ class Curves(NamedTuple):
 
 
 class SigmoidSolver(Solver):
+    _whole: tuple[Floats, Curves] | None = None
+
     def curves(self, x: Floats, y: Floats) -> Curves:
         """Fit y (R, t) on rows x (B or R, t, p), each from its own starting values."""
         from biasvar.methods.iterative import sigmoid_kernels as kernels
@@ -78,17 +95,54 @@ class SigmoidSolver(Solver):
         theta, c, status = np.zeros((R, axes.basis.shape[1])), np.zeros(R), np.zeros(R, np.int64)
         z, y = np.ascontiguousarray(axes.basis * t**0.5), np.ascontiguousarray(y / unit[:, None])
         kernels.fit_curves(z, y, (axes.spectrum > 0).sum(axis=1), theta, c, status)
-        for r in np.flatnonzero(status > kernels.NOT_UNIQUE):
-            limit = "a step" if status[r] == kernels.STEP else "an exponential, with no ceiling"
-            self.failures[int(r), 0] = f"no sigmoid fits best: the fit improves towards {limit}"
-            theta[r] = c[r] = np.nan
-        return Curves(axes, theta * t**0.5, c * unit, status == kernels.CONVERGED)
+        limits = {kernels.STEP: "a step", kernels.EXPONENTIAL: "an exponential, with no ceiling"}
+        failed = {r: limits[kind] for r, kind in enumerate(status.tolist()) if kind in limits}
+        theta[list(failed)] = c[list(failed)] = np.nan
+        converged, clear = status <= kernels.CONVERGED, status == kernels.CLEAR
+        return Curves(axes, theta * t**0.5, c * unit, converged, clear, failed)
+
+    def report(self, curves: Curves) -> None:
+        for r, limit in curves.limits.items():
+            self.failures[r, 0] = f"no sigmoid fits best: the fit improves towards {limit}"
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
-        return self.curves(take_rows(self.x, rows), take_responses(y, rows)[:, 0]).at(at)
+        curves = self.curves(take_rows(self.x, rows), take_responses(y, rows)[:, 0])
+        self.report(curves)
+        return curves.at(at)
+
+    def held_out(self, y: Floats, splits: Splits) -> Floats:
+        path = self.held_out_rescaled(y, splits)
+        for r, slots, rows, held in unanswered(path, splits, size=lambda v: len(y)):
+            part = SigmoidSolver(self.x[r[:, None] % len(self.x), rows])
+            at = self.x[r[:, None] % len(self.x), held]
+            path[r[:, None], 0, 0, slots] = part.predict(take_responses(y[r], rows), at)[:, 0, 0]
+            self.failures |= {(int(r[i]), c): why for (i, c), why in part.failures.items()}
+        return path
+
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats:
+        """Where the fit to all rows is clear, splits start from it. That ignores their scale."""
+        from biasvar.methods.iterative.sigmoid_kernels import follow
+
+        curves, n = self.whole(y[:, 0]), splits.n
+        rows, bounds = (np.array(a, np.int64, order="C") for a in (splits.rows, splits.bounds))
+        path = np.full((len(y), 1, 1, rows.shape[1]), np.nan)
+        for r in np.flatnonzero(curves.clear):
+            b, unit = r % len(self.x), np.sqrt(np.vecdot(y[r, 0], y[r, 0]) / n)
+            rank = np.count_nonzero(curves.axes.spectrum[b])
+            z, beta = curves.axes.basis[b, :rank] * n**0.5, curves.theta[r, :rank] / n**0.5
+            follow(z, y[r, 0] / unit, beta, rows[r], bounds, path[r, 0, 0])
+            path[r] *= unit
+        return path
+
+    def whole(self, y: Floats) -> Curves:
+        """The fit to all rows. It is kept, since `fit` and `held_out` both need it."""
+        if self._whole is None or not np.array_equal(self._whole[0], y):
+            self._whole = y.copy(), self.curves(self.x, y)
+        return self._whole[1]
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
-        curves = self.curves(self.x, y[:, 0])
+        curves = self.whole(y[:, 0])
+        self.report(curves)
         fitted = curves.at(self.x)
         coefficients, df = self.infer(curves, y[:, 0] - fitted[:, 0, 0])
         return Fit(fitted, curves.at(at), df[:, None], coefficients)

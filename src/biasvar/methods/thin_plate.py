@@ -78,13 +78,17 @@ class PlateBasis:
     """The planes, then the eigenvectors, for x (B, n, p)."""
 
     def __init__(self, x: Floats) -> None:
+        from biasvar.methods.basis.radial import radial
+
         _, n, p = x.shape
         self.planes = principal_axes(x)
         # Lengths are measured in units of x's spread, so that no term of K swamps the others.
         unit = np.sqrt(self.planes.spectrum[:, 1:].sum(axis=1, keepdims=True) / n)
         self.unit = np.where(unit > 0, unit, 1)
         self.knots = self._scaled(x)
-        N, K = self.planes.basis, _kernel(self.knots, self.knots, np.empty((len(x), n, n)))
+        N, K = self.planes.basis, np.empty((len(x), n, n))
+        for knots, matrix in zip(self.knots, K, strict=True):
+            radial(knots, knots, matrix)
         KN, resolution = K @ N.mT, 8 * EPSILON * (1 + lengths(K.reshape(len(x), -1)))[:, None]
         # Project the planes out of K, and give them the eigenvalue −1 to set them well apart.
         half = (KN - N.mT @ (N @ KN - np.eye(N.shape[1])) / 2) @ N
@@ -107,12 +111,16 @@ class PlateBasis:
 
     def at(self, points: Floats) -> Floats:
         """The planes, then d times each other function, at (B or R, m, p): (B or R, k, m)."""
-        planes = self.planes.at(points)
-        B, flat, m = planes.shape
-        values = np.empty((B, self._mix.shape[-1], m))
-        values[:, :flat] = planes
-        _kernel(self.knots, self._scaled(points), values[:, flat:])
-        return self._mix @ values
+        from biasvar.methods.basis.radial import radial
+
+        planes, scaled = self.planes.at(points), self._scaled(points)
+        (B, flat, m), (designs, k, width) = planes.shape, self._mix.shape
+        values, functions = np.empty((width, m)), np.empty((B, k, m))
+        for b in range(B):  # one design at a time, so that its values stay in cache
+            values[:flat] = planes[b]
+            radial(self.knots[b % designs], scaled[b], values[flat:])
+            np.matmul(self._mix[b % designs], values, out=functions[b])
+        return functions
 
 
 class PlateSolver(PenalisedSmoother):
@@ -135,24 +143,3 @@ class PlateSolver(PenalisedSmoother):
 
     def large_split_seconds(self, v: int) -> float:
         return eigen_seconds(self.x.shape[1] - v)
-
-
-def _kernel(knots: Floats, points: Floats, out: Floats) -> Floats:
-    """φ between knots (B, p, n) and points (B or R, p, m), written to `out` (B or R, n, m)."""
-    p = knots.shape[1]
-    knots = np.broadcast_to(knots, (len(out), *knots.shape[1:]))
-    # [a, 1] times [1, −b] is exactly a − b, and much quicker than broadcasting a subtraction.
-    left = np.stack([knots, np.ones_like(knots)], axis=-1)
-    right = np.stack([np.ones_like(points), -points], axis=-2)
-    squares = np.empty((p, *out.shape[1:]))
-    for a, b, r2 in zip(left, right, out, strict=True):
-        np.square(np.matmul(a, b, out=squares), out=squares)
-        np.add(squares[0], squares[1], out=r2)
-        if p == 3:
-            r2 += squares[2]
-            np.negative(np.sqrt(r2, out=r2), out=r2)
-        else:
-            r2 += 1e-300
-            r2 *= np.log(r2, out=squares[0])
-            r2 *= 0.5
-    return out

@@ -60,6 +60,34 @@ class PenalisedSmoother(BasisSmoother):
     def on(self, x: Floats, replicates: Ints) -> Solver:
         return self.rebind(x, replicates % len(self.x), np.arange(self.penalties.shape[1]))
 
+    def spread(self, covariance: Floats, factors: Floats, functions: Floats, out: Floats) -> None:
+        """Under unequal noise, one matrix product serves every penalty.
+
+        For k ≠ l, partial fractions give sₖsₗ = Wₖₗsₖ + Wₗₖsₗ, where Wₖₗ = dₗ/(dₗ − dₖ).
+        """
+        if covariance.shape[-1] == 1 or self._fractions is None:
+            super().spread(covariance, factors, functions, out)
+            return
+        # The factors are the shrinkage times a constant for each function.
+        top = self.shrinkage.max(axis=1)
+        unit = factors.max(axis=1) / np.where(top > 0, top, np.inf)
+        covariance = covariance * unit[:, None] * unit[..., None]
+        own = np.einsum("bkk->bk", covariance)[:, None]
+        np.matmul(self.shrinkage**2 * own, functions**2, out=out)
+        out += self.shrinkage @ (functions * (2 * covariance * self._fractions @ functions))
+
+    @cached_property
+    def _fractions(self) -> Floats | None:
+        """W (B, k, k), with a zero diagonal. None if eigenvalues are too close to be divided by."""
+        d = self.spectrum
+        if ((d == 0) & self.gain.any(axis=1)).any():
+            return None
+        with np.errstate(divide="ignore", invalid="ignore"):
+            W = 1 / (1 - d[..., None] / d[:, None])
+        W[np.isnan(W)] = 0.5  # both functions are unpenalised, or both absent
+        np.einsum("bkk->bk", W)[:] = 0
+        return W if np.abs(W).max() < TRUSTED_GROWTH else None
+
     @abstractmethod
     def large_split_seconds(self, v: int) -> float:
         """Rough time for `large_splits` to do one split of v rows."""

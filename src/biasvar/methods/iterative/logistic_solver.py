@@ -314,7 +314,7 @@ class LogisticSolver(Solver):
         for r, classes in enumerate(class_probabilities(y, axis=1)):
             rows, seen = np.array(splits.rows[r], dtype=np.int64), classes[classes.any(axis=1)] > 0
             lost = np.add.reduceat(seen[:, rows], bounds[:-1], axis=1, dtype=int)
-            keeps_every_class = (lost < seen.sum(axis=1, keepdims=True)).all(axis=0)
+            keeps_every_class = np.min(seen.sum(axis=1, keepdims=True) - lost, axis=0) > 0
             folds = Folds(rows, bounds, np.flatnonzero(keeps_every_class))
             for group in self.groups:
                 path = solve(group.designs[r % len(self.x)], classes, group.penalties, folds)

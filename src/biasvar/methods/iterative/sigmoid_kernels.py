@@ -17,10 +17,15 @@ from biasvar.methods.iterative import newton_kernels as dense
 from biasvar.methods.iterative.newton_kernels import add, assign, inner, largest
 
 CONVERGED, NOT_UNIQUE, EXPONENTIAL, STEP = 0, 1, 2, 3
+CLEAR = -1  # converged, to a minimum that leaves no doubt
 ITERATIONS = 300
 # On noisy data some step between two rows often has a slightly lower RSS than the curve that
 # describes them. It displaces a finite minimum only if it is lower by this factor.
 STEP_HANDICAP = 1.5
+# Rival minima arise when noise is large and few rows lie on the slope. A split's warm start counts
+# if those rows, per parameter and over the share of y unexplained, pass FIRM; and if it moves by
+# less than NEARBY of its size.
+FIRM, NEARBY = 40.0, 0.25
 # Starts along the linear trend: slopes per standard deviation, and midpoints in those units.
 SLOPES = (0.7, -0.7, 2.0, -2.0, 6.0, -6.0, 18.0, -18.0)
 MIDPOINTS = (-1.6, -1.2, -0.8, -0.4, 0.0, 0.4, 0.8, 1.2, 1.6)
@@ -157,7 +162,48 @@ def fit_curves(z: Floats, y: Floats, ranks: Ints, betas: Floats, cs: Floats, sta
             rss *= STEP_HANDICAP if kind == STEP else 1.0
             tied = abs(rss - least) <= 1e-10 * rss + 1e-22 * y.shape[1]
             if k == 1 and tied and kind == status[r] == CONVERGED and rss < 0.5 * spread:
+                status[r] = CLEAR
                 break
             if kind < status[r] if tied else rss < least:
                 least, cs[r], status[r] = rss, c, kind
                 assign(betas[r, : len(design)], 1.0, starts[k])
+
+
+@compiled
+def follow(z: Floats, y: Floats, beta: Floats, held: Ints, bounds: Ints, out: Floats) -> None:
+    """Predict each split's `held` rows, by descending from the `beta` that fits all rows.
+
+    A split is left alone unless it finds a firm minimum nearby.
+    """
+    d, n = z.shape
+    start, kept = np.empty(d), np.empty(n, np.bool_)
+    space = np.empty((d + 7) * n)
+    for s in range(len(bounds) - 1):
+        t = n - (bounds[s + 1] - bounds[s])
+        table = space[: (d + 7) * t].reshape(d + 7, t)
+        design, responses, rows = table[:d], table[d], table[d + 1 :]
+        kept.fill(True)
+        for i in range(bounds[s], bounds[s + 1]):
+            kept[held[i]] = False
+        count = 0
+        for i in range(n):
+            if kept[i]:
+                responses[count] = y[i]
+                for j in range(d):
+                    design[j, count] = z[j, i]
+                count += 1
+        assign(start, 1.0, beta)
+        rss, c, kind = descend(design, responses, start, rows)
+        spread = inner(responses, responses) - inner(responses, design[0]) ** 2 / t
+        moved, on_slope = 0.0, 0
+        for i in range(t):
+            on_slope += 0.1 < rows[1, i] < 0.9
+        firm = on_slope * spread > FIRM * (d + 1) * rss and on_slope > d + 1 and rss < 0.5 * spread
+        for j in range(d):
+            moved = max(moved, abs(start[j] - beta[j]))
+        if kind == CONVERGED and firm and moved < NEARBY * (1 + largest(beta)):
+            for i in range(bounds[s], bounds[s + 1]):
+                exponent = 0.0
+                for j in range(d):
+                    exponent += start[j] * z[j, held[i]]
+                out[i] = c / (1 + np.exp(-max(exponent, -700.0)))

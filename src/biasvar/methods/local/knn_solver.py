@@ -18,6 +18,8 @@ from biasvar.methods.local.averages import LocalAverage, Task, Whole, hold_out
 from biasvar.methods.local.neighbours import Answer, Neighbours, Search, stretched
 from biasvar.methods.local.space import Sites, tied_up_to
 
+TILE = 1024  # queries that are summed side by side
+
 
 class KnnMean(LocalAverage):
     def __init__(self, x: Floats, ks: Sequence[int], metric: str) -> None:
@@ -61,9 +63,9 @@ def _untied_means(
         for j in range(min(ks[-1], width - 1)):
             ties += distance[i, j + 1] <= tied_up_to(distance[i, j], slack)
         done[i] = ties == 0 and tied_up_to(distance[i, ks[-1] - 1], slack) < near.reach[i]
-    totals = np.empty(64)
-    for start in range(0, m, 64):
-        size, t = min(64, m - start), np.uint64(first + start)
+    totals = np.empty(TILE)
+    for start in range(0, m, TILE):
+        size, t = min(TILE, m - start), np.uint64(first + start)
         block = site[start:]
         for v in range(len(out)):
             for i in range(size):

@@ -105,10 +105,8 @@ class Search:
         G, width = gaps.shape[1], site.shape[1]
         real, whole = (np.float32, np.int32) if G <= FEW_SITES else (np.float64, np.int64)
         low = (1 << (G - 1).bit_length()) - 1
-        with np.errstate(over="ignore"):
-            keys: Any = gaps.astype(real).view(whole)
-        keys &= ~low
-        keys |= np.arange(G, dtype=whole)
+        keys: Any = np.empty(gaps.shape, whole)
+        _make_keys(gaps, whole(low), keys.view(real), keys)
         if max(256, 2 * width) < G:
             keys.partition(width + 4)  # the first few places take a slower route
             keys = keys[:, : width + 4]
@@ -198,6 +196,16 @@ def _walk(at: Floats, above: Ints, line: Floats, order: Ints, site: Any, distanc
                 distance[i, j] = up if rises else down
                 site[i, j] = order[np.uint64((right if rises else left) - 1)]
                 above[i] = right + 1 if rises else right
+
+
+@compiled
+def _make_keys(gaps: Floats, low: Any, rounded: Any, keys: Any) -> None:
+    """Write each gap to `rounded`, which is `keys` as floats, and its site over the `low` bits."""
+    for i in range(len(gaps)):
+        for g in range(gaps.shape[1]):
+            rounded[i, g] = gaps[i, g]
+        for g in range(gaps.shape[1]):
+            keys[i, g] = keys[i, g] & ~low | g
 
 
 @compiled

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled, decay
+from biasvar.methods.compiled import LOG2_E, compiled, nested, power_of_two
 from biasvar.methods.local.averages import LocalAverage, Task, hold_out
 from biasvar.methods.local.space import Sites, tied_up_to
 
@@ -44,44 +44,54 @@ def _smooth(
     bandwidths: Floats,
     box: bool,
 ) -> None:
-    kept, out, leverage = task.kept, task.out, task.leverage
-    G = squares.shape[1]
+    kept, out, leverage, q = task.kept, task.out, task.leverage, task.q
+    G, second = squares.shape[1], min(2, q)
     excess, w = np.empty(G), np.empty(G)
     split = np.int64(-1)
     for t in queries:
         if task.split[t] != split:
             hold_out(task, task.site, task.sums, kept, split, task.split[t])
             split = task.split[t]
-        i, margin, least = task.point[t] - first, slack[task.point[t]], np.inf
-        for g in range(G):
-            if squares[i, g] < least and kept[0, g]:
-                least = squares[i, g]
+        i, margin = task.point[t] - first, slack[task.point[t]]
+        least = _least_kept(squares[i], kept[0])
         nearest = tied_up_to(np.sqrt(least), margin) ** 2
         for g in range(G):
             excess[g] = squares[i, g] - least if squares[i, g] > nearest else 0.0
         for c in range(len(bandwidths)):
-            h = bandwidths[c]
-            if box:
-                edge = max(tied_up_to(h, margin) ** 2, nearest)
+            rate = -0.5 * LOG2_E / (bandwidths[c] * bandwidths[c])
+            edge = max(tied_up_to(bandwidths[c], margin) ** 2, nearest)
+            total = one = two = noise = 0.0
+            if len(out) == 1 and not box:
                 for g in range(G):
-                    w[g] = 1.0 if squares[i, g] <= edge else 0.0
-            else:
-                rate = 0.5 / (h * h)
+                    weight = power_of_two(rate * excess[g])
+                    total += weight * kept[0, g]
+                    one += weight * kept[1, g]
+                two = one
+            else:  # one pass weighs the rows and makes all the usual sums, wanted or not
                 for g in range(G):
-                    w[g] = decay(rate * excess[g])
-            total = 0.0
-            for g in range(G):
-                total += w[g] * kept[0, g]
-            for v in range(task.q):
+                    inside = 1.0 if squares[i, g] <= edge else 0.0
+                    weight = w[g] = inside if box else power_of_two(rate * excess[g])
+                    total += weight * kept[0, g]
+                    one += weight * kept[1, g]
+                    two += weight * kept[second, g]
+                    noise += weight * weight * kept[len(out), g]
+            out[0, c, t], out[second - 1, c, t] = one / total, two / total
+            for v in range(2, q):
                 value = 0.0
                 for g in range(G):
                     value += w[g] * kept[v + 1, g]
                 out[v, c, t] = value / total
-            for v in range(task.q, len(out)):
-                value = 0.0
-                for g in range(G):
-                    value += w[g] * w[g] * kept[v + 1, g]
-                out[v, c, t] = value / (total * total)
+            if len(out) > q:
+                out[q, c, t] = noise / (total * total)
             if len(leverage):
                 leverage[c, t] = 1 / total
     hold_out(task, task.site, task.sums, kept, split, np.int64(-1))
+
+
+@nested
+def _least_kept(squares: Floats, rows: Floats) -> float:
+    least = np.inf
+    for g in range(len(squares)):
+        if squares[g] < least and rows[g]:
+            least = squares[g]
+    return least

@@ -109,7 +109,7 @@ class Sites:
         return (self._centred**2).sum(axis=1)
 
 
-@compiled
+@nested
 def tied_up_to(distance: float, slack: float) -> float:
     return distance * (1 + RELATIVE) + slack
 
@@ -130,12 +130,13 @@ def _from_differences(
 ) -> None:
     p, G = columns.shape
     for i in range(len(at)):
-        for g in range(G):
-            gaps[i, g] = 0.0
-        for j in range(p):
-            a, factor = at[i, j], stretch[i, j] if len(stretch) else 1.0
+        for j in range(0, p, 2):  # two predictors to a pass; one past the last counts for nothing
+            k = min(j + 1, p - 1)
+            u, v = (stretch[i, j], stretch[i, k]) if len(stretch) else (1.0, 1.0)
+            a, b, v = at[i, j], at[i, k], v if k > j else 0.0
             for g in range(G):
-                gaps[i, g] = widen(gaps[i, g], abs(columns[j, g] - a) * factor, power)
+                gap = widen(gaps[i, g] if j else 0.0, abs(columns[j, g] - a) * u, power)
+                gaps[i, g] = widen(gap, abs(columns[k, g] - b) * v, power)
 
 
 @compiled

@@ -23,7 +23,7 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Splits
-from biasvar.methods.compiled import compiled
+from biasvar.methods.compiled import compiled, inlined, nested
 
 LANES = 32
 
@@ -112,7 +112,7 @@ def _smooth(
                     unload(sides, UU, path_variance[b, first:], start, count)
 
 
-@compiled
+@inlined
 def advance(s: Floats, g: Floats, h: float, spread: bool) -> None:
     """Cross a gap h, minimising over the cubic on it. `spread` carries the covariance too."""
     for k in range(LANES):
@@ -134,7 +134,7 @@ def advance(s: Floats, g: Floats, h: float, spread: bool) -> None:
             s[EE + k] *= g[DAMP + k] * g[DAMP + k]
 
 
-@compiled
+@inlined
 def observe(s: Floats, g: Floats, y: Floats, variance: float, spread: bool) -> None:
     """Add a row with responses y (q,), as Welford's update adds one to a regression."""
     for k in range(LANES):
@@ -158,7 +158,7 @@ def observe(s: Floats, g: Floats, y: Floats, variance: float, spread: bool) -> N
             s[EE + k] += lag * (lag * (uu + variance) - 2 * ue)
 
 
-@compiled
+@inlined
 def meet(s: Floats, t: Floats, g: Floats, spread: bool) -> None:
     """Join a left side s and a right side t. The prediction replaces the left side's u, its
     variance uu, and the leverage a.
@@ -186,7 +186,7 @@ def meet(s: Floats, t: Floats, g: Floats, spread: bool) -> None:
             s[UU + k] = left * left * s[UU + k] + right * right * t[UU + k] + tilt * cross
 
 
-@compiled
+@nested
 def sweep(
     gaps: Floats,
     nodes: Ints,
@@ -220,7 +220,7 @@ def sweep(
                 meet(sides[slot], side, g, spread)
 
 
-@compiled
+@nested
 def unload(sides: Floats, offset: int, out: Floats, start: int, count: int) -> None:
     """Transpose one vector of each of the first `count` sides into out[:, start:]."""
     for tile in range(0, count, 32):

@@ -33,7 +33,7 @@ class SplineSolver(Solver):
                 self.tau = np.minimum((self.width / np.cbrt(values)) ** 3, self.greatest_tau)
         else:
             self.tau = self._tau_for(values)
-            with np.errstate(divide="ignore"):
+            with np.errstate(all="ignore"):
                 self.penalty = np.where(self.tau < self.greatest_tau, self.width**3 / self.tau, 0)
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
