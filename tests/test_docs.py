@@ -50,6 +50,15 @@ def test_examples_run(page, language, tmp_path, monkeypatch):
     assert language in follow(page, tmp_path, monkeypatch)
 
 
+def test_a_researcher_gets_a_result_in_under_sixty_lines(tmp_path, monkeypatch, capsys):
+    assert follow("own-simulation.md", tmp_path, monkeypatch) == ["python", "yaml", "python"]
+    written = [path.read_text().splitlines() for path in tmp_path.glob("trimmed.*")]
+    assert sum(map(len, written)) < 60
+    share, ridge, trimmed = map(float, capsys.readouterr().out.splitlines()[-1].split())
+    assert share == 0.2
+    assert trimmed < ridge
+
+
 def test_the_own_data_example_runs(tmp_path, monkeypatch):
     rows = (f"{40 - i % 17},{60 + i},{2000 + i * i},{('US', 'Japan')[i % 2]}" for i in range(40))
     for name in ("cars.csv", "new_cars.csv"):

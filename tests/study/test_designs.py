@@ -6,6 +6,9 @@ from scipy.linalg import toeplitz
 from scipy.special import expit
 from studies import assert_within_error, metric, simulate
 
+import biasvar
+from biasvar.study.kinds.context import is_column
+
 OWN = """
     import numpy as np
     def truth(x, s, unused=None): return s * x[:, 0]
@@ -34,6 +37,18 @@ def test_a_param_gives_the_data_of_its_value_and_an_unused_one_changes_none(stud
     assert first.content != second.content
     [note] = study({"truth": "s*x", "params": {"s": 2, "spare": 1}}).notes
     assert note.endswith("which change nothing: spare.")
+
+
+@pytest.mark.parametrize("keys", [{"noise_sd": 1}, {"noise": "bernoulli"}])
+def test_no_param_can_take_the_name_of_a_column(keys):
+    models = {"a": "linear", "b": {"method": "ridge", "vary": {"df": [1.5, 2]}}}
+    scenario = {"beta": [1, 0], "n": 20, "test": 16} | keys
+    study = {"scenario": scenario, "models": models, "replicates": 20, "cv": {"kfold": 2}}
+    results = biasvar.run(study | {"metrics": ["pve", "nonzeros", "f_score"]})
+    tables = "summary pointwise replicates selection selection_summary tuned comparison"
+    tables += " tuned_metrics coefficients fits samples surfaces confusion failures"
+    columns = {column for name in tables.split() for column in getattr(results, name).columns}
+    assert {column for column in columns if not is_column(column)} <= {"n", "p", "x1", "x2"}
 
 
 def test_functions_get_the_params_that_they_name(study, write):

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,13 @@ def test_it_accepts_the_shipped_studies(path):
     Draft202012Validator(SCHEMA).validate(YAML(typ="safe").load(path))
 
 
+@pytest.mark.parametrize("page", ["study-files.md", "own-simulation.md", "figures.md"])
+def test_it_accepts_the_manual_s_studies(page):
+    text = (CONFIG.parent / "docs" / page).read_text(encoding="utf-8")
+    for block in re.findall(r"^```yaml\n(.*?)^```", text, re.M | re.S):
+        Draft202012Validator(SCHEMA).validate(YAML(typ="safe").load(block))
+
+
 @pytest.mark.parametrize(
     "document",
     [
@@ -33,6 +41,8 @@ def test_it_accepts_the_shipped_studies(path):
         {"models": {"m": {"method": "knn", "vary": {"degree": [1]}}}},
         {"models": {"m": {"method": "knn", "params": {"average": "mode"}}}},
         {"figures": ["pie"]},
+        {"figure_formats": ["gif"]},
+        {"tables": [{"name": "main"}]},
     ],
 )
 def test_it_rejects_mistakes(document):

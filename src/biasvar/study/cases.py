@@ -164,7 +164,9 @@ def _of_one_type(column: list[Any]) -> list[Any]:
 
 
 def _named(key: str, value: str) -> str:
-    return value if key == "truth" else f"{key.removesuffix('_family')}={value}"
+    if key == "truth":
+        return value
+    return f"noise={value}" if key == "noise_family" else f"{key}={value}"
 
 
 def shape_of(scenario: Scenario, estimators: Sequence[ErrorEstimator]) -> Shape:

@@ -17,14 +17,16 @@ T = TypeVar("T")
 
 # Names that a setting cannot have, since formulas or the tables already give them a meaning.
 IN_FORMULAS = re.compile(r"n|p|j|x[0-9]*|and|or|not", re.IGNORECASE)
-IN_TABLES = re.compile(
-    r"baseline|basis|beats_baseline|bias2?|chosen|class|complexity|count|coverage|df|difference"
-    r"|error|estimate|flexibility|fold|half_width|heavy_tail|loss|mcse|mean_fit|median|metric|model"
-    r"|nonzeros|noise_sd|observed|on_grid|optimism|other|parameter|point|position|predicted"
-    r"|prediction|pve|reason|regret|replicates?|row|rule|scenario|se|selector|set|setting|size"
-    r"|target|term|truth|variance|y|f_score|df_covariance|median_complexity"
-    r"|\w+_(mcse|se|error|mse|mae|auc|loss|observed|class|positive_rate)|(hit|failure|win)_(rate|share)"
-    r"|true_value|(param|probability)_\w+"
+COLUMNS = (
+    "baseline basis beats_baseline bias bias2 chosen class complexity count coverage df "
+    "df_covariance difference error estimate f_score failure_share flexibility fold half_width "
+    "heavy_tail hit_rate loss mcse mean_fit median median_complexity metric model noise_sd "
+    "nonzeros observed on_grid optimism other parameter penalty point position predicted "
+    "prediction pve reason regret replicate replicates row rule scenario se selector separated "
+    "set setting size target term true_median true_value truth variance win_share y "
+)
+COLUMN_FAMILIES = re.compile(
+    r"(param|probability)_\w+|\w+_(auc|class|error|loss|mae|mcse|mse|observed|positive_rate|se)"
 )
 
 
@@ -58,6 +60,10 @@ def read_params(given: Any) -> dict[str, list[Any]]:
     return axes
 
 
+def is_column(name: str) -> bool:
+    return name in COLUMNS.split() or bool(COLUMN_FAMILIES.fullmatch(name))
+
+
 def _check_name(name: str) -> None:
     if not name.isidentifier():
         raise Fault(
@@ -65,7 +71,7 @@ def _check_name(name: str) -> None:
         )
     if IN_FORMULAS.fullmatch(name):
         raise Fault(f"{name} already has a meaning in formulas; choose another name")
-    if IN_TABLES.fullmatch(name):
+    if is_column(name):
         raise Fault(f"the result tables already have a column {name}; choose another name")
 
 
