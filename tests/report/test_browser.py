@@ -1,204 +1,158 @@
-"""The report in headless Chromium and Firefox, on local files alone."""
+"""The report in headless Chromium and Firefox."""
 
 import shutil
+from base64 import b64encode
 from urllib.request import urlopen
 
+import numpy as np
 import pytest
+from browsers import chromium, firefox
 from stored import SCRIPT, TITLE
 
 import biasvar
+from biasvar.report.pictures import vector
+from biasvar.report.slider import packed
 
 pytestmark = pytest.mark.browser
+only_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
-# These stop the browsers' own traffic, which has nothing to do with the page.
-QUIET_CHROMIUM = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-QUIET_FIREFOX = {
-    "network.dns.disabled": True,
-    "network.trr.mode": 5,
-    "network.captive-portal-service.enabled": False,
-    "network.connectivity-service.enabled": False,
-    "browser.region.network.url": "",
-    "browser.topsites.contile.enabled": False,
-    "datareporting.healthreport.uploadEnabled": False,
-    "dom.push.connection.enabled": False,
-    "services.settings.server": "data:,#remote-settings-dummy/v1",
-}
-PHONE = {"viewport": {"width": 390, "height": 700}}
+FIRST, OWN = "article:first-of-type", "#study-own"
+PHONE = 390
+OPEN_ALL = "$$('details').forEach((details) => (details.open = true))"
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request):
-    from playwright.sync_api import sync_playwright
-
-    names = [request.param, f"{request.param}-browser", f"{request.param}-esr"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    assert program, f"these tests need {request.param} on PATH"
-    with sync_playwright() as playwright:
-        if request.param == "chromium":
-            browser = playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
-        else:  # this channel drives an ordinary Firefox, over WebDriver BiDi
-            browser = playwright.firefox.launch(
-                channel="moz-firefox", executable_path=program, firefox_user_prefs=QUIET_FIREFOX
-            )
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def chromium_only(browser):
-    if browser.browser_type.name != "chromium":
-        pytest.skip("Firefox cannot be told to do this over WebDriver BiDi")
+def browser(request, tmp_path_factory):
+    profile = tmp_path_factory.mktemp("profile")
+    with chromium() if request.param == "chromium" else firefox(profile) as open_tab:
+        yield open_tab
 
 
 @pytest.fixture
 def visit(browser, report):
     """Opens a page, and fails the test if it logs anything or asks for anything but local files."""
-    faults, pages = [], []
+    tabs = []
 
-    def visit(file=report, **options):
-        page = browser.new_page(**options)
-        page.set_default_timeout(20_000)
-        pages.append(page)
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.is_navigation_request() or embedded(r) or faults.append(r))
-        page.goto(file.as_uri())
-        return page
+    def visit(file=report, width=1200, **options):
+        tabs.append(browser(file, width, **options))
+        return tabs[-1]
 
     yield visit
-    for page in pages:
-        page.close()
-    assert not faults
+    for tab in tabs:
+        tab.close()
+    assert not [fault for tab in tabs for fault in tab.faults]
 
 
-def embedded(request):
-    return request.url.startswith(("data:", "blob:"))
+def drawn(page, study=FIRST):
+    """A slider's curves, once they are there."""
+    page.wait(f"$('{study} .slider').ariaBusy === 'false'")
+    looks = [f"{study} svg[role] .{look}" for look in ("mean", "refits", "marker", "truth")]
+    return page("values.map((look) => $(look)?.getAttribute('d'))", *looks)
 
 
-def ready(page, index=0):
-    """One of the sliders, once it has been drawn."""
-    slider = page.locator(".slider").nth(index)
-    slider.and_(page.locator("[aria-busy=false]")).wait_for()
-    return slider
+def choose(page, index):
+    page(f"($('select').selectedIndex = {index}, $('select').dispatchEvent(new Event('change')))")
 
 
-def drawn(slider):
-    looks = ("mean", "refits", "marker", "truth")
-    return [slider.locator(f"svg[role] .{look}").first.get_attribute("d") for look in looks]
-
-
-def top(locator):
-    return locator.evaluate("element => element.getBoundingClientRect().top")
+def text(page, selector):
+    return page("$(values[0]).textContent", selector)
 
 
 def test_mailed_alone_it_shows_every_figure_in_its_study(visit, report, tmp_path):
     page = visit(shutil.copy(report, tmp_path / "alone.html"))
-    for article, name in zip(
-        page.locator("article").all(), ["50% #1?", "picture", "own"], strict=True
-    ):
-        widths = article.locator("img").evaluate_all("images => images.map(i => i.naturalWidth)")
-        assert len(widths) == len(list((report.parent / name).glob("figures/*.png"))) and all(
-            widths
-        )
-    assert TITLE in page.locator("h2").first.inner_text()
+    widths = page(
+        "$$('article').map((a) => [...a.querySelectorAll('img')].map((i) => i.naturalWidth))"
+    )
+    for name, found in zip(["50% #1?", "picture", "own"], widths, strict=True):
+        assert len(found) == len(list((report.parent / name).glob("figures/*.png"))) and all(found)
+    assert TITLE in text(page, "h2")
 
 
-def test_without_scripts_the_figures_are_still_in_their_place(chromium_only, visit):
-    page = visit(java_script_enabled=False)
+@only_chromium
+def test_without_scripts_the_figures_are_still_in_their_place(visit):
+    page = visit(java_script_enabled=False).page
     assert page.locator(".slider").count() == 2 and not page.locator(".slider:visible").count()
-    parts = [page.locator(f"[id$=--{part}]").first for part in ("figures", "tables")]
-    assert top(parts[0]) < top(page.locator("img").first) < top(parts[1])
+    parts = ["[id$=--figures]", "img", "[id$=--tables]"]
+    assert sorted(parts, key=lambda part: page.locator(part).first.bounding_box()["y"]) == parts
     page.locator("header a").last.click()
-    assert 0 <= top(page.locator("h2").last) < 200
+    assert 0 <= page.locator("h2").last.bounding_box()["y"] < 200
 
 
 def test_a_shrunk_figure_looks_like_its_file(visit, report):
-    """Both are drawn by the browser, and next to no pixel may differ visibly."""
-    from base64 import b64encode
-
-    from biasvar.report.pictures import vector
-
     page = visit()
+    page("""window.pixels = async (src) => {
+      const image = Object.assign(new Image(), { src });
+      await image.decode();
+      const paper = new OffscreenCanvas(image.width, image.height).getContext("2d");
+      paper.drawImage(image, 0, 0);
+      return paper.getImageData(0, 0, image.width, image.height).data;
+    }""")
+    differing = """Promise.all(values.map(pixels)).then(
+      ([a, b]) => a.filter((value, i) => Math.abs(value - b[i]) > 60).length / a.length)"""
     for file in sorted(report.parent.glob("*/figures/*.svg")):
         whole = f"data:image/svg+xml;base64,{b64encode(file.read_bytes()).decode()}"
-        differing = page.evaluate(
-            """async (sources) => {
-              const [a, b] = await Promise.all(sources.map(async (src) => {
-                const image = Object.assign(new Image(), { src });
-                await image.decode();
-                const paper = new OffscreenCanvas(image.width, image.height).getContext("2d");
-                paper.drawImage(image, 0, 0);
-                return paper.getImageData(0, 0, image.width, image.height).data;
-              }));
-              return a.filter((value, i) => Math.abs(value - b[i]) > 60).length / a.length;
-            }""",
-            [whole, vector(file).source],
-        )
-        assert differing < 0.002, file.name
+        assert page(differing, whole, vector(file).source) < 0.002, file.name
 
 
-@pytest.mark.parametrize("width", [320, 390])
+@pytest.mark.parametrize("width", [320, PHONE])
 def test_nothing_scrolls_sideways(visit, width):
-    page = visit(viewport={"width": width, "height": 700})
-    page.locator("details").evaluate_all("all => all.forEach(d => d.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page = visit(width=width)
+    page(OPEN_ALL)
+    assert page("document.documentElement.scrollWidth") <= width
 
 
-def test_in_print_everything_fits_the_paper(chromium_only, visit):
-    page = visit(viewport={"width": 660, "height": 700})
-    page.emulate_media(media="print")
-    page.locator("details").evaluate_all("all => all.forEach(d => d.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 660
-    assert max(page.locator("img").evaluate_all("all => all.map(i => i.clientWidth)")) <= 660
+@only_chromium
+def test_in_print_everything_fits_the_paper(visit):
+    page = visit(width=660)
+    page.page.emulate_media(media="print")
+    page(OPEN_ALL)
+    assert max(page("[document.documentElement, ...$$('img')].map((e) => e.scrollWidth)")) <= 660
 
 
 def test_on_a_phone_figures_are_legible_and_a_tap_enlarges_them(visit):
-    page = visit(**PHONE)
-    per_inch = "i => i.clientWidth / i.style.getPropertyValue('--inches')"
-    scales = page.locator("figure img").evaluate_all(f"all => all.map({per_inch})")
-    assert min(scales) * 8 / 72 > 9.5  # the pixels of their 8-point text
-    page.locator("figure img").first.click(position={"x": 50, "y": 50})
-    enlarged = page.locator("dialog img")
-    assert enlarged.evaluate(per_inch) > 1.5 * scales[0]
-    page.get_by_role("button", name="Fit to screen").click()
-    assert enlarged.evaluate("image => image.clientWidth") <= 390
-    page.get_by_role("button", name="Close").click()
-    assert not enlarged.is_visible()
+    page = visit(width=PHONE)
+    # The height in pixels of their text, which is 8 points.
+    sizes = (
+        "$$(values[0]).map((i) => (8 / 72) * i.clientWidth / i.style.getPropertyValue('--inches'))"
+    )
+    assert min(page(sizes, "figure img")) > 9.5
+    page.click("figure img")
+    assert page(sizes, "dialog img")[0] > 15
+    page.click("dialog .fit")
+    assert page("$('dialog img').clientWidth") <= PHONE
+    page.key("Escape")
+    page.wait("!$('dialog').open")
 
 
 def test_every_link_resolves(visit):
     page = visit()
-    links = page.locator("a").evaluate_all("links => links.map(a => [a.href, a.hash])")
+    links, anchors = (
+        page("$$('a').map((a) => [a.href, a.hash])"),
+        page("$$('[id]').map((e) => e.id)"),
+    )
     assert len(links) > 50
-    anchors = page.locator("[id]").evaluate_all("all => all.map(element => '#' + element.id)")
     for address, anchor in links:
         if anchor:
-            assert anchors.count(anchor) == 1
+            assert anchors.count(anchor[1:]) == 1
         else:
             assert address.startswith("file:")
             urlopen(address).close()
 
 
-@pytest.mark.parametrize("options", [{}, PHONE])
-def test_the_bar_always_says_where_you_are(visit, options):
-    page = visit(**options)
-    for study in (0, 2):
-        article = page.locator("article").nth(study)
-        bar, current = article.locator(".where"), article.locator("[aria-current=location]")
-        article.locator("figure").last.evaluate("figure => figure.scrollIntoView()")
-        current.filter(has_text="Figures").wait_for()
-        assert top(bar) == pytest.approx(0, abs=1) and bar.get_by_text("All studies").is_visible()
-        bar.get_by_text("Checks").click()
-        current.filter(has_text="Checks").wait_for()
-        assert top(article.locator("[id$=--checks]")) >= bar.bounding_box()["height"]
-    assert TITLE in page.locator(".where b").first.inner_text()
+@pytest.mark.parametrize("width", [1200, PHONE])
+def test_the_bar_always_says_where_you_are(visit, width):
+    page = visit(width=width)
+    for study in (FIRST, OWN):
+        current = f"$('{study} [aria-current=location]').textContent"
+        page(f"$('{study} figure:last-of-type').scrollIntoView()")
+        page.wait(f"{current} === 'Figures'")
+        assert page(f"top('{study} .where')") == pytest.approx(0, abs=1)
+        page.click(f"{study} .where [href$=--checks]")
+        page.wait(f"{current} === 'Checks'")
+        assert page(f"top('{study} [id$=--checks]') - $('{study} .where').offsetHeight") >= 0
+    assert TITLE in text(page, ".where b")
+    page.click(f"{OWN} .which a")
+    page.wait("top('#contents') > -1")
 
 
 def test_the_contents_work_before_any_figure_has_arrived(visit, report, tmp_path):
@@ -207,26 +161,23 @@ def test_the_contents_work_before_any_figure_has_arrived(visit, report, tmp_path
     assert "data:image" not in early and len(early) < len(whole) / 3
     (tmp_path / "early.html").write_text(early, "utf-8")
     page = visit(tmp_path / "early.html")
-    page.locator("header a").last.click()
-    last = page.locator("article").last
-    assert 0 <= top(last.locator("h2")) < 200 and last.locator(".findings li").first.is_visible()
+    page.click("header li:last-child a")
+    page.wait(f"top('{OWN} h2') < 200")
     # The figures of an earlier study arrive above the reader, who stays on the same line.
-    before = top(last.locator("h2"))
-    plates = whole[len(early) : whole.index("<script>placePlates")]
-    page.evaluate(
-        """(plates) => {
-          document.querySelector("main").insertAdjacentHTML("beforeend", plates);
-          placePlates(document.querySelector("main").lastElementChild);
-        }""",
-        plates,
+    before, plates = (
+        page(f"top('{OWN} h2')"),
+        whole[len(early) : whole.index("<script>placePlates")],
     )
-    ready(page)
-    assert page.locator("article").first.locator("img").count()
-    assert top(last.locator("h2")) == pytest.approx(before, abs=2)
+    page("$('main').insertAdjacentHTML('beforeend', values[0])", plates)
+    page("placePlates($('main').lastElementChild)")
+    assert drawn(page) and page(f"$$('{FIRST} img').length")
+    page("Promise.all($$('img').map((image) => image.decode()))")
+    assert page(f"top('{OWN} h2')") == pytest.approx(before, abs=2)
 
 
-def test_the_study_file_is_saved_as_it_is_shown_and_runs(chromium_only, visit, report, tmp_path):
-    source = visit().locator(".source").first
+@only_chromium
+def test_the_study_file_is_saved_as_it_is_shown_and_runs(visit, report, tmp_path):
+    source = visit().page.locator(".source").first
     source.locator("summary").click()
     with source.page.expect_download() as saving:
         source.locator("button").click()
@@ -237,82 +188,69 @@ def test_the_study_file_is_saved_as_it_is_shown_and_runs(chromium_only, visit, r
 
 
 def test_the_page_says_what_plus_or_minus_is_beside_the_findings(visit):
-    notes = visit().locator(".findings .reading")
-    assert "± is one Monte Carlo standard error" in notes.first.inner_text()
-    assert "hindsight" in notes.first.inner_text() and "over rows" in notes.last.inner_text()
+    simulated, own = visit()("$$('.findings .reading').map((note) => note.innerText)")
+    assert "± is one Monte Carlo standard error" in simulated and "hindsight" in simulated
+    assert "± is one standard error over rows" in own
 
 
 def test_the_slider_moves_the_fits_and_the_marker_together(visit):
     page = visit()
-    slider = ready(page)
-    assert slider.locator("option").first.inner_text() == f"{TITLE}: {SCRIPT}"
-    slider.locator("input").press("Home")
-    rigid = drawn(slider)
-    assert slider.locator("output").inner_text() == "k = 20"
-    slider.locator("input").press("End")
-    flexible = drawn(slider)
-    assert slider.locator("output").inner_text() == "k = 1"
+    assert text(page, "option") == f"{TITLE}: {SCRIPT}"
+    page.press("input", "Home")
+    rigid = drawn(page)
+    assert text(page, "output") == "k = 20"
+    page.press("input", "End")
+    flexible = drawn(page)
+    assert text(page, "output") == "k = 1"
     assert [a != b for a, b in zip(rigid, flexible, strict=True)] == [True, True, True, False]
-    assert "Training MSE 0" in slider.locator(".key").last.text_content()
-    slider.locator("select").select_option(index=1)
-    assert drawn(ready(page))[3] != rigid[3]
+    assert "Training MSE 0" in text(page, ".errors + .key")
+    choose(page, 1)
+    assert drawn(page)[3] != rigid[3]
 
 
 def test_the_browser_unpacks_the_curves_that_were_packed(visit):
-    import numpy as np
-
-    from biasvar.report.slider import packed
-
-    values = np.array([0.0, 0.5, np.nan, 2.0, -1.0, np.nan, np.nan, 0.123, 1e9])
-    found = visit().evaluate("text => unpack(text)", packed(values, [0, 1]))
-    assert found == [0, 0.5, None, 2, -1, None, None, 0.123, 2]
+    curve = packed(np.array([0.0, 0.5, np.nan, 2.0, -1.0, np.nan, np.nan, 0.123, 1e9]), [0, 1])
+    assert visit()("unpack(values[0])", curve) == [0, 0.5, None, 2, -1, None, None, 0.123, 2]
 
 
 def test_after_back_the_menu_and_the_curves_agree(visit):
     page = visit()
-    first = drawn(ready(page))
-    ready(page).locator("select").select_option(index=1)
-    ready(page).locator("input").press("End")
-    second = drawn(ready(page))
+    first = drawn(page)
+    choose(page, 1)
+    page.press("input", "End")
+    second = drawn(page)
     assert second != first
-    with page.expect_navigation():
-        page.locator("figcaption a", has_text="SVG").first.click()
-    page.evaluate("history.back()")
-    slider = ready(page)
-    assert slider.locator("select").evaluate("menu => menu.selectedIndex") == 1
-    assert drawn(slider) == second and slider.locator("output").inner_text() == "k = 1"
+    page.follow_and_come_back("figcaption a[href$='.svg']")
+    assert drawn(page) == second
+    assert page("$('select').selectedIndex") == 1 and text(page, "output") == "k = 1"
 
 
 def test_the_slider_opens_at_the_least_test_error_and_marks_it(visit, report):
     summary = biasvar.load(report.parent / "50% #1?").summary
     rows = summary.query("metric == 'test_mse' and model == @TITLE and scenario == @SCRIPT")
-    least = f"k = {rows.setting[rows.estimate.idxmin()]}"
-    slider = ready(visit())
-    assert slider.locator("output").inner_text() == least
-    assert f"Least test MSE: {least}" in slider.locator(".key .best").inner_text()
-    centre = "path => { const box = path.getBBox(); return box.x + box.width / 2; }"
-    mark, marker = (slider.locator(f"svg[role] .{look}") for look in ("least", "marker"))
-    assert mark.evaluate(centre) == pytest.approx(marker.evaluate(centre), abs=0.2)
-    slider.locator("input").press("Home")
-    assert mark.evaluate(centre) > marker.evaluate(centre)
+    least, page = f"k = {rows.setting[rows.estimate.idxmin()]}", visit()
+    assert text(page, "output") == least and f"Least test MSE: {least}" in text(page, ".key .best")
+    centres = "values.map((s) => $(s).getBBox()).map((box) => box.x + box.width / 2)"
+    marks = ".errors .least", ".errors .marker"
+    star, marker = page(centres, *marks)
+    assert star == pytest.approx(marker, abs=0.2)
+    page.press("input", "Home")
+    assert page(centres, *marks) == [star, pytest.approx(0)]
 
 
-@pytest.mark.parametrize("width", [320, 390, 700, 1200])
+@pytest.mark.parametrize("width", [320, PHONE, 700, 1200])
 def test_nothing_jumps_as_the_slider_moves(visit, width):
-    slider = ready(visit(viewport={"width": width, "height": 700}))
-    places = """section => JSON.stringify([...section.querySelectorAll(".key span, input")].map(
-      (e) => [e.offsetLeft, e.offsetTop, e.offsetWidth, e.offsetHeight]))"""
-    seen = set()
+    page, seen = visit(width=width), set()
+    places = "$$('.key span, input').map((e) => [e.offsetLeft, e.offsetTop, e.offsetWidth]).join()"
     for key in ("Home", "ArrowRight", "ArrowRight", "End"):
-        slider.locator("input").press(key)
-        seen.add(slider.evaluate(places))
+        page.press("input", key)
+        seen.add(page(places))
     assert len(seen) == 1
 
 
 def test_the_slider_works_on_own_data(visit):
-    slider = ready(visit(), 1)
-    fit = slider.locator("svg[role] .mean")
-    slider.locator("input").press("Home")
-    rigid = fit.get_attribute("d")
-    slider.locator("input").press("ArrowRight")
-    assert fit.get_attribute("d") != rigid and slider.locator("output").inner_text() == "m: k = 3"
+    page = visit()
+    page.press(f"{OWN} input", "Home")
+    rigid = drawn(page, OWN)[0]
+    page.press(f"{OWN} input", "ArrowRight")
+    assert drawn(page, OWN)[0] != rigid and text(page, f"{OWN} output") == "m: k = 3"

@@ -40,7 +40,7 @@ def unranked(results: ResultTables) -> Iterator[str]:
         models, total = rows.model.unique(), len(manifest["scenarios"])
         where = f", in {rows.scenario.nunique():,} of {total:,} scenarios," if total > 1 else ""
         yield (
-            f"{listed(models)} failed in {percents(rows.failure_share)} of"
+            f"{listed(models)} could not be fitted in {percents(rows.failure_share)} of"
             f" {replicate_noun(manifest)}s{where} and so {'gets' if len(models) == 1 else 'get'} no"
             " verdict: the fits that worked may be the easy ones."
         )

@@ -131,7 +131,8 @@ def comparison(results: ResultTables) -> Sheet:
         "comparison",
         "Paired differences between tuned models",
         "The first model's error minus the other's, on the same data. A difference is clear if its"
-        f" 95% interval leaves out 0. The win share is how often the first is better."
+        " 95% interval leaves out 0. The win share is how often the first is better, with"
+        " a tie as half."
         f" {brackets(manifest)}",
         marked(rows, rows.heavy_tail | rows.unfair).assign(
             clear=yes_or_no(rows.beats), win_share=wins

@@ -2,7 +2,7 @@
 
 from biasvar.tables.cautions import cautions, lost_fits
 from biasvar.tables.findings.coefficients import coefficients
-from biasvar.tables.findings.models import further_metrics, models
+from biasvar.tables.findings.models import further_metrics, models, wild_after_tuning
 from biasvar.tables.findings.own_data import baseline, nesting
 from biasvar.tables.findings.ranking import ranking
 from biasvar.tables.findings.selection import commonest_choices, selection
@@ -49,6 +49,7 @@ def by_weight(results: ResultTables) -> list[str]:
         *headline,
         *lost_fits(results),  # these qualify the headline, so they follow it at once
         *rest,
+        *wild_after_tuning(results, compared),
         *nesting(results),
         *commonest_choices(results),
         *further_metrics(results, tuning),

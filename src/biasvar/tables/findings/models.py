@@ -53,6 +53,23 @@ def tuned_on_own_data(results: ResultTables, best: pd.DataFrame) -> Iterator[str
             yield one_path(manifest, path)
 
 
+def wild_after_tuning(results: ResultTables, compared: set[str]) -> Iterator[str]:
+    """A model with no rival can be steady at its best complexity, yet not where tuning puts it."""
+    manifest, rows = results.manifest, standings(results)
+    rows = rows[rows.heavy_tail & rows.setting.notna() & ~rows.scenario.isin(compared)]
+    rows = rows[rows.loss == manifest["tune"]["loss"]]
+    if len(rows) and manifest["simulated"]:
+        medians = extent(rows["median"], [0] * len(rows))
+        where = at(manifest, rows.scenario.iloc[0])
+        if rows.scenario.nunique() > 1:
+            where = f" in {rows.scenario.nunique():,} scenarios"
+        yield (
+            f"After tuning, {listed(rows.model.unique())} has a median"
+            f" {tuned_error_name(results, rows.loss.iloc[0])} of {medians}{where}, but is sometimes"
+            " far worse: tuning can choose a complexity at which a few fits are wild."
+        )
+
+
 def scored(manifest: Manifest, row: Any) -> str:
     if words.scores_probabilities(manifest, row["loss"]):
         return f"the probabilities from {row['model']}"
@@ -144,10 +161,10 @@ def further_metrics(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
             for model, its in rows.groupby("model", sort=False)
         ]
         if clauses:
-            tuned = " after tuning" if results.tuned.setting.notna().any() else ""
-            over = ", over the scenarios" if rows.scenario.nunique() > 1 else ""
+            opening = "After tuning, the" if results.tuned.setting.notna().any() else "The"
+            verb = "is, over the scenarios," if rows.scenario.nunique() > 1 else "is"
             label = manifest["metrics"][metric]["label"]
-            yield f"Mean {label}{tuned}{over}: {listed(clauses, 6)}."
+            yield f"{opening} mean of “{label}” {verb} {listed(clauses, 6)}."
     yield from variance_sources(results, best[~best.by_median])
 
 
