@@ -26,7 +26,7 @@ def project(tmp_path, monkeypatch, server):
             text = f"{results.manifest['title']} {results.summary.estimate.sum()}"
             (folder / f"{model['name']}.svg").write_text(text)
 
-    def write_report(folders, path):
+    def write_report(folders, path, kept):
         figures = [file.relative_to(path.parent) for f in folders for file in f.glob("*/*.svg")]
         path.write_text(f"<!doctype html>{' '.join(sorted(map(str, figures)))}" + " " * 500)
 
@@ -40,18 +40,25 @@ def project(tmp_path, monkeypatch, server):
 
 @pytest.fixture
 def fits(monkeypatch):
-    """Gives the fits really done since it was last called, as (n, model, start, stop)."""
-    done, real = [], fit_stage.fit
+    """Gives the fits really done since it was last called, as (n, model, start, stop).
+
+    Users' code is cut by its measured time, so its ranges are joined where they meet.
+    """
+    done, real = set(), fit_stage.fit
 
     def counted(study, case, tasks, replicates, *rest):
-        if len(replicates) > 1:  # not a rehearsal
-            done.extend(
-                {(case.shape.n, t.model.name, replicates.start, replicates.stop) for t in tasks}
-            )
+        for task in tasks if len(replicates) > 1 else ():  # one replicate is a rehearsal
+            timed = any(other.references for other in fit_stage.tasks(study, case))
+            done.add((case.shape.n, task.model.name, replicates.start, replicates.stop, timed))
         return real(study, case, tasks, replicates, *rest)
 
     def since():
-        found = sorted(done)
+        found = []
+        for n, model, start, stop, timed in sorted(done):
+            if timed and found and found[-1][:2] == (n, model) and start <= found[-1][3]:
+                *_, start, earlier_stop = found.pop()
+                stop = max(stop, earlier_stop)
+            found.append((n, model, start, stop))
         done.clear()
         return found
 

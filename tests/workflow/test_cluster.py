@@ -13,6 +13,8 @@ from projects import BIASVAR, LINE, MEAN, RIDGE, SCENARIO, SNAKEMAKE, Project
 
 import biasvar
 from biasvar.workflow import shipped
+from biasvar.workflow.keys import Sources
+from biasvar.workflow.plan import plan_studies
 
 pytestmark = pytest.mark.cluster
 
@@ -63,14 +65,16 @@ def test_slurm_gives_the_tables_of_a_local_run_though_a_job_is_cancelled(
     project = Project(tmp_path / "my project")
     project.write("mine.py", CANCELLING)
     models = {"line": LINE, "ridge": RIDGE, "mine": {"method": "mine.py:Mean"}}
-    project.study(replicates=200, scenario=SCENARIO | {"n": [20, 30]}, models=models)
+    study = project.study(replicates=200, scenario=SCENARIO | {"n": [20, 30]}, models=models)
     local = project.snakemake()
     assert local.returncode == 0, local.stderr
     expected = project.tables()
     shutil.rmtree(project.results)
 
     flags = ["--profile", shipped("profiles/slurm"), *EAGER]
-    flags += ["--config", "studies=studies", "job_seconds=0.2"]
+    (plan,), _ = plan_studies([study], project.store, Sources())
+    seconds = sum(gap.seconds for gap in plan.missing) / 5
+    flags += ["--config", "studies=studies", f"job_seconds={seconds}"]
     command = [python_with_plugin, *SNAKEMAKE[1:], *flags]
     run = project.command(*SLURM, tmp_path / "slurm", *command, timeout=1200)
 
@@ -78,7 +82,7 @@ def test_slurm_gives_the_tables_of_a_local_run_though_a_job_is_cancelled(
     assert "CANCELLED" in run.stderr
     fits = len(list(project.folder.glob(".snakemake/biasvar/*/fit/*.done")))
     submitted = re.findall(r"has been submitted with SLURM jobid (\d+)", run.stderr)
-    assert fits >= 3
+    assert fits >= 2
     assert len(submitted) == fits + 3  # the datasets, the retry, and summarise grouped with draw
     assert project.tables() == expected
     assert list(project.results.glob("a/figures/*.png"))

@@ -150,7 +150,7 @@ def test_own_data_are_refitted_when_their_values_change(project, fits):
     assert "generate" not in project.run()
     assert fits() == [(30, "line", 0, 10), (30, "line", 10, 13)]
     project.write("rows.csv", table().replace("\n", "\r\n"))
-    assert project.run() == []
+    assert project.run() == DRAWING  # for the published copy of the file
     own_data(project, replicates=20)
     project.run()
     assert fits() == [(30, "line", 10, 20)]

@@ -98,7 +98,7 @@ def test_publishing_cut_at_any_step_shows_no_mixture_and_is_mended(project, monk
 
     def publish():
         record = json.loads(new["files.json"])
-        parts = {part: record[part]["key"] for part in ("tables", "drawing")}
+        parts = {part: record[part]["key"] for part in ("tables", "drawing", "source")}
         for part in parts:
             restore({name: new[name] for name in record[part]["files"]}, staging / part)
         Published(folder).replace(parts, staging)

@@ -86,6 +86,16 @@ def test_a_scenarios_code_is_watched_too(project, set_level, code, scenario):
     assert stored.equals(biasvar.run(study).replicates)
 
 
+def test_a_metrics_code_is_watched_and_only_it_is_measured_again(project, set_level):
+    project.write("mine.py", HEAD + f"def level(fit): return {UNSEEN['file']}")
+    project.study(metrics=["mine.py:level"])
+    for level, tasks in ((1, 3), (7, 4)):
+        set_level(level)
+        project.run()
+        assert len({file.parent for file in project.pieces()}) == tasks
+        assert (biasvar.load(project.results / "a").replicates.level == level).all()
+
+
 def test_on_own_data_a_change_shows_though_training_error_stays_zero(project, set_level):
     project.write("rows.csv", "x,y\n" + "".join(f"{x * x},{x % 7}\n" for x in range(30)))
     project.write(

@@ -17,7 +17,7 @@ from biasvar.errors import StudyError
 from biasvar.workflow import shipped
 from biasvar.workflow.pipeline import Pipeline
 
-FINDINGS = 8  # shown in all, but at least one for each study
+FINDINGS = 8  # shown in all, but at least one for each study, and after all its cautions
 LOG_LINES = 30  # shown when Snakemake fails for a reason of its own
 BAR = "{percentage:3.0f}% |{bar}| {elapsed} so far, about {remaining} to go"
 
@@ -148,7 +148,7 @@ def closing_summary(pipeline: Pipeline, results: Path) -> None:
     for name in names:
         stored = biasvar.load(results / name)
         print(f"{stored.manifest['title']}  ({results / name}{os.sep})")
-        for finding in findings(stored)[: max(FINDINGS // len(names), 1)]:
+        for finding in findings(stored, max(FINDINGS // len(names), 1)):
             print(textwrap.fill(finding, 100, initial_indent="  - ", subsequent_indent="    "))
     if names:
         worked = any(order.due for order in pipeline.orders.values())

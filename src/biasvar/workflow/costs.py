@@ -9,7 +9,8 @@ from pathlib import Path
 from biasvar.scenarios import Simulated
 from biasvar.study import Case, Model, Study
 
-START_SECONDS = 1.0  # for a job to import its libraries
+START_SECONDS = 0.2  # for a job to be forked, and to resolve its study
+CELL_SECONDS = 1.5e-7  # to read one cell of own data, as every job does
 DRAW_SECONDS = 4.0
 REPORT_SECONDS = 2.0
 DRAWING_BYTES = 1e6
@@ -19,6 +20,11 @@ KEPT_BYTES = 50e6
 KEPT_SETS = 20_000
 KEPT_SECONDS = 10.0
 METRICS = 6  # about as many as a task gives for each replicate
+
+
+def start_seconds(study: Study) -> float:
+    own = [case.shape for case in study.cases if not isinstance(case.scenario, Simulated)]
+    return START_SECONDS + CELL_SECONDS * sum(shape.n * shape.p for shape in own)
 
 
 def score_bytes(model: Model) -> float:

@@ -3,10 +3,13 @@
 import shutil
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import biasvar
 from biasvar.environment import processor
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 INTERRUPTED = "interrupted; the same command will go on from here"
 SLICE_SECONDS = 20.0  # fits are stored this often, or after each block that takes longer
+_inherited: list[Callable[[str], Any]] = []  # the function of `forked_map`
 
 
 def rehearsal(order: Order, job: Job, status: Status) -> None:
@@ -42,8 +46,8 @@ def generate(order: Order, job: Job, status: Status) -> None:
     for i in job.work:
         case = study.cases[i]
         status.place = case.label, [], 0, study.replicates
-        with whole(order.store.dataset(order.frozen["datasets"][i]), order.staging) as partial:
-            write_dataset(case.scenario, study.replicates, partial)
+        with whole(order.store.dataset(order.frozen["datasets"][i]), order.staging) as file:
+            write_dataset(case.scenario, study.replicates, file)
             verify_numbers(order, study, i, [], status)
 
 
@@ -138,6 +142,7 @@ def draw(order: Order, job: Job, status: Status) -> None:
     """From the tables that have just been summarised, or else from the published ones."""
     from biasvar.figures.draw import write_figures
     from biasvar.tables.export import write_tables
+    from biasvar.tables.source import write_source
 
     source = order.staging / "tables"
     if not source.exists():
@@ -151,11 +156,15 @@ def draw(order: Order, job: Job, status: Status) -> None:
         shutil.copy(order.staging / "results" / MANIFEST, folder)
         try:
             write_tables(results, folder / "tables")
-            write_figures(results, folder / "figures")
+            write_figures(results, folder / "figures", partial(forked_map, cores=job.cores))
         except Exception as error:
             error.add_note(f"its tables are in {order.staging / 'results'}")
             raise
         verify(order, "draw")
+    if "source" in order.keys:
+        home, files = Path(order.frozen["folder"]), map(Path, order.frozen["files"])
+        with staged(order, "source") as folder:
+            write_source(order.study, order.frozen["document"], home, files, folder)
 
 
 def publish(order: Order, job: Job, status: Status) -> None:
@@ -225,12 +234,25 @@ def verify_numbers(
 @contextmanager
 def staged(order: Order, part: str) -> Iterator[Path]:
     """A folder to fill, which gets the name `part` only if all goes well."""
-    partial = order.staging / f"{part}.partial"
-    for earlier in (partial, order.staging / part):
+    unfinished = order.staging / f"{part}.partial"
+    for earlier in (unfinished, order.staging / part):
         shutil.rmtree(earlier, ignore_errors=True)
-    partial.mkdir()
-    yield partial
-    partial.rename(order.staging / part)
+    unfinished.mkdir()
+    yield unfinished
+    unfinished.rename(order.staging / part)
+
+
+def forked_map(function: Callable[[str], Any], names: Iterable[str], cores: int) -> Iterable[Any]:
+    """`map` on several cores. The processes are forked, so the function need not pickle."""
+    if cores == 1:
+        return map(function, names)
+    _inherited[:] = [function]
+    with ProcessPoolExecutor(cores, get_context("fork")) as pool:
+        return list(pool.map(_call_inherited, names))
+
+
+def _call_inherited(name: str) -> Any:
+    return _inherited[0](name)
 
 
 def work(order: Order, job: Job, status: Status | None = None) -> str | None:

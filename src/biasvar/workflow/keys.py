@@ -29,7 +29,7 @@ SUMMARISING = (
     "biasvar.workflow.parquet",
 )
 DRAWING = ("biasvar.figures.*", "biasvar.tables.*")
-REPORTING = ("biasvar.report.*",)
+REPORTING = ("biasvar.report.*", "biasvar.tables.*")
 # No result depends on the version of these libraries, nor on the table that names the methods.
 INERT_LIBRARIES = {"biasvar", "annotated_types", "threadpoolctl"}
 INERT_FILE = "methods/__init__.py"
@@ -106,8 +106,8 @@ class Keys:
 
     def scores(self, case: "Case", task: "Task", found: "Findings") -> str:
         """Not of names, titles, other tasks or the number of replicates."""
-        method = "plugin" if task.model.reference else task.model.method_name  # under any wrapper
-        code = self._numerical((*task.modules, f"biasvar.methods.{method}"), task.references)
+        modules = *task.modules, f"biasvar.methods.{task.model.method_name}"
+        code = self._numerical(modules, task.references)
         origin, witness = self._origin(case, found), found.witnesses.get(task.content)
         return digest(origin, case.scenario.content, task.content, code, witness)
 
@@ -117,6 +117,13 @@ class Keys:
         # Its order matters, which a digest of JSON would lose.
         described = repr(facts), [case_content(case) for case in self.study.cases]
         return digest(described, scores, self.sources.code(SUMMARISING).key)
+
+    def source(self) -> str:
+        """Of the copy of the study and its small files, which is published with the results."""
+        from biasvar.tables.source import SMALL
+
+        files = [(f.name, f.stat().st_size > SMALL or _hash(f)) for f in self.study.files]
+        return digest(repr(self.study.document), sorted(files, key=str))
 
     def _origin(self, case: "Case", found: "Findings") -> str:
         code = self._numerical(GENERATING, tuple(case.scenario.references))

@@ -17,7 +17,7 @@ from biasvar.stages.fit import tasks
 from biasvar.study import Model, Study, read_study
 from biasvar.study.memory import needed_memory
 from biasvar.workflow import costs
-from biasvar.workflow.costs import JOB_BYTES, START_SECONDS, size_text
+from biasvar.workflow.costs import JOB_BYTES, size_text
 from biasvar.workflow.keys import DRAWING, SUMMARISING, Keys, Sources, case_content
 from biasvar.workflow.orders import Job, Order, slug
 from biasvar.workflow.parquet import intact
@@ -71,9 +71,10 @@ class StudyPlan:
                         lacking[gap][self.tasks[i][j].model.name].append(j)
             seconds = [self.found[i].seconds(task, case) for task in self.tasks[i]]
             drawing = 0.0 if i in self.datasets else self.found[i].sample_seconds
+            positions = max(len(model.complexities) for model in case.models)
             for gap, models in lacking.items():
                 each = tuple({j: seconds[j] for j in some} for some in models.values())
-                shards.append(Shard(i, each, gap, drawing))
+                shards.append(Shard(i, each, gap, drawing, positions))
         return shards
 
     @cached_property
@@ -97,20 +98,28 @@ class StudyPlan:
         """Its jobs, with the fits cut into jobs of about `length` seconds, and `cores` to draw."""
         study, drawing = self.study, self.sources.code(DRAWING)
         manifest = json.dumps(self.manifest, indent=1, ensure_ascii=False)
-        key = drawing_key(self.tables_key, manifest, drawing)
+        keys = {
+            "tables": self.tables_key,
+            "drawing": drawing_key(self.tables_key, manifest, drawing),
+            "source": self.keys.source(),
+        }
+        start = costs.start_seconds(study)
+        length = machine.job_seconds or max(length, 5 * start)
         generate = Job(
             "generate",
             due=bool(self.missing_datasets),
-            seconds=START_SECONDS + self.dataset_bytes / 5e7,
+            seconds=start + self.dataset_bytes / 5e7,
             memory=JOB_BYTES + 4 * self.dataset_bytes,
             work=self.missing_datasets,
         )
         fits = [self._fit(*job) for job in enumerate(deal(self.missing, machine, length))]
         if not fits:
             fits = [Job(f"fit/{slug(study.name)}", [] if generate.due else ["generate"], due=False)]
-        seconds = START_SECONDS + costs.summary_seconds(study)
+        seconds = start + costs.summary_seconds(study)
         summarise = Job("summarise", [j.id for j in fits], self.summarising, seconds, 1e9)
-        due = self.summarising or not self.published.current("drawing", key)
+        due = self.summarising or not all(
+            self.published.current(part, keys[part]) for part in ("drawing", "source")
+        )
         draw = Job(
             "draw", ["summarise"], due, costs.DRAW_SECONDS, costs.drawing_memory(study), cores
         )
@@ -122,6 +131,7 @@ class StudyPlan:
             "witnesses": [each.witnesses for each in self.found],
             "document": study.document,
             "folder": str(study.folder),
+            "files": list(map(str, study.files)),
             "manifest": manifest,
             "contents": [case_content(case) for case in study.cases],
             "datasets": [self.datasets.get(i) for i in range(len(study.cases))],
@@ -129,7 +139,6 @@ class StudyPlan:
             "code": {rule: asdict(used) for rule, used in code.items()},
         }
         jobs = {job.id: job for job in (generate, *fits, summarise, draw, publish)}
-        keys = {"tables": self.tables_key, "drawing": key}
         return Order(str(self.store.results), study.name, jobs, keys, frozen)
 
     def record(self) -> None:
@@ -167,7 +176,7 @@ class StudyPlan:
         return Job(
             f"fit/{slug(study.name)}-{number}",
             needs=["generate"] if any(shard.case in self.datasets for shard in shards) else [],
-            seconds=START_SECONDS + sum(shard.seconds for shard in shards),
+            seconds=costs.start_seconds(study) + sum(shard.seconds for shard in shards),
             memory=JOB_BYTES + WORKING_BYTES + working,
             work=[
                 [s.case, s.tasks, s.replicates.start, s.replicates.stop, s.seconds] for s in shards

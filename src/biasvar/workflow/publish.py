@@ -1,8 +1,8 @@
 """Putting finished files in a study's folder, beside whatever the user keeps there.
 
-`files.json` records two parts: `tables`, the Parquet files, and `drawing`, the manifest and all
-that is drawn or printed. Each has the key that it was made under, and the size and digest of its
-files. Nothing that it does not list is ever removed or replaced.
+`files.json` records three parts: `tables`, the Parquet files; `drawing`, the manifest and all that
+is drawn or printed; and `source`, a copy of the study. Each has the key that it was made under, and
+the size and digest of its files. Nothing that it does not list is ever removed or replaced.
 """
 
 import filecmp
@@ -18,7 +18,7 @@ from typing import Any
 from biasvar.errors import StudyError
 from biasvar.seeds import digest
 from biasvar.workflow.keys import REPORTING, Code, Sources
-from biasvar.workflow.store import read_json
+from biasvar.workflow.store import Store, read_json
 
 RECORD = "files.json"
 STAMP = {"written_by": "biasvar"}
@@ -41,7 +41,7 @@ class Published:
         return {name: files[name] for name in inside}
 
     def names(self) -> list[str]:
-        return [*self.files("tables"), *self.files("drawing")]
+        return [name for part in ("tables", "drawing", "source") for name in self.files(part)]
 
     def key(self, part: str) -> str | None:
         return self.record.get(part, {}).get("key")
@@ -122,21 +122,26 @@ class Report:
 
     def __init__(self, results: Path, sources: Sources) -> None:
         self.path = results / "report.html"
-        studies = [Published(folder) for folder in published_studies(results)]
-        whole = [study for study in studies if study.intact("tables")]
-        self.folders = [study.folder for study in whole]
-        records = {study.folder.name: [study.record, study.intact("drawing")] for study in whole}
-        self.key = digest(records, sources.code(REPORTING).key)
+        self.kept, code = Store(results).chapters, sources.code(REPORTING).key
+        self.chapters: dict[Path, Path] = {}  # by study's folder, where its chapter is kept
+        for study in map(Published, published_studies(results)):
+            if study.intact("tables"):
+                state = study.record, study.intact("drawing"), study.intact("source")
+                name = digest(study.folder.name, state, code)
+                self.chapters[study.folder] = self.kept / f"{name}.json"
+        self.key = digest([chapter.name for chapter in self.chapters.values()])
 
     def current(self) -> bool:
-        return not self.folders or self._mark() == (self.key, True)
+        return not self.chapters or self._mark() == (self.key, True)
 
     def write(self) -> None:
         from biasvar.report import write_report
 
         partial = self.path.with_name(".report.partial")  # its links are relative to its folder
         try:
-            write_report(self.folders, partial)
+            write_report(list(self.chapters), partial, self.chapters)
+            for earlier in set(self.kept.glob("*.json")).difference(self.chapters.values()):
+                earlier.unlink()
             page = partial.read_bytes()
             mark = f"><!-- biasvar {self.key} {_digest(page)} -->".encode()
             partial.write_bytes(page.replace(b">", mark, 1))

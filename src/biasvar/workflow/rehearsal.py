@@ -24,7 +24,7 @@ from biasvar.errors import StudyError
 from biasvar.scenarios.sample import BLOCK
 from biasvar.seeds import digest
 from biasvar.stages.fit import Task, fit, reproducible_arithmetic, tasks
-from biasvar.stages.fit.parts import Estimated, OnAllRows
+from biasvar.stages.fit.parts import Estimated, Measured, OnAllRows
 from biasvar.study import Case, Study
 from biasvar.validation.cross_validation import MonteCarlo
 from biasvar.workflow.orders import Job, Order, Status
@@ -68,7 +68,7 @@ class Rehearsal:
         own = [task for task in wanted if task.references]
         if not own:
             return found
-        with_one_split = tasks(replace(self.study, estimators=(ONE_SPLIT,)), self.case)
+        with_one_split = tasks(replace(self.study, estimators=(ONE_SPLIT,), tune=None), self.case)
         for name in dict.fromkeys(task.model.name for task in own):
             listed = [task for task in with_one_split if task.model.name == name]
             whole = next(task for task in listed if isinstance(task.part, OnAllRows))
@@ -89,7 +89,7 @@ class Rehearsal:
                 held_out, split_ratio = self._try_task(split)
                 witness += held_out if telling else ""
         for task in own:
-            seen, slower = "", split_ratio if isinstance(task.part, Estimated) else ratio
+            seen, slower = "", ratio if isinstance(task.part, OnAllRows | Measured) else split_ratio
             if task.part.references:
                 seen, slower = self._try_task(task)
             found.witnesses[task.content] = digest(witness, seen)

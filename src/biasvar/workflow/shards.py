@@ -8,7 +8,9 @@ from itertools import pairwise
 
 from biasvar.scenarios.sample import BLOCK
 
-MOST_REPLICATES = 2000  # in a shard, which bounds the memory of fitting and of summarising
+# These bound a shard, and so the memory of fitting and of summarising.
+MOST_REPLICATES = 2000
+MOST_FITS = 500_000  # replicates times positions
 LONGEST_SHARD = 20.0  # seconds, unless one block takes longer
 MOST_JOBS = 2000  # fitting one study; beyond this, jobs grow instead
 
@@ -19,6 +21,7 @@ class Shard:
     models: tuple[dict[int, float], ...]  # for each: some tasks, and their seconds for a replicate
     replicates: range
     drawing: float = 0.0  # seconds to draw one training set
+    positions: int = 1  # on the longest path
 
     @property
     def tasks(self) -> list[int]:
@@ -93,7 +96,8 @@ def cut(gap: Shard, longest: float, slots: int) -> Iterator[Shard]:
             yield from cut(replace(gap, models=({task: seconds},)), longest, slots)
         return
     whole = len(gap.replicates) // BLOCK
-    parts = math.ceil(max(gap.seconds / longest, len(gap.replicates) / MOST_REPLICATES))
+    most = min(MOST_REPLICATES, MOST_FITS / gap.positions)
+    parts = math.ceil(max(gap.seconds / longest, len(gap.replicates) / most))
     parts = min(parts + (-parts % slots if parts > slots else 0), whole)
     edges = [BLOCK * (whole * part // parts) for part in range(parts)]
     edges += [BLOCK * whole, len(gap.replicates)]

@@ -3,6 +3,7 @@
     datasets/KEY.parquet        the training sets of one scenario
     scores/KEY/START-STOP.npz   a piece: one task's scores on one range of replicates
     studies/NAME.json           which of these each study used when it last ran
+    chapters/KEY.json           each study's part of the report
     staging/ORDER/              what a run has not finished writing
 
 A file gets its name only once it is whole, and no file is ever altered.
@@ -38,6 +39,7 @@ class Store:
         self.results = results
         self.folder = results / ".store"
         self.staging = self.folder / "staging"
+        self.chapters = self.folder / "chapters"
 
     def dataset(self, key: str) -> Path:
         return self.folder / "datasets" / f"{key}.parquet"
@@ -119,6 +121,7 @@ class Store:
             stored = [f for f in self.folder.glob("datasets/*.parquet") if KEY.fullmatch(f.stem)]
             pieces = (f for f in self.folder.glob("scores/*/*") if PIECE.fullmatch(f.name))
             stored += [file for file in pieces if KEY.fullmatch(file.parent.name)]
+            stored += self.chapters.glob("*.json") if everything else []
             unused = sorted(set(stored).difference([] if everything else self._used()))
             unfinished = [f for f in self.staging.rglob("*") if f.is_file() and not f.is_symlink()]
             sizes = [file.stat().st_size for file in unused + unfinished]
