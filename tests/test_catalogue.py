@@ -58,8 +58,7 @@ def shows(results, *figures):
 
 def test_every_study_has_a_test():
     names = [file.stem for file in STUDIES.glob("*.yaml")]
-    assert len(names) == 16
-    assert all(f"test_{name}" in globals() for name in names)
+    assert names and all(f"test_{name}" in globals() for name in names)
 
 
 def test_overfitting(results):

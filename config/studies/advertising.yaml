@@ -13,8 +13,10 @@ scenario:
   x: {uniform: {TV: [0, 300], radio: [0, 50], newspaper: [0, 115]}}
   n: 200
   noise_sd: 1.7
+  response: sales
 
 models:
   least squares: {method: linear}
 
 cv: {}                            # nothing to tune
+figures: [effects]                # a kind of figure that is drawn only on request

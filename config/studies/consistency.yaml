@@ -17,3 +17,6 @@ models:
   line: {method: linear}
 
 cv: {kfold: 5}
+
+default_figures: false
+figures: [fits, trends, trend_decomposition, decomposition, best_complexity, convergence]

@@ -20,3 +20,6 @@ cv:
   monte_carlo: {holdout: 0.3, splits: 20}
   gcv: true
 tune: {selector: kfold10, rule: min}          # what "tuned" means; every selector and rule is scored
+
+default_figures: false
+figures: [splits, cross_validation, estimates, selection]

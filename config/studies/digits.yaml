@@ -16,3 +16,4 @@ models:
   logistic: {method: logistic, vary: {penalty: [1, 10, 100, 1000, 10000]}}
 
 cv: {kfold: 5}
+figures: [images]                 # a kind of figure that is drawn only on request

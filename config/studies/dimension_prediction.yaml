@@ -31,3 +31,8 @@ models:
   least squares: {method: linear}
 
 cv: {kfold: 5}
+
+default_figures: false
+figures:
+  - {kind: trends, model: [kNN, least squares]}
+  - trend_decomposition

@@ -1,5 +1,5 @@
-# After Figures 2.3-2.6 of An Introduction to Statistical Learning. The truth and the noise are
-# rounded from a sigmoid fitted to that book's Income2 data.
+# After Figures 2.3-2.6 of An Introduction to Statistical Learning, with a steeper sigmoid than
+# that book's Income2 data have, so that the curve shows.
 title: Income from education and seniority
 aims: >
   Fit a surface to 30 people with a plane, with the right parametric form, and with thin-plate
@@ -9,10 +9,11 @@ replicates: 500
 
 scenario:
   truth:
-    Income: 111 / (1 + exp(4.4 - 0.244*x1 - 0.0075*x2))
+    Income: 100 / (1 + exp(17.5 - x1 - 0.015*x2))
   x: {uniform: {education: [10, 22], seniority: [20, 188]}}   # names x1 and x2
   n: 30
   noise_sd: 7
+  response: income
   standardize: true               # so that distance does not depend on the predictors' units
 
 models:

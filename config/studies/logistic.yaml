@@ -11,6 +11,7 @@ scenario:
   noise: bernoulli                # the truth is P(Y = 1 | x)
   x: {uniform: {score: [0, 100]}}
   n: 100
+  response: pass
 
 models:
   logistic: {method: logistic}
@@ -18,3 +19,6 @@ models:
 
 cv: {}
 losses: [squared, zero_one]       # the first scores the probabilities, the second the verdicts
+
+default_figures: false
+figures: [fitted_models, shares, refits, ranking]

@@ -27,3 +27,10 @@ models:
 
 losses: [squared, absolute]
 cv: {kfold: 5}
+
+default_figures: false
+figures:
+  - minimisers
+  - {kind: fitted_models, name: fits, complexities: [51], ylim: [-3, 3]}
+  - losses
+  - ranking

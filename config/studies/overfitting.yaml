@@ -20,3 +20,6 @@ scenario:
 models:
   line: {method: linear}
   spline: {method: smoothing_spline, vary: {df: {from: 2, to: 40, count: 36, log: true}}}
+
+figures:                          # in place of the default, which shows cross-validation too
+  - {kind: fits, curves: [train_mse, test_mse, noise]}

@@ -20,3 +20,13 @@ models:
   neural net: {method: neural_net, vary: {width: [1, 2, 4, 8, 16, 32]}}
 
 cv: {kfold: 5}
+
+default_figures: false
+figures:
+  - {kind: fitted_models, model: [line, quadratic], scenario: {design: random}}
+  - {kind: fits, scenario: {design: random}, curves: [train_mse, test_mse, noise]}
+  - decomposition
+  - {kind: shares, scenario: {design: random}}
+  - {kind: refits, model: [line, quadratic, one cut], scenario: {design: fixed}}
+  - {kind: refits, model: polynomial, scenario: {design: random}}
+  - ranking

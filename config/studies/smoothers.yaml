@@ -21,3 +21,8 @@ models:
     params: {kernel: box}
     vary: {bandwidth: {from: 0.004, to: 0.25, count: 24, log: true}}
   spline: {method: smoothing_spline, vary: {df: {from: 3, to: 50, count: 24, log: true}}}
+
+figures:
+  - {kind: window, model: [kNN, fixed radius, Gaussian kernel]}
+  - {kind: fits, curves: [train_mse, test_mse, noise]}
+  - {kind: refits, model: kNN}

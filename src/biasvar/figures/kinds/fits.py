@@ -94,7 +94,9 @@ def paint_models(view: View, canvas: Canvas, scenarios: list[ScenarioEntry]) -> 
     scales.label_rows(axes, samples.response(scenarios[0]))
     first, target = [path for path in shown if path.scenario is scenarios[0]], view.target()
     scores = {path.name: path.curve(target).value[path.best] for path in first}
-    if len(scores) > 1:
+    if "True median" in canvas.entries():
+        opening = "Under skewed noise the mean and the median differ, and a fit aims at only one."
+    elif len(scores) > 1:
         opening = (
             f"A model can follow only the shapes that its form allows: of these,"
             f" {lessons.leader(view, scores, target)} has the {view.extreme(target)}"

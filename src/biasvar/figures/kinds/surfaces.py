@@ -35,10 +35,10 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
         sheets.insert(0, (("Truth", ""), truth))
         heights = np.append(heights, truth[2])
     low, high = np.nanmin(heights), np.nanmax(heights)
-    room, fitted = (high - low) / 2 or 0.5, np.array([z for _, (_, _, z) in sheets])
+    room, fitted = (high - low) / 4 or 0.5, np.array([z for _, (_, _, z) in sheets])
     limits = (
-        np.clip(np.nanmin(fitted), low - room, low - room / 20),
-        np.clip(np.nanmax(fitted), high + room / 20, high + room),
+        np.clip(np.nanmin(fitted), low - room, low - room / 10),
+        np.clip(np.nanmax(fitted), high + room / 10, high + room),
     )
     axes = canvas.panels(len(sheets), 3, 2.35, projection="3d", computed_zorder=False)
     for ax, (heading, grid) in zip(axes, sheets, strict=True):
@@ -97,8 +97,8 @@ def sheet(
 
 
 def dress(ax: Any, scenario: ScenarioEntry) -> None:
-    ax.view_init(elev=24, azim=-66)
-    ax.set_box_aspect((1, 1, 0.8), zoom=0.98)
+    ax.view_init(elev=20, azim=-70)
+    ax.set_box_aspect((1.15, 0.9, 0.9), zoom=1.02)
     ax.tick_params(labelsize=7 * style.text_scale(), pad=-3)
     ax.tick_params(axis="z", pad=-1)
     ax.patch.set_visible(False)
