@@ -143,7 +143,8 @@ def fit_text(canvas: Canvas, ax: Axes) -> bool:
     if ax.name == "3d" or not ax.axison:
         return changed
     changed |= wrap(ax.xaxis.label, across, 3)
-    changed |= wrap(ax.yaxis.label, up, 3)
+    for each in (ax, *ax.child_axes):  # such as a colour bar
+        changed |= wrap(each.yaxis.label, up, 3)
     return thin_ticks(ax.xaxis) | thin_ticks(ax.yaxis) | changed
 
 

@@ -31,11 +31,10 @@ def best_places(view: View, paths: Sequence[Path], metric: str) -> str:
     settings = [path.whole.setting(path.whole.best_by(metric), 2) for path in paths]
     if len(set(settings)) == 1:
         return f"at {plain(settings[0], 60, 1)}"
-    if len(paths) > 4:
-        return "at the stars"
     where = (", ".join(p for p in view.heading(path, paths) if p != path.held) for path in paths)
     pairs = zip(settings, where, strict=True)
-    return "at " + listed(f"{plain(setting, 60, 1)} ({plain(w, 60, 1)})" for setting, w in pairs)
+    places = listed(f"{plain(setting, 60, 1)} ({plain(w, 60, 1)})" for setting, w in pairs)
+    return f"at {places}" if len(places) < 110 and len(paths) < 5 else "where each panel marks it"
 
 
 def of_errors(view: View, paths: Sequence[Path]) -> str:
@@ -60,7 +59,7 @@ def of_parts(view: View, paths: Sequence[Path], total: str, bias: str, variance:
     elif bias and any(np.nanmin(p.curve(bias).value) < p.curve(bias).value[0] for p in paths):
         trade = "Flexibility trades bias for variance"
     else:
-        trade = "Flexibility adds variance"
+        trade = "Flexibility lowers no bias here" if bias else "Flexibility adds variance"
     return f"{trade}: {best}."
 
 

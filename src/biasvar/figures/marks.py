@@ -166,7 +166,7 @@ class Pen:
             curves[metric] = curves[metric]._replace(
                 value=np.where(lost, np.nan, curves[metric].value)
             )
-            self.remark("Bias² ends where a few wild fits leave it unknown.")
+            self.remark("Bias² ends where a few wild fits swamp its estimate.")
 
     def explain_training_error(self, path: Path, curves: Mapping[str, Curve]) -> None:
         train, test = (curves.get(self.view.metric(source)) for source in ("train", "test"))

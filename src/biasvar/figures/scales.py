@@ -38,7 +38,9 @@ DIGIT = 0.072  # inches, at the size of tick labels
 
 
 def round_ticks(whole: bool = False) -> Locator:
-    return MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2 if whole else 3)
+    return MaxNLocator(
+        7 if whole else 6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2 if whole else 3
+    )
 
 
 def short(values: Floats) -> bool:

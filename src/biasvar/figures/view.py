@@ -14,8 +14,9 @@ from biasvar.figures.paths import Path
 from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry, metric_name
 from biasvar.tables.results import ResultTables
+from biasvar.tables.shown import without_residue
 from biasvar.tables.thinning import evenly
-from biasvar.tables.verdicts import error_column, without_residue
+from biasvar.tables.verdicts import error_column
 from biasvar.tables.words import capital, listed
 
 T = TypeVar("T")
@@ -264,6 +265,14 @@ class View(ResultTables):
         """The scenarios in which some model has more than one complexity."""
         labels = set(self.summary.loc[self.summary["flexibility"] > 0, "scenario"].unique())
         return [scenario for scenario in self.scenarios if scenario["label"] in labels]
+
+    def typical(self, scenarios: list[ScenarioEntry]) -> ScenarioEntry:
+        """The one nearest to the middle of every axis."""
+        distances = np.zeros(len(scenarios))
+        for axis in self.manifest["axes"]:
+            places = pd.factorize(pd.Series([s["axes"][axis] for s in scenarios]))[0]
+            distances += np.abs(places - places.max() // 2)
+        return scenarios[distances.argmin()]
 
     def grid(self, panels: int = 6) -> tuple[list[Path], int]:
         """Varied paths for about this many panels, and the columns that keep like under like."""

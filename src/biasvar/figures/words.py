@@ -35,7 +35,7 @@ def number(value: float, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
-def spoken(value: float) -> str:
+def roughly(value: float) -> str:
     """A finding, rounded as one would say it."""
     return number(value, 2) if abs(value) < float("inf") else "unknown"
 

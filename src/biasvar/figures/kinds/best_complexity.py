@@ -7,7 +7,7 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import Family, families
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import number, plain, sentences, spoken
+from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.thinning import evenly
 
 Lines = list[tuple[Family, list[Path]]]
@@ -62,9 +62,9 @@ def lesson(line: tuple[Family, list[Path]]) -> str:
     start, end = (path.complexity[path.best] for path in (first, last))
     lesson = (
         f"As {family.axis} grows from {number(low)} to {number(high)}, the best"
-        f" {first.model['parameter']} of {plain(first.name, 60, 1)} goes from {spoken(start)} to"
-        f" {spoken(end)}"
+        f" {first.model['parameter']} of {plain(first.name, 60, 1)} goes from {roughly(start)} to"
+        f" {roughly(end)}"
     )
     if family.axis == "n" and first.neighbours:
-        return f"{lesson}, and k/n from {spoken(start / low)} to {spoken(end / high)}."
+        return f"{lesson}, and k/n from {roughly(start / low)} to {roughly(end / high)}."
     return f"{lesson}."

@@ -11,7 +11,7 @@ from biasvar.figures import samples, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import number, plain, sentences, spoken
+from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.manifest import ScenarioEntry
 
 POINTS = 600
@@ -80,9 +80,9 @@ def lesson(view: View, exhibits: list[samples.Exhibit]) -> str:
     target = view.target()
     path, i = min(exhibits, key=lambda exhibit: exhibit[0].cost(target)[exhibit[1]])
     name = plain(", ".join(filter(None, [path.name, path.setting(i, 2)])), 80, 1)
-    best = f"has a {view.words(target)} of {spoken(path.curve(target).value[i])}"
+    best = f"has a {view.words(target)} of {roughly(path.curve(target).value[i])}"
     if np.isfinite(floor := path.curve(view.floor()).value[i]):
-        best += f", where none can go under {spoken(floor)}"
+        best += f", where none can go under {roughly(floor)}"
     if len(exhibits) == 1:
         return f"A classifier divides the plane between the classes: {name} {best}."
     return f"A boundary can be too stiff, or too ragged: the best of these, {name}, {best}."

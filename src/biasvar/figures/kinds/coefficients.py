@@ -8,7 +8,7 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import Family, families
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
-from biasvar.figures.words import number, plain, sentences, spoken
+from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.words import listed
 
 TERMS = 20  # the most that are drawn as rows
@@ -154,7 +154,7 @@ def paint_convergence(view: View, canvas: Canvas, family: Family, paths: list[Pa
     first, last = (floats(table.loc[[names[0]], "empirical_se"])[end] for end in (0, -1))
     return sentences(
         f"More rows pin the coefficients down: the spread of {plain(names[0], 40, 1)} goes from"
-        f" {spoken(first)} to {spoken(last)}.",
+        f" {roughly(first)} to {roughly(last)}.",
         f"The coefficients of {plain(paths[0].name, 60, 1)} beside those of its fit to the whole"
         f" population{formula}. Pale bars are ± 2"
         " standard deviations between replicates, not a Monte Carlo interval.",

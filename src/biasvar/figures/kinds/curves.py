@@ -91,7 +91,7 @@ def paint_grid(view: View, canvas: Canvas, grids: list[list[Path]]) -> str:
                 places = [i for i, value in enumerate(path.values) if value in x]
                 along = np.array([x[path.values[i]] for i in places])
                 curve = path.curve(metric).at(places)
-                pen.line(ax, along, curve, plain(path.held), **style.series(turn))
+                pen.line(ax, along, curve, plain(path.held), path is leader, **style.series(turn))
             if metric == target:
                 pen.star(ax, np.array(list(x.values())), leader, target)
             capped = metric == target and target not in view.maximised
@@ -101,7 +101,7 @@ def paint_grid(view: View, canvas: Canvas, grids: list[list[Path]]) -> str:
             scales.title(ax, view.place(leader.scenario) or leader.name)
         scales.label_rows(row, pen.axis_label(view.label(metric)))
     return sentences(
-        f"The parameters must be tuned together: {view.words(target)} is {view.extreme(target)}"
+        f"The grid is tuned as a whole: {view.words(target)} is {view.extreme(target)}"
         f" {lessons.best_places(view, best, target)}.",
         f"Lines are drawn for some of the {len(grids[0])} settings." if len(grids[0]) > 9 else "",
         str(pen),

@@ -9,7 +9,7 @@ from biasvar.figures import samples, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
-from biasvar.figures.words import number, plain, sentences, spoken
+from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.words import listed
 
@@ -55,7 +55,7 @@ def paint_effects(view: View, canvas: Canvas, path: Path, slopes: pd.DataFrame) 
     scales.align(axes, [""] * len(axes))
     scales.label_rows(axes, samples.response(scenario))
     return sentences(
-        lesson(scenario, shown),
+        lesson(scenario, shown[shown["se"].notna() | (sizes[shown.index] >= sizes.max() / 10)]),
         f"Points are {view.source}, and lines have the slopes of {plain(path.name, 60, 1)}"
         + (", averaged over replicates." if view.gives("fresh rows") else "."),
         f"Shows the {PANELS} strongest of {len(slopes)} predictors."
@@ -70,7 +70,7 @@ def lesson(scenario: ScenarioEntry, slopes: pd.DataFrame) -> str:
     clear = ~(slopes["estimate"].abs() <= 2 * floats(slopes["se"])) & (slopes["estimate"] != 0)
     target = plain(scenario["target"], 40, 1)
     moves = [
-        f"{spoken(slope)} for each unit of {plain(term, 40, 1)}"
+        f"{roughly(slope)} for each unit of {plain(term, 40, 1)}"
         for term, slope in slopes["estimate"][clear].items()
     ]
     idle = (

@@ -15,7 +15,7 @@ from biasvar.arrays import Floats
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
-from biasvar.figures.words import number, spoken
+from biasvar.figures.words import number, roughly
 
 # From a point of the unit cube to the page, with the third axis receding obliquely.
 PROJECTION = np.array([[1, 0], [0, 1], [0.42, 0.3]])
@@ -92,8 +92,8 @@ def cubes(view: View, canvas: Canvas) -> str:
     bars.margins(y=0.2)
     bars.spines["left"].set_visible(False)
     return (
-        f"A cube empties as dimensions are added: it holds {spoken(100 * side)}% of the data in"
-        f" one, and {spoken(percent.formula.iloc[-1])}% in four. "
+        f"A cube empties as dimensions are added: it holds {roughly(100 * side)}% of the data in"
+        f" one, and {roughly(percent.formula.iloc[-1])}% in four. "
         f"A cube of side s = {number(side)} inside the unit cube holds a share s^d of uniform data."
         f" The pictures show a few of the simulated points. The Monte Carlo error of the simulated"
         f" shares is at most {100 * shares.mcse.max():.1g} percentage points."

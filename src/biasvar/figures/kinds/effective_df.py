@@ -8,7 +8,7 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import Pen, look
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import plain, sentences, spoken
+from biasvar.figures.words import plain, roughly, sentences
 from biasvar.tables.thinning import evenly
 
 
@@ -60,7 +60,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
             key: style.Look = {"color": style.GREY, "linestyle": dashes, "marker": "o", "mfc": face}
             axes[0].plot([], [], label=view.label(metric), **key)
     best = [path.df[path.best] for path in varied]
-    span = " to ".join(dict.fromkeys(spoken(df) for df in (np.nanmin(best), np.nanmax(best))))
+    span = " to ".join(dict.fromkeys(roughly(df) for df in (np.nanmin(best), np.nanmax(best))))
     whose = plain(varied[0].name, 60, 1) if len(varied) == 1 else "each method"
     return sentences(
         f"Unlike methods share one scale of flexibility, on which {whose} does best at {span}"

@@ -11,7 +11,7 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.marks import Pen, look
 from biasvar.figures.paths import Curve, Path
 from biasvar.figures.view import View
-from biasvar.figures.words import plain, sentences, spoken
+from biasvar.figures.words import plain, roughly, sentences
 
 DATA_SETS = 15
 
@@ -75,11 +75,12 @@ def paint_scatter(view: View, canvas: Canvas, columns: list[tuple[Path, str]]) -
     axes[count].set_ylabel("Chosen, %")
     path, ends = paths[0], spans[0]
     values = sorted(path.values[i] for i in ends)
-    low, high = (spoken(value) if path.numeric else plain(value, 30, 1) for value in values)
+    low, high = (roughly(value) if path.numeric else plain(value, 30, 1) for value in values)
+    span = low if low == high else f"from {low} to {high}"
     place = f" ({plain(view.place(path.scenario), 60, 1)})" if view.place(path.scenario) else ""
     return sentences(
-        f"One data set's estimate of error is noisy, and so is its choice: nine in ten choose a"
-        f" {path.model['parameter']} from {low} to {high}{place}, where"
+        f"One data set's estimate of error is noisy, and so is its choice: in nine of ten,"
+        f" {path.model['parameter']} is {span}{place}, where"
         f" {plain(path.setting(path.best, 2), 60, 1)} is best.",
         f"Top: the curves of {min(DATA_SETS, len(scores))} data sets, each with a dot at its best."
         " Bottom: how often each complexity is the best, over all replicates.",
@@ -178,7 +179,7 @@ def lesson_of_gaps(view: View, gaps: pd.Series, paths: list[Path]) -> str:
 
     def off(metric: str) -> str:
         side = "high" if gaps[metric] > 0 else "low"
-        return f"{view.words(metric)} is {spoken(abs(gaps[metric]))}% too {side}"
+        return f"{view.words(metric)} is {roughly(abs(gaps[metric]))}% too {side}"
 
     ends = dict.fromkeys([gaps.abs().idxmin(), gaps.abs().idxmax()])
     panel = " in the first panel" if len(paths) > 1 else ""

@@ -14,7 +14,7 @@ from biasvar.figures.families import AXES, tuned
 from biasvar.figures.options import is_number
 from biasvar.figures.paths import Curve, Path
 from biasvar.figures.view import View
-from biasvar.figures.words import number, plain, sentences, spoken
+from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.words import listed
 
 MOST_PANELS = 36
@@ -128,6 +128,9 @@ def cast(view: View, points: pd.DataFrame, x: str) -> Roles:
     hue, row, col = ([column] if column else [] for column in given)
     if points[x].isna().all():
         raise Fault(f"these models and scenarios have no {x}", "x")
+    parameters = {path.model["parameter"] for path in points["path"]} - {None}
+    if x == "complexity" and len(parameters) > 1 and "model" not in given:
+        col.append("model")  # unlike parameters cannot share an axis
     further = [str(column) for column in points if str(column).startswith("param_")]
     axes = sorted(view.manifest["axes"], key=lambda axis: axis == "noise_sd")
     for column in ("model", "metric", *further, "complexity", *axes, "scenario"):
@@ -169,7 +172,7 @@ def name_of(view: View, columns: list[str], level: Level) -> str:
     """Such as "ridge, n = 50"."""
     parts = []
     for column, value in zip(columns, level, strict=True):
-        if value is not None:
+        if not pd.isna(value):
             text = word(view, column, value)
             bare = column in ("model", "metric", "scenario", "truth")
             parts.append(text if bare else f"{column_name(view, column)} = {text}")
@@ -247,31 +250,27 @@ def label_axes(
 
 
 def lesson(view: View, points: pd.DataFrame, roles: Roles, metric: str) -> str:
-    """Which line is best at each end of x, or else how far the metric moves."""
-    points, words = points[points["metric"] == metric], view.words(metric)
-    values = [value for (value,) in levels(points, [roles.x]) if value is not None]
-    ends = [points[points[roles.x] == value] for value in values[:1] + values[-1:]]
-    where = [name_of(view, [roles.x], (value,)) for value in values[:1] + values[-1:]]
-    hue = [column for column in roles.hue if column != "metric"]
-    if not ends:
+    """Of the first panel: which line is best at each end of x, or else how far the metric moves."""
+    points, words = points[points["metric"] == metric].dropna(subset=roles.x), view.words(metric)
+    if points.empty:
         return f"Each line is {words}."
-    average = ", on average over the panels," if roles.row or roles.col else ""
-    if len(levels(points, hue)) > 1 and view.manifest["metrics"][metric]["better"]:
-        first, last = (
-            lessons.leader(
-                view,
-                {
-                    name_of(view, hue, level): among(end, hue, level)["value"].mean()
-                    for level in levels(end, hue)
-                },
-                metric,
-            )
-            for end in ends
-        )
-        best = f"The {view.extreme(metric)} {words}{average} is that of {first}"
-        if first == last:
-            return f"{best}, both at {where[0]} and at {where[1]}."
-        return f"{best} at {where[0]}, but of {last} at {where[1]}."
-    start, end = (spoken(end["value"].mean()) for end in ends)
-    overall = "On average, " if len(ends[0]) > 1 else "Here "
-    return f"{overall}{words} goes from {start} at {where[0]} to {end} at {where[1]}."
+    facets = [column for column in roles.row + roles.col if column != "metric"]
+    panel = levels(points, facets)[0]
+    points, place = among(points, facets, panel), name_of(view, facets, panel)
+    opening = f"At {plain(place, 80, 1)}," if place else "Here"
+    first, *_, last = 2 * levels(points, [roles.x])
+    ends = [among(points, [roles.x], level) for level in (first, last)]
+    start, end = (plain(name_of(view, [roles.x], level), 60, 1) for level in (first, last))
+    hue = [column for column in roles.hue if column != "metric"]
+    if len(levels(points, hue)) == 1 or not view.manifest["metrics"][metric]["better"]:
+        low, high = (roughly(rows["value"].mean()) for rows in ends)
+        mean = ", on average over the lines" if len(ends[0]) > 1 else ""
+        return f"{opening} {words} goes from {low} at {start} to {high} at {end}{mean}."
+    leaders = []
+    for rows in ends:
+        names = [name_of(view, hue, tuple(level)) for level in rows[hue].to_numpy(object)]
+        leaders.append(lessons.leader(view, dict(zip(names, rows["value"], strict=True)), metric))
+    best = f"{opening} the {view.extreme(metric)} {words} is that of {leaders[0]}"
+    if leaders[0] == leaders[1]:
+        return f"{best}, both at {start} and at {end}."
+    return f"{best} when {start}, but of {leaders[1]} when {end}."

@@ -12,11 +12,11 @@ from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
 from biasvar.figures.view import MODELS, PANELS, RANKINGS, View
-from biasvar.figures.words import number, plain, sentences, spoken
+from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import contests
-from biasvar.tables.words import listed
+from biasvar.tables.words import counted, listed
 
 ROWS = 50
 RATIOS = (1, 1.5, 2, 3)
@@ -60,7 +60,7 @@ def paint(view: View, canvas: Canvas) -> str:
     bar.set_ticks(RATIOS, labels=[f"{value}×" for value in RATIOS])
     bar.minorticks_off()
     return sentences(
-        lesson(view, models, errors, costs),
+        lesson(view, models, errors, bold),
         f"Each cell is a tuned model's {view.words(view.target())}.",
         "Bold marks the best in a row, and any that a paired 95% interval does not tell from it."
         if bool(bold.any())
@@ -70,17 +70,17 @@ def paint(view: View, canvas: Canvas) -> str:
     )
 
 
-def lesson(view: View, models: list[str], errors: Floats, costs: Floats) -> str:
-    if len(models) == 1:
-        low, high = spoken(np.nanmin(errors)), spoken(np.nanmax(errors))
-        return f"The scenario matters: {view.words(view.target())} runs from {low} to {high}."
-    wins = np.bincount(np.nan_to_num(costs, nan=np.inf).argmin(axis=1), minlength=len(models))
+def lesson(view: View, models: list[str], errors: Floats, bold: np.ndarray) -> str:
+    words = view.words(view.target())
+    wins = bold[bold.sum(axis=1) == 1].sum(axis=0)
     order = [j for j in np.argsort(-wins, kind="stable") if wins[j]]
-    names = [plain(view.name(models[j]), 40, 1) for j in order]
-    if len(order) == 1:
-        return f"In every scenario shown, {names[0]} has the best {view.words(view.target())}."
-    counts = listed(f"{name} in {wins[j]}" for name, j in zip(names, order, strict=True))
-    return f"No model is best everywhere: of {len(errors)} scenarios, the lead goes to {counts}."
+    if not order:
+        low, high = roughly(np.nanmin(errors)), roughly(np.nanmax(errors))
+        winner = ", and no model is clearly best" if bold.any() else ""
+        return f"Over these scenarios {words} runs from {low} to {high}{winner}."
+    counts = listed(f"{plain(view.name(models[j]), 40, 1)} in {wins[j]}" for j in order)
+    opening = "The scenario decides which model wins" if len(order) > 1 else "One model stands out"
+    return f"{opening}: {words} is clearly best for {counts} of {counted(len(errors), 'scenario')}."
 
 
 def tuned_errors(
@@ -104,8 +104,7 @@ def leaders(view: View, scenarios: list[ScenarioEntry], models: list[str]) -> np
     """Which cells lead their row or are tied with its leader, where all its models were tuned."""
     tuned = view.tuned[view.tuned["loss"] == view.loss].groupby("scenario")["error"].count()
     leading = {
-        contest.scenario: {contest.leader, *contest.tied} - {*contest.erratic}
-        for contest in contests(view, view.loss)
+        contest.scenario: {contest.leader, *contest.tied} for contest in contests(view, view.loss)
     }
     rows = (
         leading.get(s["label"], ()) if tuned.get(s["label"]) == len(view.paths(s)) else ()

@@ -6,7 +6,7 @@ import pandas as pd
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
-from biasvar.figures.words import plain, sentences, spoken
+from biasvar.figures.words import plain, roughly, sentences
 from biasvar.tables.thinning import evenly
 
 MODELS = 6
@@ -57,7 +57,7 @@ def paint(view: View, canvas: Canvas, rows: pd.DataFrame) -> str:
     )
     return sentences(
         f"The predictions of {plain(view.name(misses.idxmin()), 60, 1)} miss {target} by about"
-        f" {spoken(misses.min())} on average{', the least of these' if len(misses) > 1 else ''}.",
+        f" {roughly(misses.min())} on average{', the least of these' if len(misses) > 1 else ''}.",
         f"Each tuned model predicts {SETS[rows['set'].iloc[0]]}.",
         "On the dashed line they are exact.",
         f"{POINTS:,} of the {len(own):,} rows are drawn." if len(own) > POINTS else "",

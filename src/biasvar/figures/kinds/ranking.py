@@ -1,5 +1,7 @@
 """Tuned models, ranked: beside their paired distance from the best, or their flexibility."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,10 +11,10 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families, tuned
 from biasvar.figures.paths import Path, curve_of, floats
 from biasvar.figures.view import RANKINGS, View
-from biasvar.figures.words import plain, sentences, spoken
+from biasvar.figures.words import plain, roughly, sentences
 from biasvar.tables.manifest import ModelEntry
 from biasvar.tables.thinning import evenly
-from biasvar.tables.verdicts import comparisons
+from biasvar.tables.verdicts import comparisons, contests
 from biasvar.tables.words import listed, scores_probabilities
 
 MODELS = 24
@@ -61,7 +63,7 @@ def paint(view: View, canvas: Canvas) -> str:
         canvas.key = {}
     shown = {name for rows in groups for name in rows["model"]}
     return sentences(
-        lesson(view, groups, pairs),
+        lesson(view, groups),
         f"Dots are the tuned models' errors, and bars are {view.interval}.",
         "On the right is each one's distance from the best, with a 95% interval from paired"
         " differences; a filled dot is clearly worse."
@@ -82,28 +84,34 @@ def against_the_best(pairs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     return pairs.set_index("other").reindex(rows["model"])
 
 
-def lesson(view: View, groups: list[pd.DataFrame], pairs: pd.DataFrame) -> str:
-    rows, where = groups[0], "In the top panel, " if len(groups) > 1 else "Once tuned, "
-    best, measure = rows.iloc[0], view.measure(rows["loss"].iloc[0])
-    name = plain(view.name(best["model"]), 60, 1)
-    score = f"{where}{name} has {'the best' if len(rows) > 1 else 'a'} {measure}"
-    score += f"{',' if len(rows) > 1 else ' of'} about {spoken(best['error'])}"
-    if floats(rows.get("beats_baseline", pd.Series([1])))[0] == 0:
-        return f"{score}, but does not clearly beat the baseline, which ignores the predictors."
-    if curve_of(rows, "error", "se").wild:
-        usual = ranked(view, rows.assign(error=rows["median"].fillna(rows["error"])))
-        name = plain(view.name(usual["model"].iloc[0]), 60, 1)
-        return f"{where}{name} has the best median {measure}; a few wild fits decide some means."
-    rivals = against_the_best(pairs, rows).iloc[1:]
-    if len(tied := rivals.index[floats(rivals["beats"]) != 1]):
-        names = listed(plain(view.name(other), 40, 1) for other in tied)
-        return f"{score}, but cannot be told apart from {names}."
-    return f"{score}, clearly ahead of the rest." if len(rivals) else f"{score}."
+def lesson(view: View, groups: list[pd.DataFrame]) -> str:
+    """The findings' verdict on the first panel."""
+    rows, where = groups[0], "In the top panel" if len(groups) > 1 else "Once tuned"
+    scenario, loss = rows[["scenario", "loss"]].iloc[0]
+    contest = next((c for c in contests(view, loss) if c.scenario == scenario), None)
+    first = rows[rows["model"] == contest.leader].iloc[0] if contest else rows.iloc[0]
+
+    def names(pairs: list[Any]) -> str:
+        return listed(plain(view.name(pair.other), 40, 1) for pair in pairs)
+
+    name, measure = plain(view.name(first["model"]), 60, 1), view.measure(loss)
+    if contest and contest.wild:
+        wild = "though a few wild fits decide the means"
+        return f"{where}, {name} leads, {wild} against {names(contest.wild)}."
+    score = f"{where}, the {measure} of {name} is about {roughly(first['error'])}"
+    if floats(pd.Series([first.get("beats_baseline")]))[0] == 0:
+        return f"{score}, which is not clearly better than a guess that ignores the predictors."
+    if contest and contest.close:
+        return f"{score}, and cannot be told apart from that of {names(contest.close)}."
+    if contest and contest.beaten and not contest.failing:
+        return f"{score}, clearly the best."
+    return f"{score}."
 
 
 def errors(pen: marks.Pen, ax: Axes, rows: pd.DataFrame) -> None:
     view, loss, y = pen.view, rows["loss"].iloc[0], np.arange(len(rows))
-    curve, half = curve_of(rows, "error", "se"), view.reach * floats(rows["se"])
+    curve = curve_of(rows, "error", "se")
+    half = view.reach * curve.se
     marks.dots(ax, curve.value, y, half, color=style.RUST)
     for place, name in enumerate(rows["model"]):
         if name in view.options.colors:
@@ -111,7 +119,7 @@ def errors(pen: marks.Pen, ax: Axes, rows: pd.DataFrame) -> None:
             marks.dots(ax, curve.value[[place]], y[[place]], half[[place]], own, zorder=3.5)
     if (heavy := curve.heavy & np.isfinite(curve.median)).any():
         ax.plot(curve.median[heavy], y[heavy], "o", color=style.RUST, mfc="white", label=style.RING)
-        pen.remark("Where a few wild fits decide a mean, its bar is not to be trusted.")
+        pen.remark("Where a few wild fits decide a mean, it has no bar.")
     baseline = floats(rows.get("baseline", pd.Series([np.nan])))[0]
     if baseline < 2.5 * np.nanmax(curve.value):  # further off, it would only squeeze the rest
         ax.axvline(baseline, label="Baseline", zorder=1, **style.QUANTITIES["noise"])
@@ -183,7 +191,7 @@ def paint_forms(view: View, canvas: Canvas, rows: pd.DataFrame) -> str:
     for place, value in enumerate(df):
         if np.isfinite(value):
             flexible.annotate(
-                spoken(value), (value, place), (6, 0), textcoords="offset points", va="center"
+                roughly(value), (value, place), (6, 0), textcoords="offset points", va="center"
             )
     if scales.wide(df, 8):
         scales.logarithmic(flexible, "x")
@@ -208,9 +216,9 @@ def lesson_of_forms(view: View, best: pd.Series, rows: pd.DataFrame) -> str:
     name, rigid = (plain(view.name(row["model"]), 60, 1) for row in (best, rows.iloc[0]))
     if not np.isfinite(best["df"]):
         return f"The most accurate model is {name}."
-    if name == rigid:
-        return f"Here accuracy costs nothing in simplicity: {name} is the most rigid, and the best."
+    if not best["df"] > 1.2 * rows["df"].iloc[0]:
+        return f"Accuracy is not costly here: the best model, {name}, is about the most rigid."
     return (
-        f"Accuracy costs simplicity: the best model, {name}, uses about {spoken(best['df'])}"
-        f" degrees of freedom, where {rigid} uses {spoken(rows['df'].iloc[0])}."
+        f"Accuracy costs simplicity: the best model, {name}, uses about {roughly(best['df'])}"
+        f" degrees of freedom, where {rigid} uses {roughly(rows['df'].iloc[0])}."
     )

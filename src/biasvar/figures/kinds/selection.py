@@ -8,7 +8,7 @@ from biasvar.figures import marks, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
-from biasvar.figures.words import sentences, spoken
+from biasvar.figures.words import roughly, sentences
 
 # Each rule's label, its offset within a selector's row, and its look.
 RULES: dict[str, tuple[str, float, style.Look]] = {
@@ -61,7 +61,7 @@ def lesson(view: View, paths: list[Path]) -> str:
     if regret.empty:
         return "A complexity that is chosen from the data is seldom the best one."
     costs = [
-        f"{spoken(regret[selector])} for {view.manifest['selector_details'][selector]['label']}"
+        f"{roughly(regret[selector])} for {view.manifest['selector_details'][selector]['label']}"
         for selector in dict.fromkeys(regret.index[[0, -1]])
     ]
     span = f"from {costs[0]} to {costs[1]}" if len(costs) > 1 else costs[0]

@@ -7,7 +7,7 @@ from biasvar.figures import lessons, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
-from biasvar.figures.words import plain, sentences, spoken
+from biasvar.figures.words import plain, roughly, sentences
 from biasvar.tables.thinning import evenly
 
 NAMED = 8  # the most slopes with a colour and a name
@@ -32,11 +32,9 @@ def slopes(view: View, path: Path, column: str) -> pd.DataFrame:
 
 def found(view: View, column: str) -> list[Path]:
     """Up to four paths that have this column: the models of a middle scenario, or those chosen."""
-    if "p" in view.manifest["axes"] and not view.asked:
+    if not view.varying or ("p" in view.manifest["axes"] and not view.asked):
         return []
-    scenarios = (
-        view.varying if view.options.scenario else view.varying[len(view.varying) // 2 :][:1]
-    )
+    scenarios = view.varying if view.options.scenario else [view.typical(view.varying)]
     paths = [
         path
         for scenario in scenarios
@@ -114,7 +112,7 @@ def paint_chosen(view: View, canvas: Canvas, paths: list[Path]) -> str:
         ax.set_xticks(
             places,
             [
-                spoken(path.values[i]) if path.numeric else plain(path.values[i], 10, 1)
+                roughly(path.values[i]) if path.numeric else plain(path.values[i], 10, 1)
                 for i in places
             ],
         )
@@ -125,7 +123,7 @@ def paint_chosen(view: View, canvas: Canvas, paths: list[Path]) -> str:
     scales.colour_bar(axes[-1], mesh, "Chosen, % of fits")
     at_best = tables[0].iloc[:, paths[0].best]
     usual, rest = at_best[at_best >= 50], at_best[at_best < 50]
-    others = f", and each other one in {spoken(rest.mean())}% on average" if len(rest) else ""
+    others = f", and the rest in {roughly(rest.mean())}% on average" if len(rest) else ""
     return sentences(
         f"At its best complexity {lessons.named(paths[0])} chooses {len(usual)} of the"
         f" {len(at_best)} predictors in most fits{others}.",

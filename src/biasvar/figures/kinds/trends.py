@@ -10,7 +10,7 @@ from biasvar.figures.marks import Pen, look
 from biasvar.figures.parts import Parts, decompositions
 from biasvar.figures.paths import Path
 from biasvar.figures.view import MODELS, PANELS, View, arranged
-from biasvar.figures.words import number, plain, sentences, spoken
+from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.thinning import evenly
 
 
@@ -29,6 +29,8 @@ def paint(view: View, canvas: Canvas, group: list[Family]) -> str:
     usual = [view.target(), view.floor()]
     if group[0].axis == "n" and len(view.models) <= 4:
         usual.append(view.metric("train"))
+    if group[0].axis == "snr" and "relative_test_error" in view.metrics:
+        usual = ["relative_test_error"]  # the noise itself changes along this axis
     metrics = view.curves(usual)
     lead, *rest = [metric for metric in metrics if metric != view.floor()] or metrics
     lines = [list(family.paths(view).values())[:MODELS] for family in group]
@@ -79,7 +81,7 @@ def lesson(pen: Pen, family: Family, lines: list[list[Path]], metric: str) -> st
     if first != last and view.manifest["metrics"][metric]["better"]:
         return f"{opening}, the lead in {view.words(metric)} passes from {first} to {last}."
     moves = [
-        f"from {spoken(curve[0])} to {spoken(curve[-1])} for {plain(name, 40, 1)}"
+        f"from {roughly(curve[0])} to {roughly(curve[-1])} for {plain(name, 40, 1)}"
         for name, curve in values.items()
         if len(values) < 3 or plain(name, 60, 1) == last
     ]
