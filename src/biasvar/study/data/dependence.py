@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biasvar.arrays import Floats, Ints
+from biasvar.arrays import Bools, Floats, Ints
 from biasvar.errors import StudyError, some
 from biasvar.study.data.columns import distinct_cells, read_text, try_column
 from biasvar.study.data.dates import named_as_date, ranks, read_dates, read_moments, spell
@@ -197,17 +197,24 @@ def find_times(
 
 
 def _looks_like_time(table: Table, name: str, kept: Ints) -> bool:
-    """Dates in nearly every row; or numbers such as 2013.25, under a name that says date."""
+    """Dates in nearly every row; or numbers such as 2013.25, under a name like date or sold_on."""
     if not BIRTH.isdisjoint(words(name)):
         return False
     if dates := read_dates(table, name):
         values = next(iter(dates.readings.values()))[kept]
     elif named_as_date(name) and not (column := try_column(table, name)).levels:
         values = np.where(column.values > 1000, column.values, np.nan)[kept]
+    elif words(name)[-1:] in (["on"], ["at"]) and not (column := try_column(table, name)).levels:
+        values = np.where(_are_day_numbers(column.values), column.values, np.nan)[kept]
     else:
         return False
     present = values[~np.isnan(values)]
     return len(present) >= 0.75 * len(values) and len(np.unique(present)) >= FEWEST
+
+
+def _are_day_numbers(values: Floats) -> Bools:
+    """Whether they are a spreadsheet's days, or Unix seconds, between about 1980 and 2040."""
+    return ((values > 29_000) & (values < 51_000)) | ((values > 3e8) & (values < 2.2e9))
 
 
 def _place_undated(order: Floats) -> tuple[Floats, str]:
