@@ -287,7 +287,41 @@ def test_flexibility(results):
     assert tuned.df["ridge"] < 11 < tuned.df["kNN"]
     parametric = {model["name"]: model["parametric"] for model in r.manifest["models"]}
     assert parametric["least squares"] is True and parametric["kNN"] is False
+    df = r.tuned_metrics.query("metric == 'df_covariance'").set_index("model").estimate
+    assert rising(df[["lasso", "least squares", "kNN", "quadratic", "bagging", "boosting"]])
+    assert df["tree"] > 2 * tuned.complexity["tree"]  # choosing the splits costs freedom too
     assert shows(r, "ranking", "interpretability")
+
+
+def test_ensembles(results):
+    r = results(replicates=40)
+    for where in ("noise_sd == 1", "noise_sd == 10"):
+        tree, bagged = (
+            {name: path(r, name, model, where).iloc[end] for name in ("bias2", "variance")}
+            for model, end in (("tree", -1), ("bagging", 0))
+        )
+        assert bagged["variance"].estimate < tree["variance"].estimate / 5
+        assert 0 < bagged["bias2"].estimate - tree["bias2"].estimate < tree["variance"].estimate / 8
+        bias2, seed = (path(r, name, "bagging", where) for name in ("bias2", "variance_seed"))
+        assert agrees(bias2.estimate, bias2.mcse, bagged["bias2"].estimate)
+        assert agrees(
+            seed.estimate * seed.complexity,
+            seed.mcse * seed.complexity,
+            seed.estimate.iloc[0] * 100,
+        )
+        for model in ("random forest", "boosting"):
+            assert rising(path(r, "variance", model, where).estimate)
+            assert rising(-path(r, "bias2", model, where).estimate.iloc[:15])
+    quiet, loud = (path(r, "test_mse", "random forest", f"noise_sd == {sd}") for sd in (1, 10))
+    assert best(loud).complexity <= 3 and best(quiet).complexity >= 5
+    assert beats(r, "random forest", "bagging", "noise_sd == 10")
+    assert beats(r, "boosting", "random forest", "noise_sd == 1")
+    boosted = path(r, "test_mse", "boosting", "noise_sd == 10")
+    assert (
+        5 <= best(boosted).complexity <= 30
+        and boosted.estimate.iloc[-1] > 1.2 * best(boosted).estimate
+    )
+    assert shows(r, "bagging", "seed", "features", "boosting", "variance_sources")
 
 
 def test_double_descent(results):

@@ -98,3 +98,28 @@ def test_memory_at_a_hundred_thousand_rows_is_as_estimated(method):
     tracemalloc.stop()
     assert peak < 100e6
     assert 0.5 < method.memory(Shape(n=n, p=p, rows=n, distinct=n)) / peak < 2
+
+
+@pytest.mark.parametrize(
+    "model",
+    [{"method": "tree", "params": {"depth": 0}}, {"method": "boosting", "params": {"trees": 0}}],
+)
+def test_a_leaf_of_even_classes_is_right_half_the_time(tmp_path, model):
+    results = analyse(tmp_path, np.arange(20) ** 2, ["a"] * 10 + ["b"] * 10, model, cv={"kfold": 5})
+    assert metric(results, "train_error") == metric(results, "kfold5_error") == 0.5
+
+
+def test_out_of_bag_error_estimates_test_error():
+    model = {"method": "forest", "params": {"trees": 100, "features": 2}}
+    results = simulate(SCENARIO, model, replicates=100, cv={"oob": True})
+    oob, test = (metric(results, name) for name in ("oob_mse", "test_mse"))
+    assert abs(oob - test) < 3 * metric(results, "oob_mse", "mcse") < 0.1 * test
+    assert metric(results, "train_mse") < test / 4
+
+
+def test_a_forests_variance_from_its_seed_falls_as_one_over_its_trees():
+    model = {"method": "forest", "params": {"features": 2}, "vary": {"trees": [1, 4, 16]}}
+    results = simulate(SCENARIO, model, replicates=100, metrics=["variance_sources"])
+    rows = results.summary.query("metric == 'variance_seed'")
+    of_one_tree = rows.estimate * rows.complexity
+    assert np.ptp(of_one_tree) < 3 * (rows.mcse * rows.complexity).max() < 0.2 * of_one_tree.min()

@@ -68,9 +68,9 @@ class Cart(Method):
     min_leaf: Count = 1
 
     @property
-    def tie_metric(self) -> str | None:
-        """A leaf has one class. Asking the nearest row would make a tied leaf act as 1-NN."""
-        return None
+    def tie_metric(self) -> str:
+        """Tied classes share the decision: by the nearest row, a tied leaf would act as 1-NN."""
+        return "none"
 
     def grid(self, shape: Shape) -> tuple[Any, ...]:
         if self.parameter == "depth":
