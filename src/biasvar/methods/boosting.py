@@ -25,9 +25,10 @@ class Boosting(Cart):
         "depth": Parameter(Count, 1),
         "rate": Parameter(Share, 1),
         "min_leaf": Parameter(Count, -1),
+        "subsample": Parameter(Share, 0),
     }
     default_parameter: ClassVar = "trees"
-    shares: ClassVar = (*parameters, "subsample")
+    shares: ClassVar = tuple(parameters)
 
     trees: Trees = 100
     depth: Count = 3
@@ -46,6 +47,8 @@ class Boosting(Cart):
             return (1, 2, 3, 4, 6, 8)
         if self.parameter == "rate":
             return (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
+        if self.parameter == "subsample":
+            return (0.1, 0.25, 0.5, 0.75, 1.0)
         return super().grid(shape)
 
     def runs(self) -> dict[tuple, list[int]]:
