@@ -1,6 +1,7 @@
 """The software and the processor that results come from."""
 
 import platform
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -27,7 +28,7 @@ def user_libraries(references: Iterable[str]) -> dict[str, str]:
 def distributions(modules: Iterable[str]) -> list[str]:
     """The installed packages that hold these modules, by the names that pip knows."""
     tops = {module.partition(".")[0] for module in modules}
-    return sorted({name for top in tops for name in _installed().get(top, ())})
+    return sorted({_name(package) for package, held in _installed() if held & tops})
 
 
 @cache
@@ -42,4 +43,16 @@ def processor() -> str:
     return f"{model} ({platform.machine()})" if model else platform.machine()
 
 
-_installed = cache(metadata.packages_distributions)
+@cache
+def _installed() -> list[tuple[metadata.Distribution, set[str]]]:
+    """Each package with its top-level modules. `packages_distributions` takes ten times as long."""
+    found = []
+    for package in metadata.distributions():
+        listed = package.read_text("top_level.txt") or package.read_text("RECORD") or ""
+        found.append((package, set(re.findall(r"^\w+(?=/|\.py,|$)", listed, re.MULTILINE))))
+    return found
+
+
+@cache
+def _name(package: metadata.Distribution) -> str:
+    return package.name

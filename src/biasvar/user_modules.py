@@ -129,7 +129,8 @@ def imported_names(source: bytes) -> tuple[str, ...]:
         elif isinstance(node, ast.ImportFrom):
             base = "." * node.level + (f"{node.module}." if node.module else "")
             names += [base.removesuffix("."), *(base + alias.name for alias in node.names)]
-        nodes += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
+        for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+            nodes += getattr(node, block, ())
     return tuple(filter(None, names))
 
 

@@ -1,5 +1,7 @@
 """The `biasvar` command. Each subcommand is the function of its name."""
 
+import atexit
+import gc
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
@@ -28,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        atexit.register(gc.freeze)  # or ending would take a fifth of a second
 
 
 def parser() -> ArgumentParser:

@@ -1,12 +1,14 @@
 """`biasvar run`: the shipped Snakefile, with a progress bar in place of Snakemake's log."""
 
+import gc
 import os
 import sys
 import tempfile
 import textwrap
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -27,6 +29,7 @@ def run(
 ) -> int:
     if not os.access(".", os.W_OK) and not os.access(".snakemake", os.W_OK):
         raise StudyError(f"cannot write to {Path.cwd()}, where Snakemake keeps its logs")
+    gc.set_threshold(100_000)  # starting is mostly importing, which leaves little to collect
     with writable_cache():
         return _run(Pipeline(studies, results), cores, results, verbose, flags)
 
@@ -35,16 +38,22 @@ def _run(
     pipeline: Pipeline, cores: int | None, results: Path, verbose: bool, flags: list[str]
 ) -> int:
     pipeline.start_server()  # it imports its libraries while Snakemake starts
-    if verbose:
+    with ThreadPoolExecutor(1) as beside, ExitStack() as stack:
+        ended = threading.Event()
+        summary = beside.submit(closing_summary, pipeline, results, ended)
+        stack.callback(ended.set)
+        if not verbose:
+            log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+            stack.enter_context(progress_bar(pipeline, stack.enter_context(diverted_stderr(log))))
         status = snakemake(pipeline, cores, flags)
-    else:
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            with diverted_stderr(log) as screen, progress_bar(pipeline, screen):
-                status = snakemake(pipeline, cores, flags)
+        if not verbose:
+            sys.stderr.flush()
             log.seek(0)
             lines = log.readlines()
-    if pipeline.lock:
-        closing_summary(pipeline, results)
+    if pipeline.lock and (text := summary.result()):
+        worked = pipeline.reporting or any(order.due for order in pipeline.orders.values())
+        state = "" if worked else "Everything was up to date. "
+        print(f"{text}\n\n{state}Open {results / 'report.html'} for the full results.", flush=True)
     if not verbose:
         causes = pipeline.causes() if status else []
         if not causes and (status or not pipeline.lock):
@@ -140,17 +149,19 @@ def _watch(pipeline: Pipeline, screen: IO[str], ended: threading.Event) -> None:
                 pause = min(pause * 1.5, 600)
 
 
-def closing_summary(pipeline: Pipeline, results: Path) -> None:
-    """The findings of each study that now has the results asked for, and where they are."""
-    from biasvar.tables.findings import findings
-
-    names = [name for name, order in pipeline.orders.items() if order.file("publish").exists()]
+def closing_summary(pipeline: Pipeline, results: Path, ended: threading.Event) -> str:
+    """The findings of each study that has the results asked for, read while the report is made."""
+    while not (pipeline.reporting or ended.is_set()):
+        ended.wait(0.05)
+    orders = pipeline.orders if pipeline.lock else {}
+    lines, names = [], [name for name, order in orders.items() if order.file("publish").exists()]
     for name in names:
+        from biasvar.tables.findings import findings
+
         stored = biasvar.load(results / name)
-        print(f"{stored.manifest['title']}  ({results / name}{os.sep})")
+        lines.append(f"{stored.manifest['title']}  ({results / name}{os.sep})")
         for finding in findings(stored, max(FINDINGS // len(names), 1)):
-            print(textwrap.fill(finding, 100, initial_indent="  - ", subsequent_indent="    "))
-    if names:
-        worked = any(order.due for order in pipeline.orders.values())
-        state = "" if worked else "Everything was up to date. "
-        print(f"\n{state}Open {results / 'report.html'} for the full results.", flush=True)
+            lines.append(
+                textwrap.fill(finding, 100, initial_indent="  - ", subsequent_indent="    ")
+            )
+    return "\n".join(lines)

@@ -179,6 +179,7 @@ def publish(order: Order, job: Job, status: Status) -> None:
 
 
 def report(order: Order, job: Job, status: Status) -> None:
+    order.file(job.id, "progress").write_text("0")
     with order.store.publishing():
         if not (page := Report(order.store.results, Sources())).current():
             page.write()

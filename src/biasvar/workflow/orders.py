@@ -94,6 +94,7 @@ class Order:
         for receipt in ORDERS.glob(f"{self.name}*/{next(reversed(self.jobs))}.done"):
             done = Order.read(receipt.with_name("order.json"))
             self.name = done.name
+            self.file("report", "progress").unlink(missing_ok=True)
             self.jobs = {name: Job(name, job.needs, due=False) for name, job in done.jobs.items()}
         stamp(self.path, json.dumps(asdict(self)), outputs, bool(self.due))
         for job in self.jobs.values():

@@ -141,6 +141,12 @@ class Pipeline:
     def cores(self, rule: str, wildcards: Any) -> int:
         return self._job(rule, wildcards).cores
 
+    @property
+    def reporting(self) -> bool:
+        """Whether the job for the report has started, after which no study's results change."""
+        report = self.orders.get("")
+        return bool(self.started and report and report.file("report", "progress").exists())
+
     def start_server(self) -> None:
         if not self.server:
             self.server = Server()

@@ -5,6 +5,7 @@ which imports them once and forks for each job; the command then only hands its 
 On a cluster there is no server, and the command does the job itself.
 """
 
+import gc
 import json
 import os
 import select
@@ -19,6 +20,7 @@ from typing import NoReturn
 COMMAND = [sys.executable, "-P", "-m", "biasvar.workflow.worker"]
 ADDRESS = "BIASVAR_SERVER"  # the variable that names the private folder with the server's socket
 # Imported while no job waits, in the order in which jobs need them. No user's code is among them.
+# After a colon comes a function to call.
 PRELOADED = (
     "biasvar.workflow.supervision",
     "biasvar.study",
@@ -26,19 +28,20 @@ PRELOADED = (
     "biasvar.stages.fit",
     "scipy.linalg",
     "scipy.special",
-    "numba",
+    "biasvar.workflow.worker:start_numba",
     "biasvar.stages.summarise",
     "pandas",
+    "pyarrow.pandas_compat",
     "biasvar.results",
-    "matplotlib.figure",
     "biasvar.figures.draw",
-    "matplotlib.backends.backend_pdf",
-    "matplotlib.backends.backend_svg",
+    "biasvar.workflow.worker:start_matplotlib",
     "biasvar.tables.export",
-    "biasvar.report",
-    "scipy.stats",
-    "sklearn.base",
+    "biasvar.report.chapter",
+    "PIL.Image:init",
 )
+# Not worth their time in a run of few jobs, unless it has plug-ins.
+ALSO = ("scipy.stats", "sklearn.base")
+FEW_JOBS = 10
 
 
 class Server:
@@ -81,32 +84,72 @@ def serve(folder: Path, listener: socket.socket) -> NoReturn:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, end)
-    source, waiting = _source_state(), list(PRELOADED)
+    source, waiting, served = _source_state(), list(PRELOADED), 0
+    gc.disable()
     while True:
         ready, _, _ = select.select([sys.stdin, listener], [], [], 0 if waiting else None)
         if sys.stdin in ready:
             end()
         elif ready:
-            _reap()
             with listener.accept()[0] as connection:
-                if os.fork() == 0:
-                    listener.close()
-                    _take_over(connection, source)
+                if _fork(connection, listener, source) == "rehearsal" or served == FEW_JOBS:
+                    waiting = [*ALSO, *waiting]
+            served += 1
         else:
+            module, _, function = waiting.pop(0).partition(":")
             with suppress(Exception):  # the job that needs it will say what is wrong
-                import_module(waiting.pop(0))
+                imported = import_module(module)
+                if function:
+                    getattr(imported, function)()
 
 
-def _take_over(connection: socket.socket, source: object) -> NoReturn:
+def start_numba() -> None:
+    """Its first compilation, or first use of its cache, sets up all its types."""
+    import numba
+
+    numba.njit(lambda: 0)()
+
+
+def start_matplotlib() -> None:
+    """Its first figure loads fonts, backends and the grammar of mathematics."""
+    from io import BytesIO
+
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(1, 1))
+    figure.text(0, 0, "$x^2$")
+    for suffix in ("png", "svg", "pdf"):
+        figure.savefig(BytesIO(), format=suffix)
+
+
+def _fork(connection: socket.socket, listener: socket.socket, source: object) -> str | None:
+    """Start the job that a command asks for. Gives its id, unless the command has gone."""
+    _reap()
+    _, streams, _, _ = socket.recv_fds(connection, 1, 2)
+    with connection.makefile("rb") as lines:
+        line = lines.readline()
+    request = json.loads(line) if line.endswith(b"\n") else None
+    gc.freeze()  # so that the job's collections neither visit nor copy what is imported
+    if request and os.fork() == 0:
+        listener.close()
+        _take_over(connection, streams, request, source)
+    for stream in streams:
+        os.close(stream)
+    return request and request[0][1]
+
+
+def _take_over(
+    connection: socket.socket, streams: list[int], request: list, source: object
+) -> NoReturn:
     """Become the process that the command would have been: its files, folder and variables."""
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        _, streams, _, _ = socket.recv_fds(connection, 1, 2)
+        gc.enable()
         for number, stream in enumerate([os.open(os.devnull, os.O_RDONLY), *streams]):
             os.dup2(stream, number)
             os.close(stream)
-        arguments, folder, variables = json.loads(connection.makefile("rb").readline())
+        arguments, folder, variables = request
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(variables)
