@@ -10,13 +10,16 @@ from pathlib import Path
 import psutil
 from threadpoolctl import threadpool_info
 
-from benchmarks import scale, speed
+from benchmarks import breadth, costs, scale, sparse, speed, trees
 
 SUITES = {
     "table": speed.table,
     "precision": speed.precision,
-    "breadth": speed.breadth,
+    "breadth": breadth.breadth,
+    "sparse": sparse.peers,
+    "trees": trees.peers,
     "plugin": speed.plugin,
+    "costs": costs.costs,
     "growth": scale.growth,
     "workflow": scale.workflow,
 }

@@ -1,6 +1,6 @@
 """What is timed: a cell is one method's path in one scenario."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -118,22 +118,3 @@ PLUG_INS = (
     Cell("sklearn.linear_model.Ridge", 200, 10, "alpha", (0.1, 1.0, 10.0)),
     Cell("sklearn.svm.SVR", 200, 2, "C", (0.1, 1.0, 10.0)),
 )
-
-
-def variants() -> Iterator[Cell]:
-    """Every method at other sizes, and through every other interface that applies to it."""
-    sizes = [replace(c, n=n) for c in TABLE + OFF_THE_TABLE for n in (c.n // 10, c.n * 10)]
-    yield from OFF_THE_TABLE
-    yield from (cell for cell in sizes if cell not in TABLE)
-    for cell in {c.method: c for c in reversed(TABLE + OFF_THE_TABLE)}.values():
-        if not cell.classes:
-            yield replace(cell, variant="absolute loss", loss="absolute")
-        if not cell.classes and cell.method != "sigmoid":
-            yield replace(cell, variant="classes", **BINARY)
-        # Leaving out each of a hundred rows would cost the net's loop minutes.
-        n = 30 if cell.method == "neural_net" else cell.n
-        yield replace(cell, variant="leave-one-out", scheme="loo", n=n)
-        yield replace(cell, variant="Monte Carlo CV", scheme="monte_carlo")
-        yield replace(cell, variant="tied x", x="tied")
-        yield replace(cell, variant="fixed design", design="fixed")
-        yield replace(cell, variant="own data", own_data=True)

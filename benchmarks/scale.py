@@ -67,10 +67,10 @@ def children_cpu() -> float:
 
 
 def snakemake(cell: Cell, replicates: int, cores: int, argument: str | None = None) -> Usage:
-    """From nothing to a study's tables, without drawing."""
+    """From nothing to a study's tables, without drawing; to its fits, if memory is watched."""
     with TemporaryDirectory() as folder:
         Path(folder, "study.yaml").write_text(json.dumps(cell.study(replicates)))
-        flags = ["-s", SNAKEFILE, "--cores", cores, "--until", "summarise"]
+        flags = ["-s", SNAKEFILE, "--cores", cores, "--until", "fit" if argument else "summarise"]
         config = ["--config", "studies=study.yaml", "results=results"]
         return watch([PROGRAMS / "snakemake", *flags, *config], folder, argument)
 
@@ -86,7 +86,7 @@ def growth(only: str) -> Iterator[str]:
     for cell in chosen([KNN, SPLINE_BY_DF], only):
         few = replicates_for(cell, SHORT)
         seconds = [run(cell, count)[0] for count in (few, 10 * few)]
-        peaks = [snakemake(cell, count, 1, "fit").megabytes for count in (few, 10 * few)]
+        peaks = [snakemake(cell, count, 1, "--serve").megabytes for count in (few, 10 * few)]
         yield tenfold(cell, "replicates", few, seconds, peaks)
     for cell in chosen([replace(KNN, n=10_000), replace(SPLINE_BY_DF, n=10_000)], only):
         usages = [alone(replace(cell, n=n)) for n in (cell.n, 10 * cell.n)]

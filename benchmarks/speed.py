@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import loop
 from benchmarks.baselines import EXPERTS, LOOPS, Baseline
-from benchmarks.cells import PLUG_INS, TABLE, Cell, chosen, variants
+from benchmarks.cells import PLUG_INS, TABLE, Cell, chosen
 from benchmarks.markdown import figure, header, overview, row, times
 from benchmarks.timing import ours, theirs
 from biasvar.arrays import Floats
@@ -21,16 +21,12 @@ LEGEND = (
     "\nTimes are CPU ms per replicate. (3/30) marks a baseline timed on 3 of its 30 complexities,"
     " evenly spread, and scaled. The gap is the largest difference in training or CV error on the"
     " same rows and folds, relative where errors exceed 1; n/a where the sides' rules differ. For"
-    " the net it is biasvar's mean test error less the loop's, in standard errors."
+    " nets and forests it is biasvar's mean test error less the loop's, in standard errors."
 )
 
 
 def table(only: str) -> Iterator[str]:
     return compare(chosen(TABLE, only), {"loop": LOOPS, "expert": EXPERTS}, CAREFUL)
-
-
-def breadth(only: str) -> Iterator[str]:
-    return compare(chosen(variants(), only), {"loop": LOOPS}, QUICK)
 
 
 def compare(
@@ -49,7 +45,7 @@ def compare(
             other = theirs(cell, baseline, budget)
             ratio = ratios[side][cell.name] = other.seconds / mine.seconds
             timed, whole = len(other.timed), len(mine.first)
-            cost = figure(1e3 * other.seconds) + f" ({timed}/{whole})" * (timed < whole)
+            cost = figure(1e3 * other.seconds) + (f" ({timed}/{whole})" if timed < whole else "")
             entries += [cost, times(ratio), agreement(cell, baseline, budget)]
         yield row(cell.name, mine.replicates, figure(1e3 * mine.seconds), *entries)
     yield from (overview(f"the {side}", ratios[side]) for side in sides)
@@ -57,8 +53,8 @@ def compare(
 
 
 def agreement(cell: Cell, baseline: Baseline, budget: float) -> str:
-    if cell.method == "neural_net":
-        return no_worse(cell, budget)
+    if cell.method in ("neural_net", "forest"):
+        return no_worse(cell, baseline, budget)
     mine, other = ours(cell, budget), theirs(cell, baseline, budget)
     gaps = []
     for kind in comparable(cell):
@@ -74,27 +70,32 @@ def comparable(cell: Cell) -> list[str]:
     """The errors that both sides compute from the same rows by the same rule."""
     if cell.method in ("knn", "step") and (cell.x == "tied" or cell.classes):
         return []  # the loop leaves tied distances, votes and rows on a cut to order and rounding
+    if cell.method in ("tree", "boosting"):  # each side settles tied splits in its own way
+        return [] if cell.x == "tied" or cell.classes or cell.own_data else ["train"]
     # Monte Carlo splits are not stored, and the loop moves a step function's cuts in each fold.
     same_splits = cell.scheme != "monte_carlo" and cell.method != "step"
-    return ["train"] * (not cell.own_data) + [cell.scheme] * same_splits
+    kinds = {"train": not cell.own_data, cell.scheme: same_splits}
+    return [kind for kind, shared in kinds.items() if shared]
 
 
-def no_worse(cell: Cell, budget: float) -> str:
-    """Nets start from different weights, so only their mean test errors can be compared."""
+def no_worse(cell: Cell, baseline: Baseline, budget: float) -> str:
+    """Nets and forests draw other random numbers, so only their mean test errors can be compared."""
     if cell.own_data or cell.design == "fixed":
         return "n/a"  # the loop draws other rows
-    estimate, mcse, sampled = at_best(cell, cell, budget, 8)
+    estimate, mcse, sampled = at_best(cell, cell, baseline, budget, 8)
     z = (estimate - sampled.mean()) / np.sqrt(mcse**2 + sampled.var(ddof=1) / len(sampled))
     return f"{z:+.1f} se" if z < 4 else f"{z:+.1f} se {DISAGREES}"
 
 
 @cache
-def at_best(cell: Cell, mine: Cell, budget: float, count: int) -> tuple[float, float, Floats]:
+def at_best(
+    cell: Cell, mine: Cell, baseline: Baseline, budget: float, count: int
+) -> tuple[float, float, Floats]:
     """At the best complexity of `mine`: its test error, its mcse, and draws of the loop's."""
     summary = ours(mine, budget).summary
     curve = summary[summary["metric"] == cell.metric("test")].sort_values("complexity")
     best = curve["estimate"].argmin()
-    single, path = replace(cell, values=(cell.values[best],)), LOOPS[cell.method].path
+    single, path = replace(cell, values=(cell.values[best],)), baseline.path
     assert path is not None
     rng = np.random.default_rng(2)
     sampled = [loop.fit_errors(single, path, loop.draw(cell, rng))["test"] for _ in range(count)]
@@ -111,12 +112,12 @@ def precision(only: str) -> Iterator[str]:
         # A jittered grid hardly varies, so with the noise integrated out no error would be left.
         random = replace(cell, x="uniform")
         mine = ours(random, CAREFUL)
-        estimate, mcse, sampled = at_best(cell, random, CAREFUL, 100)
+        estimate, mcse, sampled = at_best(cell, random, LOOPS[cell.method], CAREFUL, 100)
         faster = theirs(cell, LOOPS[cell.method], CAREFUL).seconds / mine.seconds
         steadier = sampled.var(ddof=1) / (mine.replicates * mcse**2)
         ratios[cell.name] = faster * steadier
         se = sampled.std(ddof=1) / np.sqrt(len(sampled))
-        verdict = f" {DISAGREES}" * bool(abs(estimate - sampled.mean()) > 4 * np.hypot(mcse, se))
+        verdict = f" {DISAGREES}" if abs(estimate - sampled.mean()) > 4 * np.hypot(mcse, se) else ""
         errors = f"{estimate:.4f} ± {mcse:.0e}", f"{sampled.mean():.4f} ± {se:.0e}{verdict}"
         yield row(cell.name, *errors, times(faster), times(steadier), times(faster * steadier))
     yield overview("the loop", ratios)

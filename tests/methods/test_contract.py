@@ -16,8 +16,9 @@ SEEDS = [11, 12, 13]
 
 def variants(kind):
     """The method under each complexity parameter, then under each of its listed choices."""
-    default = kind(parameter=kind.default_parameter)
-    yield from {default, *(kind(parameter=name) for name in kind.parameters)}
+    few = {"trees": 5} if "trees" in get_type_hints(kind) else {}  # keeps ensembles quick
+    default = kind(parameter=kind.default_parameter, **few)
+    yield from {default, *(replace(default, parameter=name) for name in kind.parameters)}
     hints = get_type_hints(kind)
     for field in fields(kind):
         if get_origin(hints[field.name]) is Literal:

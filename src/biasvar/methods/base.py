@@ -373,7 +373,7 @@ def unanswered(
 def site_memory(method: Method, shape: Shape) -> float:
     """Bytes for a method that sums its responses by distinct row, and copies answers to ties."""
     answers = len(method.values) * max(2, method.classes) if shape.distinct < shape.n else 0
-    return shape.n * (1200.0 + 40 * answers)
+    return shape.n * (160.0 + 40 * answers)
 
 
 def take_rows(x: Floats, rows: Ints) -> Floats:

@@ -58,4 +58,4 @@ class Kernel(Method):
         return 200 * CALL + weights * steps * LANE
 
     def memory(self, shape: Shape) -> float:
-        return 2 * super().memory(shape) + 1e6 + site_memory(self, shape)
+        return super().memory(shape) + 1e6 + site_memory(self, shape)

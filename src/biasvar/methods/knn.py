@@ -67,14 +67,14 @@ class Knn(Method):
         search = min(sorting_seconds(sites, p, width), tree_seconds(sites, p, width))
         if p == 1:  # a walk along the sorted line
             search = 3 * PASS * width
-        average = PASS * (width + len(self.values)) * max(2, self.classes)
+        average = PASS / 2 * (width + len(self.values)) * max(2, self.classes)
         if not self.linear:  # a median merges each neighbour into a sorted list
             average = width * (15 * PASS + width * LANE)
         return 200 * CALL + shape.queries * (search + average) + 2 * shape.held * average
 
     def memory(self, shape: Shape) -> float:
         listed = min((shape.n + shape.points) * self._width(shape), LISTED)
-        return 2 * super().memory(shape) + 2e6 + 48 * listed + site_memory(self, shape)
+        return super().memory(shape) + 1e6 + 20 * listed + site_memory(self, shape)
 
     def _width(self, shape: Shape) -> int:
         return min(list_width(max(k or 1 for k in self.values), 0.2), shape.n, shape.distinct)

@@ -12,13 +12,12 @@ from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Method, Parameter, Shape, Solver, Splits
 from biasvar.methods.basis.orthonormal import orthonormalise, rounding, uncentred, with_constant
 from biasvar.methods.basis.principal_axes import Columns, MinimumNorm
-from biasvar.methods.basis.projection import Projection, projection_seconds
+from biasvar.methods.basis.projection import Projection, projection_memory, projection_seconds
 from biasvar.methods.basis.smoother import (
     Evaluation,
     combine,
     held_responses,
     quadratic_form,
-    split_memory,
 )
 from biasvar.methods.costs import (
     CALL,
@@ -68,13 +67,12 @@ class Linear(Method):
 
     def memory(self, shape: Shape) -> float:
         widths, n = self._widths(shape.p), shape.n
-        rank = min(max(widths) + 1, n)
-        nested = (8 * n + 3 * shape.points + 4 * rank) * (shape.p + 1 + len(widths))
         # Any fit may turn out to have dependent columns, and then keeps a map of its own.
-        shortest = sum(min(j + 1, n) * (j + 1) for j in widths)
-        shortest += sum(n * n for j in widths if j >= shape.rows)
-        split = (n + rank) * (max(widths) + 1 + len(widths))
-        return 8.0 * (nested + 2 * shortest) + split_memory(shape, split)
+        maps = sum(min(j + 1, n) * (j + 1) for j in widths)
+        maps += sum(n * n for j in widths if j >= shape.rows)
+        rank = min(max(widths) + 1, n)
+        beyond = (n + shape.points) * (max(widths) + 1 - rank)  # columns that add no function
+        return 16.0 * (maps + beyond) + projection_memory(shape, rank, len(widths))
 
 
 class LeastSquares(Projection):

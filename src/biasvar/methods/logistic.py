@@ -92,18 +92,18 @@ class Logistic(Method):
         return not any(self.each("penalty"))
 
     def seconds(self, shape: Shape) -> float:
-        seconds = 300 * CALL
+        seconds, fits = 300 * CALL, 2 + 0.6 * (shape.fits - 1)  # a split starts near its answer
         for degree, penalty in self._path:
             size = self.coefficients(degree, shape)
             hessians = 1 if penalty else 12  # without a penalty, every step needs a new one
             row = (5 * self.classes + size) * PASS + hessians * size * size * PRODUCT / 2
-            seconds += (1 + shape.fits) * (3 * CALL + shape.n * row)
+            seconds += fits * (3 * CALL + shape.n * row)
         return seconds
 
     def memory(self, shape: Shape) -> float:
         sizes = [self.coefficients(degree, shape) for degree in self.each("degree")]
         terms = [size // max(self.classes - 1, 1) for size in sizes]
         columns = sum(set(terms))
-        chances = 4 * self.classes * len(sizes)
+        chances = 2 * self.classes * len(sizes)
         hessians = (2 + 6 * len(sizes)) * max(sizes) ** 2
-        return 8.0 * ((shape.n + shape.points) * (8 * columns + 8 + chances) + hessians)
+        return 8.0 * ((shape.n + shape.points) * (4 * columns + 8 + chances) + hessians)

@@ -17,8 +17,8 @@ from annotated_types import Ge
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Method, Parameter, Shape, Solver, Splits, take_rows
 from biasvar.methods.basis.orthonormal import lengths, orthonormalise, rounding, with_constant
-from biasvar.methods.basis.projection import Projection, projection_seconds
-from biasvar.methods.basis.smoother import Evaluation, split_memory
+from biasvar.methods.basis.projection import Projection, projection_memory, projection_seconds
+from biasvar.methods.basis.smoother import Evaluation
 
 MOST_TERMS = 5000
 LARGEST_TERM = 1e60  # its square, and the square of that, are still finite
@@ -57,13 +57,11 @@ class Polynomial(Method):
         return terms(value, shape.p)
 
     def seconds(self, shape: Shape) -> float:
-        """Building the terms costs about as much as fitting them."""
-        return 2 * projection_seconds(shape, terms(max(self.values), shape.p), len(self.values))
+        """Building the terms costs half as much again as fitting them."""
+        return 1.5 * projection_seconds(shape, terms(max(self.values), shape.p), len(self.values))
 
     def memory(self, shape: Shape) -> float:
-        k, C = terms(max(self.values), shape.p), len(self.values)
-        whole = 8.0 * (8 * shape.n + 4 * shape.points + 4 * k) * (k + C + shape.p)
-        return whole + split_memory(shape, (shape.n + k) * (k + C))
+        return projection_memory(shape, terms(max(self.values), shape.p), len(self.values))
 
 
 class PolynomialSolver(Projection):

@@ -95,7 +95,8 @@ class Preprocessed(Wrapper):
         copy = 8.0 * (shape.n + shape.points) * shape.p
         if not self.fills and (not self.scales or self.method.rescales(shape)):
             return copy + self.method.memory(shape)
-        return 3 * copy + 2 * self.method.memory(shape)  # the whole fit's solver, and one split's
+        whole = self.method.memory(_alone(shape, shape.n, shape.points))
+        return 3 * copy + 1.5 * whole  # a split's solver is at work while this one rests
 
 
 def _alone(shape: Shape, n: int, points: int, queried: bool = True) -> Shape:

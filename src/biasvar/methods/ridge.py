@@ -11,7 +11,7 @@ from biasvar.methods.base import Fit, Shape, Splits, take_rows
 from biasvar.methods.basis.orthonormal import TRUSTED_GROWTH, uncentred
 from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
-from biasvar.methods.basis.smoother import combine, held_responses, split_memory
+from biasvar.methods.basis.smoother import basis_memory, combine, held_responses
 from biasvar.methods.costs import (
     CALL,
     PASS,
@@ -58,15 +58,14 @@ class Ridge(PenalisedMethod):
         n, p, C = shape.n, shape.p, len(self.values)
         k, v = min(n, p + 1), n - shape.rows
         split = min(small_split_seconds(v, k, C), _downdate_seconds(v, k, C))
-        products = (shape.points + 2 * n) * (p + 3 * C) * (PASS / 2 + k * PRODUCT)
+        products = (shape.points + 2 * n) * (p + 3 * C) * (PASS + k * PRODUCT)
         return eigen_seconds(k) + shape.splits * split + products
 
     def memory(self, shape: Shape) -> float:
         n, p, C = shape.n, shape.p, len(self.values)
         k, v = min(n, p + 1), n - shape.rows
         systems = v * v * C if small_split_seconds(v, k, C) < _downdate_seconds(v, k, C) else 0
-        whole = 8.0 * (8 * n + 4 * shape.points + 4 * C) * (p + 1 + C)
-        return whole + split_memory(shape, n * (p + 1 + C) + systems)
+        return basis_memory(shape, p + 1, C, (v + k) * (k + C) + systems)
 
 
 class RidgeSolver(PenalisedSmoother):

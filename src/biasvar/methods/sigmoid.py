@@ -55,11 +55,13 @@ class Sigmoid(Method):
         return True
 
     def seconds(self, shape: Shape) -> float:
-        """A fit tries about 100 curves, and finds about 20 Hessians."""
-        return shape.fits * (30 * CALL + shape.n * (100 * PASS + 20 * (shape.p + 3) ** 2 * LANE))
+        """A search tries about 100 curves and 20 Hessians. Large splits seldom need one."""
+        search = 15 * CALL + shape.n * (100 * PASS + 20 * (shape.p + 3) ** 2 * LANE)
+        share = 0.1 if shape.n >= 40 * (shape.p + 2) else 0.7
+        return search * (1 + share * (shape.fits - 1))
 
     def memory(self, shape: Shape) -> float:
-        return 80.0 * (shape.n + shape.points) * (shape.p + 2)
+        return 32.0 * (shape.n + shape.points) * (shape.p + 2)
 
 
 class Curves(NamedTuple):

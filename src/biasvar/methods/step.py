@@ -57,7 +57,7 @@ class Step(Method):
         return float(np.sum(30 * CALL + query * (shape.points + 2 * shape.n + shape.held)))
 
     def memory(self, shape: Shape) -> float:
-        return 4 * super().memory(shape) + site_memory(self, shape)
+        return 2 * super().memory(shape) + site_memory(self, shape)
 
     def _grid_of(self, value: Any) -> int | Floats:
         return np.unique(np.array(value, dtype=float)) if self.parameter == "cuts" else int(value)

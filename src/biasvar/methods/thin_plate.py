@@ -16,7 +16,7 @@ from biasvar.methods.base import Shape
 from biasvar.methods.basis.orthonormal import EPSILON, lengths, with_constant
 from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.basis.principal_axes import principal_axes
-from biasvar.methods.basis.smoother import split_memory
+from biasvar.methods.basis.smoother import basis_memory
 from biasvar.methods.costs import (
     PASS,
     PRODUCT,
@@ -64,14 +64,14 @@ class ThinPlate(PenalisedMethod):
     def seconds(self, shape: Shape) -> float:
         n, C = shape.n, len(self.values)
         split = min(small_split_seconds(n - shape.rows, n, C), eigen_seconds(shape.rows))
-        products = (shape.points + 2 * n) * n * (5 * PASS + (n + 3 * C) * PRODUCT)
+        products = (shape.queries + shape.held) * n * (PASS + (n + 3 * C) * PRODUCT)
         return eigen_seconds(n) + shape.splits * split + products
 
     def memory(self, shape: Shape) -> float:
         n, C, v = shape.n, len(self.values), shape.n - shape.rows
         systems = v * v * C if small_split_seconds(v, n, C) < eigen_seconds(shape.rows) else 0
-        whole = 8.0 * n * (11 * n + 4 * shape.points + 8 * C)
-        return whole + split_memory(shape, n * (n + C) + systems)
+        eigenvectors = 8.0 * 5 * n * n  # the kernel, and what finding them takes
+        return eigenvectors + basis_memory(shape, n, C, v * (n + C) + systems)
 
 
 class PlateBasis:

@@ -15,7 +15,7 @@ from biasvar.methods.basis.orthonormal import (
     lengths,
     solve_definite,
 )
-from biasvar.methods.basis.smoother import BasisSmoother, combine, held_responses
+from biasvar.methods.basis.smoother import BasisSmoother, basis_memory, combine, held_responses
 from biasvar.methods.costs import (
     CALL,
     PASS,
@@ -26,7 +26,14 @@ from biasvar.methods.costs import (
 def projection_seconds(shape: Shape, k: int, C: int) -> float:
     """For a path of C fits on up to k basis functions."""
     rows = shape.n + shape.points + 2 * shape.held
-    return 40 * CALL + 2 * rows * (k + C) * PASS + k * k * (rows + 8 * k) * PRODUCT
+    passes = 2 * rows * (k + C) + 6 * shape.n * k
+    return 40 * CALL + passes * PASS + k * k * (rows + 8 * k) * PRODUCT
+
+
+def projection_memory(shape: Shape, k: int, C: int) -> float:
+    """For the same. A split that loses a dimension is refitted, in a basis of its own."""
+    refit = 8.0 * k * (shape.n + 4 * k)
+    return refit + basis_memory(shape, k, C, (shape.n - shape.rows + k) * (k + C))
 
 
 class Projection(BasisSmoother):

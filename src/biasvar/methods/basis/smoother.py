@@ -221,10 +221,13 @@ def mean_spread(covariance: Floats, factors: Floats, functions: Floats) -> Float
     return np.vecdot(factors @ (covariance * (functions @ functions.mT)), factors) / m
 
 
-def split_memory(shape: Shape, split: float) -> float:
-    """Bytes for one replicate's cross-validation, if one split holds so many numbers."""
-    refits = min(shape.n * split, CHUNK / 8) if shape.leave_one_out else 0
-    return 32.0 * max(refits, min(shape.splits * split, max(CHUNK, split)))
+def basis_memory(shape: Shape, k: int, C: int, split: float) -> float:
+    """Bytes for C fits on k functions, if the shortcut holds `split` numbers for one split.
+
+    The rows are there three times: centred, as the basis, and as the basis by row.
+    """
+    chunk = min((shape.fits - 1) * split, max(CHUNK / 2, split))
+    return 8.0 * ((3 * shape.n + 2 * shape.points) * k + shape.n * C + 2 * chunk)
 
 
 def combine(

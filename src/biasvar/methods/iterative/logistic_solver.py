@@ -291,7 +291,7 @@ class LogisticSolver(Solver):
     def held_out(self, y: Floats, splits: Splits) -> Floats:
         chances, bounds = self.from_full_fit(y, splits), splits.bounds
         for group in self.groups:
-            missing = np.isnan(chances[:, 0, group.positions]).any(axis=1)
+            missing = np.isnan(chances[:, 0, group.positions].sum(axis=1))
             for r, s in np.argwhere(missing[:, bounds[:-1]]).tolist():
                 span, terms = slice(bounds[s], bounds[s + 1]), group.terms[r % len(self.x)]
                 held, part = splits.rows[r, span], chances[r, ..., span].copy()

@@ -25,7 +25,7 @@ STEP_HANDICAP = 1.5
 # Rival minima arise when noise is large and few rows lie on the slope. A split's warm start counts
 # if those rows, per parameter and over the share of y unexplained, pass FIRM; and if it moves by
 # less than NEARBY of its size.
-FIRM, NEARBY = 40.0, 0.25
+FIRM, NEARBY = 100.0, 0.25
 # Starts along the linear trend: slopes per standard deviation, and midpoints in those units.
 SLOPES = (0.7, -0.7, 2.0, -2.0, 6.0, -6.0, 18.0, -18.0)
 MIDPOINTS = (-1.6, -1.2, -0.8, -0.4, 0.0, 0.4, 0.8, 1.2, 1.6)
