@@ -354,3 +354,15 @@ def test_segmentation(results):
     assert curve[1] == pytest.approx(colours.var(ddof=0).sum())
     assert rising(-curve) and curve[2] - curve[3] > 10 * (curve[3] - curve[4])
     assert shows(r, "segmentation", "within_cluster")
+
+
+def test_sparsity(results):
+    r = results()
+    for subsets in ("forward", "best subset"):
+        assert beats(r, "lasso", subsets, "snr < 0.5") and beats(r, subsets, "lasso", "snr > 3")
+    tuned = r.tuned_metrics.pivot(index=["metric", "snr"], columns="model", values="estimate")
+    error, nonzeros = tuned.loc["relative_test_error"], tuned.loc["nonzeros"]
+    assert (error["relaxed lasso"] < error.min(axis=1) + 0.006).all()
+    assert (error.max(axis=1) > error.min(axis=1) + 0.01).all()
+    assert (nonzeros["lasso"] > nonzeros["best subset"] + 1).all()
+    assert shows(r, "error", "nonzeros", "coefficient_paths", "chosen")

@@ -15,7 +15,7 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled, nested
-from biasvar.methods.sparse.factor import add, new_factor, start, write_slopes
+from biasvar.methods.sparse.factor import ZERO, Factor, add, new_factor, start, write_slopes
 from biasvar.methods.sparse.solver import Products
 
 TIED = 1e-12  # a subset must be better by this share of the total sum of squares
@@ -49,7 +49,6 @@ class Scratch(NamedTuple):
     gram: Floats  # (p, p)
 
 
-@compiled
 def best_slopes(sizes: Ints, budget: float, products: Products) -> Floats:
     """Slopes (R, q, C, p) at each size; NaN if the search takes more than `budget` steps."""
     R, q, p = products.xy.shape
@@ -68,18 +67,33 @@ def best_slopes(sizes: Ints, budget: float, products: Products) -> Floats:
         np.zeros(p, np.int64), np.zeros(p), np.zeros(p), np.zeros((q, p)), np.zeros((p, p))
     )
     factor, slopes = new_factor(S, q, p), np.zeros((R, q, len(sizes), p))
-    for r in range(R):
+    totals = products.yy.sum(axis=1)
+    _fill(slopes, np.minimum(sizes, S), budget, products, totals, tree, best, scratch, factor)
+    return slopes
+
+
+@compiled
+def _fill(
+    slopes: Floats,
+    sizes: Ints,
+    budget: float,
+    products: Products,
+    totals: Floats,
+    tree: Tree,
+    best: Best,
+    scratch: Scratch,
+    factor: Factor,
+) -> None:
+    for r in range(len(slopes)):
         gram, floor = products.gram.columns[r % len(products.gram.columns)], products.floor[r]
-        total = products.yy[r].sum()
-        if not _search(tree, best, scratch, gram, products.xy[r], total, floor, budget):
+        if not _search(tree, best, scratch, gram, products.xy[r], totals[r], floor, budget):
             slopes[r] = np.nan
             continue
-        for c, size in enumerate(np.minimum(sizes, S)):
+        for c, size in enumerate(sizes):
             start(factor, products.squares[r], products.xy[r])
             for k in range(best.sizes[size]):
                 add(factor, k, best.members[size, k], products.gram, r)
             write_slopes(factor, best.sizes[size], slopes[r, :, c])
-    return slopes
 
 
 @nested
@@ -98,11 +112,11 @@ def _search(
     for size in range(S + 1):
         best.rss[size], best.sizes[size] = total, 0
     _plant(tree, scratch, gram, xy, total, floor)
-    _record(tree, best, 0, tree.names[0, 0], total - scratch.falls[scratch.order[0]], margin)
+    _record(tree, best, ZERO, tree.names[0, 0], total - scratch.falls[scratch.order[0]], margin)
     if S == 1 or tree.candidates[0] < 2:
         return True
-    _bound(tree, scratch, 0, floor, 0.0, best.rss[S] - margin if S > 3 else np.inf)
-    depth, steps = 0, 0.0
+    _bound(tree, scratch, ZERO, floor, 0.0, best.rss[S] - margin if S > 3 else np.inf)
+    depth, steps = ZERO, 0.0
     while depth >= 0 and steps < budget:
         i, count = tree.child[depth], tree.candidates[depth]
         bound = tree.bounds[depth, i]
@@ -141,7 +155,7 @@ def _plant(
             square += xy[y, j] ** 2
         scratch.falls[j] = square / gram[j, j] if gram[j, j] > floor[j] else -1.0
     scratch.order[0] = 0
-    count = _strongest_first(scratch, 0, p)
+    count = _strongest_first(scratch, ZERO, p)
     tree.candidates[0], tree.child[0], tree.rss[0] = count, 0, total
     for a in range(count):
         tree.names[0, a] = j = scratch.order[a]

@@ -6,13 +6,16 @@ the slopes, L⁻ᵀu. Adding a predictor adds a row to W. Removing one rotates t
 L is triangular again. Both cost about k·p for k chosen predictors.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled, nested
+from biasvar.methods.compiled import nested
 from biasvar.methods.sparse.solver import Gram
+
+# A count that starts as a literal 0 makes Numba compile twice whatever it is passed to.
+ZERO: Any = np.int64(0)
 
 
 class Factor(NamedTuple):
@@ -27,7 +30,6 @@ class Factor(NamedTuple):
     slopes: Floats  # (q, K), of the chosen, once `solve` has been called
 
 
-@compiled
 def new_factor(K: int, q: int, p: int) -> Factor:
     return Factor(
         np.zeros(K, np.int64),

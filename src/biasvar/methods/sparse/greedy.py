@@ -4,23 +4,27 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled, nested
-from biasvar.methods.sparse.factor import Factor, add, new_factor, start, write_slopes
+from biasvar.methods.sparse.factor import ZERO, Factor, add, new_factor, start, write_slopes
 from biasvar.methods.sparse.solver import Products
 
 TIED = 1e-10  # falls that differ by less than this share are equal, and the first predictor wins
 
 
-@compiled
 def greedy_slopes(sizes: Ints, products: Products) -> Floats:
     """Slopes (R, q, C, p) at each size. A size stays at the last fit if no predictor is left."""
     R, q, p = products.xy.shape
-    most = min(sizes.max(), p, products.t - 1)
-    factor, falls = new_factor(most, q, p), np.empty(p)
+    factor = new_factor(min(sizes.max(), p, products.t - 1), q, p)
     slopes = np.zeros((R, q, len(sizes), p))
-    for r in range(R):
+    _fill(slopes, sizes, products, factor, np.empty(p))
+    return slopes
+
+
+@compiled
+def _fill(slopes: Floats, sizes: Ints, products: Products, factor: Factor, falls: Floats) -> None:
+    for r in range(len(slopes)):
         start(factor, products.squares[r], products.xy[r])
-        k = 0
-        while k < most:
+        k = ZERO
+        while k < len(factor.chosen):
             j = _best_next(factor, products.floor[r], falls)
             if j < 0:
                 break
@@ -28,7 +32,6 @@ def greedy_slopes(sizes: Ints, products: Products) -> Floats:
             k += 1
         for c, size in enumerate(sizes):
             write_slopes(factor, min(size, k), slopes[r, :, c])
-    return slopes
 
 
 @nested

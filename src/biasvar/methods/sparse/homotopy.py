@@ -21,6 +21,7 @@ import numpy as np
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.compiled import compiled, nested
 from biasvar.methods.sparse.factor import (
+    ZERO,
     Factor,
     add,
     back_substitute,
@@ -49,7 +50,6 @@ class Columns(NamedTuple):
     changes: Floats  # the λ at which it would next join or leave
 
 
-@compiled
 def lasso_slopes(penalties: Floats, relax: Floats, rescaled: bool, products: Products) -> Floats:
     """Slopes (R, q, C, p) at each penalty, which multiplies ‖β‖₁ beside RSS/2t.
 
@@ -57,21 +57,35 @@ def lasso_slopes(penalties: Floats, relax: Floats, rescaled: bool, products: Pro
     rows, which is the same as standardising the predictors.
     """
     R, q, p = products.xy.shape
-    most = min(p, products.t - 1)
-    factor = new_factor(most, 2, p)
+    x_norms, y_norms = np.sqrt(products.squares), np.sqrt(products.yy)[..., None]
+    weights = x_norms / np.sqrt(products.t) if rescaled else np.ones((R, p))
+    norms = y_norms * x_norms[:, None]
+    units = y_norms / np.where(x_norms > 0, x_norms, np.inf)[:, None]
+    columns = Columns(products.floor, norms, units, weights, np.zeros((R, q, p)), np.zeros(p))
+    factor = new_factor(min(p, products.t - 1), 2, p)
     slopes = np.zeros((R, q, len(penalties), p))
-    lambdas, falling = penalties * products.t, np.argsort(-penalties)
-    for r in range(R):
-        for y in range(q):
+    _fill(slopes, penalties * products.t, np.argsort(-penalties), relax, products, factor, columns)
+    return slopes
+
+
+@compiled
+def _fill(
+    slopes: Floats,
+    lambdas: Floats,
+    falling: Ints,
+    relax: Floats,
+    products: Products,
+    factor: Factor,
+    stacked: Columns,
+) -> None:
+    floor, norms, units, weights, signs, changes = stacked
+    for r in range(slopes.shape[0]):
+        for y in range(slopes.shape[1]):
             start(factor, products.squares[r], products.xy[r, y : y + 1])
-            x_norms, y_norm = np.sqrt(products.squares[r]), np.sqrt(products.yy[r, y])
-            norms, units = y_norm * x_norms, y_norm / x_norms
-            weights = x_norms / np.sqrt(products.t) if rescaled else np.ones(p)
-            columns = Columns(products.floor[r], norms, units, weights, np.zeros(p), np.zeros(p))
+            columns = Columns(floor[r], norms[r, y], units[r, y], weights[r], signs[r, y], changes)
             done = _follow(factor, columns, products.gram, r, lambdas, falling, relax, slopes[r, y])
             for c in falling[done:]:
                 slopes[r, y, c] = np.nan
-    return slopes
 
 
 @nested
@@ -87,7 +101,7 @@ def _follow(
 ) -> int:
     """Fill in `slopes` (C, p) in the order `falling`, and return how many were reached."""
     floor, signs = columns.floor, columns.signs
-    k, done, now = 0, 0, np.inf
+    k, done, now = ZERO, ZERO, np.inf
     for _ in range(STEPS * (len(factor.chosen) + 10)):
         solve(factor, k)
         j, now = _next_change(factor, columns, k, now)
