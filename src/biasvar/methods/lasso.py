@@ -29,7 +29,6 @@ class Lasso(SparseMethod):
 
     parameters: ClassVar = {"penalty": Parameter(NonNegative, -1), "relax": Parameter(Share, 1)}
     default_parameter: ClassVar = "penalty"
-    has_df = True
     shares: ClassVar = ("penalty", "relax")
 
     penalty: NonNegative = 1.0
@@ -47,6 +46,10 @@ class Lasso(SparseMethod):
         least = 0.01 * shape.narrowest / np.sqrt(shape.n)
         penalties = scale * np.geomspace(least, 1.2 * shape.widest, GRID_POINTS)
         return tuple(dict.fromkeys(float(f"{penalty:.2g}") for penalty in penalties))
+
+    @property
+    def has_df(self) -> bool:
+        return 0 in self.each("relax")
 
     def most_chosen(self, n: int, p: int) -> int:
         return min(n, p)
