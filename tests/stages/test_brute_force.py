@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from studies import metric
 
 import biasvar
-from biasvar.metrics.monte_carlo import SKEW_IGNORED, SKEW_WEIGHT
+from biasvar.metrics.monte_carlo import MOST_FOR_SKEW, SKEW_IGNORED
 
 N, R = 18, 20
 AT = np.array([[0.11, 2.3], [0.52, 7.1], [0.93, 4.9]])
@@ -60,7 +60,9 @@ def widened_sem(values):
     centred = values - values.mean(axis=0)
     skewed = (centred**3).sum(axis=0) ** 2 / np.maximum((centred**2).sum(axis=0) ** 3, 1e-300)
     few = max(stats.t.ppf(0.975, len(values) - 1) / stats.t.ppf(0.975, 19), 1)
-    return stats.sem(values) * few * (1 + np.maximum(SKEW_WEIGHT * skewed - SKEW_IGNORED, 0))
+    return (
+        stats.sem(values) * few * (1 + np.clip(2 * (skewed**0.5 - SKEW_IGNORED), 0, MOST_FOR_SKEW))
+    )
 
 
 def held_out(fit, value, x, y, folds):
@@ -325,11 +327,12 @@ def test_own_data(tested, tmp_path):
         errors = np.array([np.mean([nested(fold) for fold in folds], axis=0), by_row[3]])
         means = [held_out(lambda _, x, y, at: y.mean(), 0, x[:30], y[:30], fold) for fold in folds]
         baseline = (np.array(means) - y[:30]) ** 2
-    same(results.tuned[["error", "se"]].T, [errors.mean(axis=1), widened_sem(errors.T)])
+    sem = stats.sem if tested else widened_sem
+    same(results.tuned[["error", "se"]].T, [errors.mean(axis=1), sem(errors.T)])
     same(results.tuned.baseline, baseline.mean())
     assert results.tuned.basis.tolist() == (["test"] * 2 if tested else ["nested", "cv"])
     gap = errors[0] - errors[1]
-    same(results.comparison.loc[0, ["difference", "se"]], [gap.mean(), widened_sem(gap)])
+    same(results.comparison.loc[0, ["difference", "se"]], [gap.mean(), sem(gap)])
     same(results.comparison.win_share[0], (gap < 0).mean())
     same(results.predictions.query("set == 'predict'").prediction, refits[:, 40:].ravel())
     same(results.coefficients[["estimate", "se"]].T, least_squares(x[:30], y[:30]))

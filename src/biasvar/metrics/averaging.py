@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from biasvar.arrays import Bools, Floats
+from biasvar.arrays import Floats
 from biasvar.metrics.monte_carlo import Groups, Mean, Tally, median
-from biasvar.metrics.tails import heavy_tailed
+from biasvar.metrics.tails import Tail, tail_of
 from biasvar.scenarios import Scenario, Simulated
 
 MANY = 200  # replicates, whose blocks are enough to serve as the groups
@@ -60,5 +60,5 @@ class Average:
         return median(self.early)
 
     @cached_property
-    def heavy_tail(self) -> Bools:
-        return heavy_tailed(self.early, self.largest, self.estimate, self._tally.groups.total)
+    def tail(self) -> Tail:
+        return tail_of(self.early, self.largest, self.estimate, self._tally.groups.total)

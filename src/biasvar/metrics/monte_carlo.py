@@ -17,7 +17,7 @@ from biasvar.arrays import Floats, Ints
 from biasvar.scenarios.sample import BLOCK
 
 ENOUGH = 19  # degrees of freedom; with fewer, a standard error is widened as a t interval is
-SKEW_WEIGHT, SKEW_IGNORED = 2.0, 0.02  # set by `benchmarks/calibration.py`
+SKEW_IGNORED, MOST_FOR_SKEW = 0.1, 0.5  # set by `benchmarks/calibration.py`
 RARE = 10  # with fewer events than this, their share is too skewed for its own standard error
 EXACT = 1e-13  # a standard error that is this small a part of its mean is rounding alone
 
@@ -79,9 +79,9 @@ class Groups:
         offsets *= w
         return first + shift, offsets / np.sqrt(np.where(freedom > 0, freedom, np.nan))
 
-    def mean(self, by_set: Floats | None = None) -> "Mean":
-        estimate, parts = self.errors()
-        return Mean(estimate, parts, self.total, (self.counts > 0).sum(axis=0) - 1, by_set)
+    def mean(self, by_set: Floats | None = None, plain: bool = False) -> "Mean":
+        (estimate, parts), dof = self.errors(), (self.counts > 0).sum(axis=0) - 1
+        return Mean(estimate, parts, self.total, dof, by_set, plain)
 
 
 @dataclass(frozen=True)
@@ -93,12 +93,14 @@ class Mean:
     count: Ints  # of the values
     dof: Ints
     by_set: Floats | None  # (r, ..., S): how far each set of test points is from the whole
+    plain: bool = False  # whether the standard error is the textbook's, and never widened
 
     @property
     def se(self) -> Floats:
         """Such that the estimate ± 2 of it is about a 95% interval, even from few skewed groups."""
         variance = np.einsum("g...,g...->...", self.parts, self.parts)
-        variance = variance * _widening(self.parts, self.dof) ** 2
+        if not self.plain:
+            variance = variance * _widening(self.parts, self.dof) ** 2
         if self.by_set is not None:
             variance = variance + _from_test_points(self.by_set) / np.maximum(self.count / BLOCK, 1)
         se = np.sqrt(variance)
@@ -119,7 +121,7 @@ class Mean:
     @property
     def half_width(self) -> Floats:
         """Of the 95% interval."""
-        return t_quantile(np.maximum(self.dof, ENOUGH)) * self.se
+        return t_quantile(self.dof if self.plain else np.maximum(self.dof, ENOUGH)) * self.se
 
     def beyond(self, c: int) -> "Mean":
         """The paired distance of each position on a path from the position c."""
@@ -131,15 +133,16 @@ class Mean:
 def _widening(parts: Floats, dof: Ints) -> Floats:
     """The factor by which an interval from few or skewed groups must grow to keep its coverage.
 
-    With G groups of skewness γ, an Edgeworth expansion asks for about 1 + γ²/G (Hall, 1992). The
-    samples that miss are those that show least of their skewness, so it is counted several times.
+    The interval of a mean of G values with skewness γ misses more often as γ/√G grows (Hall, 1992).
+    The samples that miss are those that show least of their skewness, so the factor rises early,
+    and then no further.
     """
     scaled = parts / np.where((size := standard_error(parts)) > 0, size, 1)
-    skewed = np.einsum("g...,g...,g...->...", scaled, scaled, scaled) ** 2  # γ²/G
-    return few_groups(dof) * (1 + np.maximum(SKEW_WEIGHT * skewed - SKEW_IGNORED, 0))
+    skewed = np.abs(np.einsum("g...,g...,g...->...", scaled, scaled, scaled))  # γ/√G
+    return few_groups(dof) * (1 + np.clip(2 * (skewed - SKEW_IGNORED), 0, MOST_FOR_SKEW))
 
 
-def few_groups(dof: Ints | Floats) -> Floats:
+def few_groups(dof: Ints | Floats | int) -> Floats:
     """How much wider a t interval is with these degrees of freedom than with enough."""
     if np.all(dof >= ENOUGH):
         return np.ones(np.shape(dof))

@@ -2,13 +2,17 @@
 
 from functools import lru_cache
 
+import numpy as np
+
 from biasvar.arrays import Floats
 from biasvar.fitting.block import Block
 from biasvar.metrics.base import means_by_set
 from biasvar.scenarios import Simulated
+from biasvar.scenarios.noise import StudentT
 from biasvar.seeds import stream
 
 UNEVEN = 20  # noise is very uneven if its variance is somewhere this many times its mean
+HEAVY_KURTOSIS = 15  # of noise whose law is not known; t with 5 degrees of freedom has 9
 NUMBERS = 2**17  # drawn for each block to average such noise
 
 
@@ -46,3 +50,19 @@ def response_variance_by_set(block: Block) -> Floats:
     target = block.test.target(block.scenario.classes)
     spread = ((target - target.mean(axis=-1, keepdims=True)) ** 2).sum(axis=0)
     return means_by_set(spread, block.sets) + (noise_by_set(block) if block.test.truth else 0)
+
+
+@lru_cache(maxsize=4)
+def noise_is_heavy(scenario: Simulated) -> bool:
+    """Whether a few responses are so far out that they decide a mean of squared errors."""
+    if scenario.classes or "truth" not in scenario.gives:
+        return False
+    known_law = "noise" in scenario.gives
+    count = 10 if known_law else 20_000 if scenario.p < 50 else 1000
+    rows = scenario.draw(stream(scenario.origin, "tails"), count)
+    assert rows.truth and rows.y is not None
+    if known_law:
+        endless = isinstance(rows.truth.noise, StudentT) and rows.truth.noise.dof <= 4
+        return (endless and bool(rows.truth.variance.any())) or _very_uneven(scenario)
+    squares = (rows.y - rows.truth.mean[0]) ** 2
+    return bool(np.mean(squares**2) > HEAVY_KURTOSIS * np.mean(squares) ** 2)

@@ -17,7 +17,7 @@ from biasvar.arrays import Bools, Floats
 from biasvar.fitting.prediction import decide
 from biasvar.metrics.decomposition import without_failures
 from biasvar.metrics.losses import zero_one
-from biasvar.metrics.monte_carlo import Groups
+from biasvar.metrics.monte_carlo import Groups, few_groups
 from biasvar.scenarios.sample import BLOCK, class_probabilities
 
 PANELS = BLOCK  # replicates vote in turn on these, and leaving each out gives the jackknife
@@ -44,15 +44,19 @@ def vote_bias(votes: Floats, voters: Floats, pi: Floats, sets: int) -> tuple[Flo
     """
     present = voters.any(axis=1)
     votes, voters = votes[present], voters[present]
-    # The whole electorate first, then without each panel.
-    tally = votes.sum(axis=0) - np.concatenate([np.zeros_like(votes[:1]), votes])
-    count = voters.sum(axis=0) - np.concatenate([np.zeros_like(voters[:1]), voters])
+    panel = np.arange(len(votes))
+    halves = [panel % 2 == 0, panel % 2 == 1, 2 * panel < len(panel), 2 * panel >= len(panel)]
+    electorates = np.vstack([panel >= 0, halves, panel != panel[:, None]]).astype(float)
+    tally, count = np.tensordot(electorates, votes, 1), electorates @ voters
     main = decide(tally / np.maximum(count, 1)[:, None, :, None])
     bias = zero_one(main, pi[None]) - bayes_loss(pi)
     by_set = bias.reshape(*bias.shape[:2], sets, -1).mean(axis=-1)
-    voted = (voters > 0).astype(int)
+    means, voted = by_set.mean(axis=-1), (voters > 0).astype(int)
+    whole, of_halves, without_each = means[0], means[1:5], means[5:]
     # The jackknife: G − 1 times the standard error of the mean of the G estimates.
-    panels = (voted.sum(axis=0) - 1) * Groups(by_set[1:].mean(axis=-1), voted).estimate()[1]
-    between_sets = by_set[0].var(axis=-1) / max(sets - 1, 1)
-    estimate = np.where(voted.any(axis=0), by_set[0].mean(axis=-1), np.nan)
-    return estimate, np.sqrt(panels**2 + between_sets)
+    jackknife = (voted.sum(axis=0) - 1) * Groups(without_each, voted).estimate()[1]
+    between_sets = by_set[0].var(axis=-1) / max(sets - 1, 1) * few_groups(max(sets - 1, 1)) ** 2
+    # A vote errs by chance too, about twice as much with half the voters. So this is its error.
+    by_chance = of_halves.mean(axis=0) - whole
+    estimate = np.where(voted.any(axis=0), whole, np.nan)
+    return estimate, np.sqrt(jackknife**2 + between_sets + by_chance**2)

@@ -85,6 +85,7 @@ def _scenario(case: Case) -> ScenarioEntry:
         classes=list(scenario.labels),
         design="fixed" if scenario.fixed else "random",
         units=0 if "fresh rows" in scenario.gives else int(units_of(scenario).max()) + 1,
+        timed=scenario.times is not None,
         gives=sorted(scenario.gives),
         description=case.description,
     )

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from biasvar.errors import StudyError
+from biasvar.fitting.batch import prepared
 from biasvar.scenarios.sample import BLOCK, column_count
 from biasvar.study.resolved import Case, Model, Study
 
@@ -47,4 +48,4 @@ def needed_memory(study: Study, case: Case, model: Model) -> float:
     held_out = max((each.scored_rows(scenario) for each in study.estimators), default=0)
     data = 2 * (designs * shape.n + shape.points) * shape.p + 2 * BLOCK * (shape.n + held_out)
     paths = q * C * (7 * BLOCK * shape.points + 5 * shape.n + 3 * max(held_out, shape.n))
-    return 8.0 * (data + paths) + model.method.memory(shape)
+    return 8.0 * (data + paths) + prepared(model.method, scenario).memory(shape)

@@ -40,7 +40,8 @@ def manifest_from_1(manifest: dict[str, Any]) -> dict[str, Any]:
     gives = ["fresh rows", "function", "noise", "truth"] if manifest["simulated"] else []
     return manifest | {
         "scenarios": [
-            scenario | {"gives": gives, "units": 0 if gives else scenario["axes"]["n"]}
+            scenario
+            | {"gives": gives, "timed": False, "units": 0 if gives else scenario["axes"]["n"]}
             for scenario in manifest["scenarios"]
         ],
         "models": [model | {"others": [], "ordered": True} for model in manifest["models"]],

@@ -13,6 +13,7 @@ class ScenarioEntry(TypedDict):
     classes: list[Any]  # their labels; empty for a regression
     design: str  # random or fixed
     units: int  # own data: the independent rows, groups or stretches of time; else 0
+    timed: bool  # own data: whether its splits follow the order of time
     gives: list[str]  # as in `biasvar.scenarios.base`
     description: dict[str, str]  # the data-generating mechanism in words, by heading
 

@@ -22,7 +22,8 @@ from biasvar.validation.base import ErrorEstimator, Estimate, filled
 from biasvar.validation.splits import AnySplits, Units
 
 MOST_SPLITS = 10_000
-MOST_FORECASTS = 200  # windows under leave-one-out in time order, each of which costs a fit
+# Windows under leave-one-out in time order, each of which costs a fit.
+FEWEST_FORECASTS, MOST_FORECASTS = 10, 200
 
 
 class CrossValidation(ErrorEstimator):
@@ -179,7 +180,8 @@ class LeaveOneOut(CrossValidation):
         return splits
 
     def windows(self, times: int, rng: np.random.Generator) -> list[tuple[int, int]]:
-        edges = np.linspace(-(-times // 2), times, min(times // 2, MOST_FORECASTS) + 1)
+        start = max(min(times // 2, times - FEWEST_FORECASTS), 1)
+        edges = np.linspace(start, times, min(times - start, MOST_FORECASTS) + 1)
         return list(pairwise(edges.round().astype(int)))
 
 

@@ -43,7 +43,7 @@ class FScore(Measurement):
 
     name = "f_score"
     metrics = (Metric(name, "F-score of the chosen predictors", better="higher", tested=False),)
-    needs = {"slopes": "the true slopes are known only where the scenario gives beta"}  # noqa: RUF012
+    needs = {"slopes": "the true slopes are known only where the truth is linear, as beta makes it"}  # noqa: RUF012
     wanted = ("slopes",)
 
     def measure(self, block: Block, batch: Batch, reasons: Reasons) -> dict[str, Values]:

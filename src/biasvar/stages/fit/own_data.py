@@ -11,7 +11,7 @@ from biasvar.fitting.block import Block, Points
 from biasvar.fitting.prediction import during, first_reasons
 from biasvar.methods import Method, Shape
 from biasvar.methods.base import take_responses
-from biasvar.metrics.losses import AUC
+from biasvar.metrics.losses import AUC, Loss
 from biasvar.metrics.roc import roc_curves
 from biasvar.metrics.rows import row_totals
 from biasvar.scenarios import OwnData
@@ -26,7 +26,7 @@ from biasvar.validation.nested import nested, nested_fits, outer_estimator
 from biasvar.validation.selection import Tune, probed_variance
 
 NESTED = "nested"  # the source of a nested error
-NESTED_ROWS = 20_000  # reshuffles are nested until so many rows have been held out
+NESTED_ROWS = 5000  # reshuffles are nested until so many rows have been held out
 
 
 @dataclass(eq=False)
@@ -110,28 +110,37 @@ class Nested(Part):
         )
 
     def measure(self, block: Block, batch: Batch) -> Scores:
-        training, C, losses = batch.training, len(batch.method.values), self.losses_of(batch)
-        scores, outer = Scores(np.full((1, C), None)), outer_estimator(self.tune)
-        if self.tune.loss not in losses or not outer.can_split(training):
-            return scores
-        if training.replicates.start >= self._reshuffles:
-            for loss in losses:
-                self.record(
-                    scores, loss.metric(NESTED), np.full((1, 1, 1), np.nan), np.zeros((1, 1), int)
-                )
-            return scores
-        prediction, splits = nested(batch, self.tune, self._order), outer.split(training)
-        rows = cut.held_rows(splits)
-        scores = Scores(prediction.reasons)
-        for loss in losses:
-            values = split_losses(
-                loss, prediction, take_responses(batch.y, rows), cut.held_counts(splits)
-            )
-            self.record(scores, loss.metric(NESTED), values, rows)
-            estimate = Estimate(
-                NESTED, loss, values, prediction.reasons, training.n, rows, prediction
-            )
-            self.keep_held_out(scores, batch, estimate)
+        training, losses = batch.training, self.losses_of(batch)
+        count, nesting = len(training.replicates), self._reshuffles - training.replicates.start
+        scores = Scores(np.full((1, 1), None))
+        if self.tune.loss in losses and outer_estimator(self.tune).can_split(training):
+            if 0 < nesting < count:
+                batch = Batch(batch.method, training[:nesting])
+            parts = [self._nest(batch, losses).repeated(min(nesting, count))] if nesting > 0 else []
+            if nesting < count:
+                parts.append(self._blank(losses).repeated(count - max(nesting, 0)))
+            scores = join(parts)
         # The plain score of each position says why a fit failed.
-        scores.reasons = np.full((len(scores), C), None)
+        scores.reasons = np.full((len(scores), len(batch.method.values)), None)
+        return scores
+
+    def _nest(self, batch: Batch, losses: list[Loss]) -> Scores:
+        prediction = nested(batch, self.tune, self._order)
+        splits = outer_estimator(self.tune).split(batch.training)
+        scores, rows = Scores(prediction.reasons), cut.held_rows(splits)
+        y = take_responses(batch.y, rows)
+        for loss in losses:
+            values = split_losses(loss, prediction, y, cut.held_counts(splits))
+            self.record(scores, loss.metric(NESTED), values, rows)
+            estimate = Estimate(NESTED, loss, values, scores.reasons, 1, rows, prediction)
+            self.keep_held_out(scores, batch, estimate)
+        return scores
+
+    def _blank(self, losses: list[Loss]) -> Scores:
+        """For a reshuffle that is not nested."""
+        scores = Scores(np.full((1, 1), None))
+        for loss in losses:
+            self.record(
+                scores, loss.metric(NESTED), np.full((1, 1, 1), np.nan), np.zeros((1, 1), int)
+            )
         return scores

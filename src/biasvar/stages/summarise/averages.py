@@ -1,6 +1,7 @@
 """The `summary`, `coefficients` and `roc` tables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 from biasvar.arrays import Bools, Floats
 from biasvar.metrics.inference import summarise_behaviour
 from biasvar.metrics.losses import LOSSES
-from biasvar.metrics.monte_carlo import mean_of_valid, standard_error
+from biasvar.metrics.monte_carlo import mean_of_valid
 from biasvar.metrics.roc import RATES
 from biasvar.metrics.votes import vote_bias
 from biasvar.scenarios import Simulated
@@ -19,6 +20,7 @@ from biasvar.stages.summarise.merged import Merged
 from biasvar.validation.penalties import Penalised
 
 Statistics = dict[str, Any]  # by column, each (C,) or one value for the whole path
+FEW = 100  # replicates
 BLANK = {
     **dict.fromkeys(["estimate", "mcse", "se", "gap_se", "median"], np.nan),
     "heavy_tail": False,
@@ -75,24 +77,30 @@ def _of(merged: Merged, name: str) -> Statistics:
     if merged.simulated:
         found["mcse"] = mean.share_se if metric.share else mean.se
         return found | {"gap_se": mean.beyond(best).se, "heavy_tail": heavy_tail(merged, name)}
-    found["mcse"] = standard_error(mean.parts)
+    found["mcse"] = replace(mean, plain=True).se
     if name in merged.units:
-        over_rows = merged.units[name].mean()
-        found["se"] = standard_error(over_rows.parts)
-        found["gap_se"] = standard_error(over_rows.beyond(best).parts)
+        over_rows = merged.units[name].mean(plain=True)
+        found |= {"se": over_rows.se, "gap_se": over_rows.beyond(best).se}
     return found
 
 
 def heavy_tail(merged: Merged, name: str) -> Bools:
-    """A wild fit spoils every unbounded error away from the training rows, whichever shows it."""
-    metric, none = merged.study.metrics[name], np.zeros(len(merged.order), bool)
+    """A wild fit spoils every squared error away from the training rows, whichever shows it."""
+    metric, heavy = merged.study.metrics[name], np.zeros(len(merged.order), bool)
     if metric.share or (metric.loss and LOSSES[metric.loss].bounded) or name == "noise":
-        return none
-    own = merged.averages[name].heavy_tail if metric.of_one_fit else none
-    if metric.loss != "squared" or metric.source == "train":
-        return own
-    witness = merged.averages.get("excess_mse") or merged.averages["test_mse"]
-    return own | witness.heavy_tail
+        return heavy
+    if metric.loss != "squared":
+        return merged.averages[name].tail.heavy if metric.of_one_fit else heavy
+    if metric.source != "train":
+        heavy = merged.tail.heavy_along(merged.order)
+        if merged.replicates < FEW:
+            heavy |= merged.tail.suspect
+    estimated = metric.source not in (None, "train", "test")
+    if estimated:
+        own = merged.averages[name].tail
+        heavy |= own.heavy | (own.suspect & (merged.replicates < FEW))
+    uses_drawn_noise = estimated or name == "test_mse_observed"
+    return heavy | (merged.heavy_noise and (uses_drawn_noise or not merged.integrated))
 
 
 def _of_votes(merged: Merged) -> dict[str, Statistics]:

@@ -10,9 +10,12 @@ from biasvar.arrays import Floats, Ints
 from biasvar.fitting.prediction import first_reasons
 from biasvar.metrics.averaging import Average
 from biasvar.metrics.monte_carlo import Groups, Mean, Tally, mean_of_valid
+from biasvar.metrics.noise import noise_is_heavy
 from biasvar.metrics.pooling import Pool
 from biasvar.metrics.rows import by_unit
-from biasvar.scenarios import OwnData
+from biasvar.metrics.tails import Tail
+from biasvar.scenarios import OwnData, Simulated
+from biasvar.scenarios.responses import HUGE
 from biasvar.scenarios.sample import BLOCK, response_columns
 from biasvar.stages.scores import Named, Piece, Scores, join
 from biasvar.study.resolved import Case, Model, Study
@@ -56,6 +59,7 @@ class Merged:
     """Its properties are read after `take_in` has ended."""
 
     order: Ints  # positions on the path, from the most rigid to the most flexible
+    integrated: bool  # whether the noise is integrated out of its test and training errors
 
     def __init__(self, study: Study, case: Case, model: Model) -> None:
         self.study, self.case, self.model = study, case, model
@@ -106,14 +110,17 @@ class Merged:
     def _add(self, scores: Scores) -> None:
         if not self.replicates:
             self.order = self.model.flexibility.order(self._variance(scores))
+            self.integrated = "excess_mse" in scores.expected
         metrics = scores.realised | scores.expected
         if "bayes_error" in metrics:
             metrics["excess_error"] = metrics["test_error"] - metrics["bayes_error"]
         for name, values in metrics.items():
             tested = name not in self.study.metrics or self.study.metrics[name].tested
             self.averages.setdefault(name, self.average(tested)).add(values)
-        for name, values in scores.traits.items():
-            self.traits.setdefault(name, self.average(False)).add(values)
+        for name, values in scores.traits.items():  # a penalty can be infinite
+            self.traits.setdefault(name, self.average(False)).add(
+                np.where(np.isinf(values), HUGE, values)
+            )
         if not self.simulated:
             for name, values in scores.spread.items():
                 self.spreads.setdefault(name, self.average(False)).add(values)
@@ -159,11 +166,21 @@ class Merged:
         """In how many replicates each position could be fitted."""
         return self.traits["fitted"].mean().count
 
+    @property
+    def tail(self) -> Tail:
+        """Of the error that shows wild fits best."""
+        return (self.averages.get("excess_mse") or self.averages["test_mse"]).tail
+
+    @property
+    def heavy_noise(self) -> bool:
+        scenario = self.case.scenario
+        return isinstance(scenario, Simulated) and noise_is_heavy(scenario)
+
     def trait(self, name: str) -> Floats:
         """Its mean at each position."""
-        return (
-            self.traits[name].estimate if name in self.traits else np.full(len(self.order), np.nan)
-        )
+        if name not in self.traits:
+            return np.full(len(self.order), np.nan)
+        return np.where(self.traits[name].largest == HUGE, np.inf, self.traits[name].estimate)
 
     @cached_property
     def size(self) -> Floats:

@@ -96,11 +96,12 @@ class Choices:
         columns |= model_columns(self._merged.model, np.maximum(typical, 0))
         columns["median_complexity"] = columns.pop("complexity")
         means = {UNTESTED: self._untested.mean(), TESTED: self._tested.mean(self._by_set())}
+        shares = SHARES if len(self._merged.order) > 1 else ("coverage",)  # else it always hits
         for names, mean in means.items():
             se, share_se = mean.se, mean.share_se
             for i, name in enumerate(names):
                 columns[name] = mean.estimate[i]
-                columns[f"{name}_mcse"] = share_se[i] if name in SHARES else se[i]
+                columns[f"{name}_mcse"] = share_se[i] if name in shares else se[i]
         return tabulate(columns | {"replicates": self._picked.sum(axis=1)}, keep=typical >= 0)
 
     def _by_set(self) -> Floats | None:

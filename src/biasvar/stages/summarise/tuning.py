@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 from typing import Any
 
@@ -12,21 +13,21 @@ import pyarrow as pa
 
 from biasvar.arrays import Floats, Ints
 from biasvar.metrics.averaging import Average
-from biasvar.metrics.losses import Loss
+from biasvar.metrics.losses import LOSSES, SQUARED, Loss
 from biasvar.metrics.monte_carlo import Groups, Mean, mean_of_valid, median
-from biasvar.metrics.tails import heavy_gap, wild_choices
+from biasvar.metrics.tails import PARETO, WILD, exposed_to_wild_fits
 from biasvar.scenarios.base import BY_SET
 from biasvar.stages.fit.own_data import NESTED
 from biasvar.stages.scores import Scores
-from biasvar.stages.summarise.averages import Statistics, heavy_tail
+from biasvar.stages.summarise.averages import Statistics
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns
 from biasvar.stages.summarise.merged import Merged
 from biasvar.stages.summarise.selection import Choices
 from biasvar.validation.selection import TIED, at_choice
 
-# A model beats the baseline if it does so by this many half-widths of the 95% interval. Errors
-# over rows miss how much a noise table's own accidents move every fold alike.
-CLEARLY = 1.25
+# Standard errors, beyond the 95% interval, by which a model must beat the baseline. Errors over
+# rows miss how much a table's own accidents move every fold alike.
+CLEARLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,16 @@ class Tuning(ABC):
     def metrics_table(self, summary: dict[str, Statistics], tabulate: Tabulator) -> pa.Table:
         found = self.metrics(summary)
         estimate, mcse, se = np.reshape(list(found.values()), (-1, 3)).T
+        heavy = np.array([self._heavy_metric(name, summary) for name in found])
         columns = model_columns(self.merged.model, np.array([self.position]))
         columns["metric"] = labelled(list(found), np.arange(len(found)))
         return tabulate(
-            columns | {"estimate": estimate, "mcse": mcse, "se": se}, ~np.isnan(estimate)
+            columns | {"estimate": estimate, "mcse": mcse, "se": se, "heavy_tail": heavy},
+            ~np.isnan(estimate),
         )
+
+    def _heavy_metric(self, name: str, summary: dict[str, Statistics]) -> bool:
+        return False
 
     def finished(self) -> "Tuned":
         merged, c = self.merged, self.position
@@ -131,21 +137,42 @@ class ByReplicate(Tuning):
         )
 
     def errors(self, loss: Loss) -> Errors | None:
-        if loss not in self._errors:
-            return None
+        return self._tested.get(loss)
+
+    @cached_property
+    def _tested(self) -> dict[Loss, Errors]:
+        return {loss: self._errors_under(loss) for loss in self._errors}
+
+    def _errors_under(self, loss: Loss) -> Errors:
         name, values = loss.metric("test"), np.concatenate(self._errors[loss])
-        heavy = False
-        if not loss.bounded:
-            picked = self.choices.picked_by(None if self.single else self.tune)
-            path = self.merged.averages[name]
-            heavy = wild_choices(values, picked, heavy_tail(self.merged, name), path.early)
-        return Errors(
-            Groups.of(values),
-            self._by_set(name),
-            float(median(values)),
-            heavy,
-            np.isnan(values).mean(),
-        )
+        units, middle = Groups.of(values), float(median(values))
+        heavy = not loss.bounded and self._heavy(loss, float(units.estimate()[1]))
+        return Errors(units, self._by_set(name), middle, heavy, np.isnan(values).mean())
+
+    def _heavy_metric(self, name: str, summary: dict[str, Statistics]) -> bool:
+        metric = self.merged.study.metrics[name]
+        if metric.across_fits:
+            return bool(np.any(summary[name].get("heavy_tail", False)))
+        if metric.loss and metric.source != "train" and metric.of_one_fit:
+            errors = self._tested.get(LOSSES[metric.loss])
+            return bool(errors and errors.heavy_tail)
+        return False
+
+    def _heavy(self, loss: Loss, se: float) -> bool:
+        """Its own errors may show it; or the noise; or the positions that it picks."""
+        name = loss.metric("test")
+        own = self._averages[name]
+        shape = self._averages.get("excess_mse", own) if loss == SQUARED else own
+        if own.tail.outlier or (shape.tail.heavy and own.largest > WILD * own.median):
+            return True
+        if loss == SQUARED and self.merged.heavy_noise:
+            return True
+        path = self.merged.averages[name]
+        tail = self.merged.tail if loss == SQUARED else path.tail
+        heavy = tail.heavy_along(self.merged.order)
+        heavy &= (path.largest > WILD * path.median) | (tail.lopsided > PARETO)
+        picked = self.choices.picked_by(None if self.single else self.tune)
+        return exposed_to_wild_fits(picked, heavy, path.estimate - path.median, se)
 
     def metrics(self, summary: dict[str, Statistics]) -> dict[str, tuple[float, float, float]]:
         """Bias and variance belong to one position, so a path has none at its varying choices."""
@@ -232,7 +259,7 @@ class Contest:
 
     def _mean(self, units: Groups, by_set: Floats | None) -> Mean:
         if not self.merged.simulated:
-            return units.mean()
+            return units.mean(plain=self.models[0].columns["basis"] == "test")
         average = self.merged.average(tested=True)
         average.add(np.where(units.counts > 0, units.means, np.nan))
         return average.mean(by_set)
@@ -263,8 +290,22 @@ class Contest:
             return {"baseline": np.nan, "baseline_se": np.nan, "beats_baseline": False}
         gap = self._gap(errors, baseline)
         level = baseline.units.mean().estimate
-        beats = self.loss.sign * gap.estimate < -CLEARLY * gap.half_width - TIED * level
+        beats = self._clearly_beats(errors.units, baseline.units)
         return {"baseline": level, "baseline_se": gap.se, "beats_baseline": beats}
+
+    def _clearly_beats(self, model: Groups, baseline: Groups) -> bool:
+        """Unbounded losses are judged by the ratio of their means.
+
+        A far-out row is large in both, and would make even a tenfold gain look like chance if they
+        were judged by their difference.
+        """
+        counts = np.minimum(model.counts, baseline.counts)
+        error, level = (Groups(each.means, counts).estimate()[0] for each in (model, baseline))
+        gain, gaps = self.loss.sign * (level - error), model.means - baseline.means
+        if not self.loss.bounded and error > TIED * level > 0:
+            gain, gaps = np.log(level / error), model.means / error - baseline.means / level
+        mean = Groups(gaps, counts).mean(plain=True)
+        return bool(gain > mean.half_width + CLEARLY * mean.se + TIED * min(level, 1))
 
     def comparison(self, tabulate: Tabulator) -> Iterator[pa.Table]:
         errors = [model.errors[self.loss] for model in self.models]
@@ -292,14 +333,11 @@ class Contest:
         gaps = np.where(paired.counts > 0, paired.means, np.nan)
         tied = np.abs(gaps) <= TIED * np.abs(one.units.means)
         wins = (1 - self.loss.sign * np.sign(gaps) * ~tied) / 2
-        heavy = one.heavy_tail or other.heavy_tail
-        if self.merged.simulated and not self.loss.bounded:
-            heavy = heavy or heavy_gap(gaps)
         return {
             "difference": gap.estimate,
             "se": gap.se,
             "half_width": gap.half_width,
-            "heavy_tail": heavy,
+            "heavy_tail": one.heavy_tail or other.heavy_tail,
             "win_share": mean_of_valid(wins, axis=0),
             "enough": _enough(gap),
         }
