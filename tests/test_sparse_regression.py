@@ -13,7 +13,7 @@ scenario:
   n: 100
   p: 10
   snr: [0.05, 0.25, 1.22, 6]
-  test: 200
+  test: 512
 models:
   lasso: {method: lasso, vary: {penalty: {from: 0.006, to: 6, count: 40, log: true}}}
   relaxed:

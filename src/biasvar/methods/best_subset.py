@@ -48,8 +48,8 @@ class BestSubset(SubsetMethod):
         return p
 
     def seconds(self, shape: Shape) -> float:
-        """Data are seldom at their hardest."""
-        return super().seconds(shape) + shape.fits * search_seconds(max(self.values), shape) / 3
+        """Where a few predictors stand out, as is usual, a search takes a tenth of its longest."""
+        return super().seconds(shape) + shape.fits * search_seconds(max(self.values), shape) / 10
 
     def memory(self, shape: Shape) -> float:
         return super().memory(shape) + 8.0 * (max(self.values) + 3) * shape.p**2

@@ -42,7 +42,8 @@ class SparseMethod(Method):
         """Of the products and the predictions. Each method adds its search."""
         n, p, slopes = shape.n, shape.p, self.columns * len(self.values) * shape.p
         products = (n + shape.held) * p * (5 * PASS + PRODUCT * self.room(n, p))
-        predictions = (n + shape.held + shape.points) * slopes * PRODUCT
+        predicted = (n + shape.held + shape.points) * self.columns * len(self.values)
+        predictions = predicted * (p * PRODUCT + 1.5 * PASS)
         return products + predictions + shape.fits * (10 * CALL + 2 * PASS * slopes)
 
     def memory(self, shape: Shape) -> float:
