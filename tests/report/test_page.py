@@ -14,7 +14,7 @@ from stored import CLIMBING, FORMULA, SCRIPT, TITLE, store
 import biasvar
 from biasvar.figures.style import QUANTITIES
 from biasvar.report import write_report
-from biasvar.report.slider import STEPS
+from biasvar.report.slider import STEPS, slider
 
 
 class Page(HTMLParser):
@@ -117,3 +117,47 @@ def test_failed_fits_are_listed_and_damage_stays_with_its_study(tmp_path):
     assert any(text.startswith("cannot read") for text in page.all("p"))
     reason, count = next(results.failures.reason.value_counts().items())
     assert {str(count), reason} <= set(page.all("td"))
+
+
+def test_kept_chapters_give_the_same_page_without_opening_the_results(report, folder, tmp_path):
+    folders = [folder, report.with_name("picture"), report.with_name("own")]
+    kept, again = (
+        {f: tmp_path / f"{i}.json" for i, f in enumerate(folders)},
+        report.with_name("k.html"),
+    )
+    write_report(folders[::-1], again, kept)
+    kept[folders[1]].write_text(kept[folders[1]].read_text()[:99])
+    write_report(folders, again, kept)
+    assert again.read_bytes() == report.read_bytes()
+    gone = {tmp_path / f.name: file for f, file in kept.items()}
+    write_report(gone, again, gone)
+    assert again.read_bytes() == report.read_bytes()
+    write_report(folders[:1], again, kept)
+    assert "All studies" not in again.read_text("utf-8")
+
+
+def test_the_slider_keeps_the_least_error_and_names_what_it_leaves_out():
+    ks = {"method": "knn", "vary": {"k": {"from": 1, "to": 150}}}
+    scenario = {"truth": "sin(6*x1)", "n": 160, "p": [1, 3], "noise_sd": [0.5, 1, 2], "test": 50}
+    results = biasvar.run({"scenario": scenario, "models": {"m": ks}, "replicates": 20, "cv": {}})
+    made, errors = slider(results), results.summary.query("metric == 'test_mse'")
+    least = errors.loc[errors.groupby("scenario").estimate.idxmin()].set_index("scenario").setting
+    assert len(made["paths"]) == 3 and made["omitted"].count("p=3") == 3
+    for path in made["paths"]:
+        assert len(path["settings"]) <= 41
+        assert path["settings"][path["best"]] == least[path["label"].removeprefix("m: ")]
+
+
+def test_on_a_grid_the_slider_holds_the_other_parameters_at_their_best():
+    tree = {"method": "tree", "vary": {"depth": [1, 3, 6], "min_leaf": [1, 4]}}
+    study = {"scenario": {"truth": "sin(6*x)", "n": 40}, "models": {"m": tree}, "replicates": 20}
+    results = biasvar.run(study | {"cv": {}})
+    errors = results.summary.query("metric == 'test_mse'")
+    leaf, (path,) = errors.param_min_leaf[errors.estimate.idxmin()], slider(results)["paths"]
+    assert path["label"] == f"m (min_leaf = {float(leaf):g})" and path["settings"] == [
+        "1",
+        "3",
+        "6",
+    ]
+    expected = errors.estimate[errors.param_min_leaf == leaf].tolist()
+    assert path["errors"][0]["values"] == pytest.approx(expected, rel=1e-3)

@@ -100,6 +100,9 @@ def test_the_lead_over_a_grid_is_a_share_of_the_runner_up():
     errors = results.tuned.pivot(index="n", columns="model", values="error")
     lead = 100 * (1 - errors.cubic / errors.line)
     assert f", {lead.min():.0f}% to {lead.max():.0f}% below the next," in findings(results)[0]
+    beyond = 100 * (1 - (errors.cubic - 0.09) / (errors.line - 0.09))
+    both = f"or {beyond.min():.0f}% to {beyond.max():.0f}% in error beyond the noise"
+    assert both in findings(results)[0]
 
 
 def test_a_wild_rival_is_not_called_close():

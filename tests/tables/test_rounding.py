@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from biasvar.tables.rounding import rounded, with_error
+from biasvar.tables.rounding import percents, rounded, spoken, with_error
 
 
 @pytest.mark.parametrize(
@@ -43,3 +43,36 @@ def test_rounding_moves_nothing_by_more_than_a_sixth_of_the_error():
         error = abs(value) * 10 ** rng.uniform(-8, 3)
         shown = np.array(rounded(value, error), float)
         assert np.abs(shown - [value, error]).max() <= error / 6 * 1.001
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "expected"),
+    [
+        (2.948873, 0.000024, "2.95"),
+        (4.008, 0.019, "4.01 ± 0.02"),
+        (0.1834, 0.0112, "0.183 ± 0.011"),
+        (0.0121, 0.0024, "0.012 ± 0.002"),
+        (999.96, 0.01, "1,000"),
+        (123456.0, 2100, "123,000 ± 2,000"),
+        (2.04e-9, 7e-10, "2.0e-9 ± 0.7e-9"),
+        (-0.0004, 0.03, "0.00 ± 0.03"),
+        (0.0, 0.02, "0.00 ± 0.02"),
+        (0.0, 0.0, "0"),
+        (0.09, 0.0, "0.09"),
+        (100.0, 0.0, "100"),
+    ],
+)
+def test_a_sentence_rounds_as_one_would_say_it(value, error, expected):
+    assert with_error(value, error) == expected
+
+
+def test_what_is_said_is_within_half_an_error_or_half_a_percent():
+    rng = np.random.default_rng(1)
+    for value in rng.normal(size=2000) * 10 ** rng.uniform(-30, 30, 2000):
+        error = abs(value) * 10 ** rng.uniform(-8, 3)
+        said = float(spoken(value, error).replace(",", ""))
+        assert abs(said - value) <= max(error / 2, 0.005 * abs(value)) * 1.001
+
+
+def test_only_all_is_a_hundred_percent():
+    assert percents([0.031, 0.9996]) == "3.1% to 99.9%" and percents([1.0]) == "100%"

@@ -21,12 +21,12 @@ TABLES = {
     " estimate mcse se gap_se median heavy_tail replicates",
     "pointwise": "model position complexity setting point true_value mean_fit mean_fit_mcse"
     " bias2 bias2_mcse variance variance_mcse on_grid",
-    "selection_summary": "model loss selector rule median_complexity cv_error cv_error_mcse"
-    " test_error test_error_mcse regret regret_mcse optimism optimism_mcse hit_rate hit_rate_mcse"
-    " coverage coverage_mcse replicates",
+    "selection_summary": "model loss selector rule position median_complexity cv_error"
+    " cv_error_mcse test_error test_error_mcse regret regret_mcse optimism optimism_mcse hit_rate"
+    " hit_rate_mcse coverage coverage_mcse replicates",
     "tuned": "loss model position complexity setting df size error se basis median heavy_tail"
     " failure_share",
-    "tuned_metrics": "model metric estimate mcse",
+    "tuned_metrics": "model metric estimate mcse se",
     "comparison": "loss model other difference se half_width heavy_tail win_share",
     "coefficients": "model position complexity setting term estimate se",
     "replicates": "model position complexity setting replicate",

@@ -163,11 +163,12 @@ def metrics(results: ResultTables) -> Sheet:
         rows = rows.merge(axes, on="scenario")
     said = []
     for where, labels in taken.items():
-        if where:
-            said.append(f"For {words.listed(labels)}, {where[0].lower()}{where[1:]}")
+        if where and len(taken) > 1:
+            where = f"For {words.listed(labels)}, {where[0].lower()}{where[1:]}"
+        said.append(where)
     if any((rows[column.mark] == DOUBTFUL).any() for column in columns):
         said.append(WILD)
-    note = " ".join([brackets(manifest), *said])
+    note = " ".join(filter(None, [*said, brackets(manifest)]))
     return sheet(manifest, "metrics", "Further metrics", note, rows, MODEL, *columns)
 
 

@@ -46,22 +46,28 @@ def tuned_values(results: ResultTables, metric: str) -> tuple[pd.DataFrame, str]
     where = "Each model is tuned." if results.summary.setting.notna().any() else ""
     if len(tuned) and source == tuned_source(results) and loss in manifest["losses"]:
         # The same numbers as the verdicts rest on, which on own data are nested.
-        rows = tuned.assign(estimate=tuned.error)
-    elif len(each):
-        rows = each
-    else:
-        chosen, where = at_one_complexity(results, tuned)
-        rows = beside(chosen, results.summary[results.summary.metric == metric])
-    se = rows["se"] if "se" in rows and rows["se"].notna().any() else rows.get("mcse", np.nan)
-    failing = pd.MultiIndex.from_frame(rows[PATH]).isin(
-        pd.MultiIndex.from_frame(tuned.loc[tuned.failing, PATH])
-    )
-    doubtful = flag(rows, "heavy_tail") | flag(rows, "failing") | failing
-    return rows.assign(se=se, doubtful=doubtful)[VALUES].dropna(subset="estimate"), where
+        return values_of(tuned.assign(estimate=tuned.error), tuned), where
+    # A metric that no single replicate has, such as bias², is known only at fixed complexities.
+    chosen, elsewhere = at_one_complexity(results, tuned)
+    fixed = beside(chosen, results.summary[results.summary.metric == metric])
+    fixed = fixed[~paths_in(fixed).isin(paths_in(each))]
+    found = [values_of(rows, tuned) for rows in (each, fixed) if len(rows)]
+    values = pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=VALUES)
+    return values, elsewhere if fixed.setting.notna().any() else where
+
+
+def paths_in(rows: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(rows[PATH])
+
+
+def values_of(rows: pd.DataFrame, tuned: pd.DataFrame) -> pd.DataFrame:
+    se = rows["se"] if rows["se"].notna().any() else rows.get("mcse", np.nan)
+    doubtful = flag(rows, "heavy_tail") | paths_in(rows).isin(paths_in(tuned[tuned.failing]))
+    return rows.assign(se=se, doubtful=doubtful)[VALUES].dropna(subset="estimate")
 
 
 def at_one_complexity(results: ResultTables, tuned: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """For a metric that no single replicate has, such as bias², or where nothing is tuned."""
+    """The rows whose positions stand for the tuned models, and a sentence that says which."""
     manifest = results.manifest
     if results.summary.setting.isna().all():
         return results.summary, ""
@@ -83,6 +89,15 @@ def wide(results: ResultTables, entry: dict[str, Any]) -> Sheet:
     manifest, metric = results.manifest, results.manifest["metrics"][entry["metric"]]
     values, where = tuned_values(results, entry["metric"])
     better = entry["best"] or metric["better"]
+    if values.empty:
+        note = f"No model has a value of {entry['metric']}."
+        return Sheet(
+            entry["name"],
+            words.capital(metric["label"]),
+            "",
+            pd.DataFrame({"note": [note]}),
+            [Heading("note", "Note")],
+        )
     values = values.assign(mark=marks(values, better)).set_index(PATH).to_dict("index")
 
     # Every scenario and model, in the study's order, with all that can head a row or a column.

@@ -45,7 +45,10 @@ def baseline(results: ResultTables, loss: str, ranking: list[str]) -> list[str]:
     else:
         against += " Every model clearly beats it."
     if any(not contest.first.useful for contest in contests(results, loss)):
-        ranking = [f"No model is clearly the best in {error}."]
+        ranking = [
+            f"No model is clearly the best in {error}: {nearest.model} leads, at {value}, but too"
+            " uncertainly to be told from the baseline."
+        ]
     return [*ranking, against]
 
 

@@ -47,7 +47,7 @@ def selection(results: ResultTables) -> Iterator[str]:
     error = error_name(manifest, "test", loss)
     least = words.by_sign(manifest, loss, "least", "greatest")
     for rule, chosen in choosing.groupby("rule", sort=False):
-        selectors = listed((source_name(manifest, s) for s in chosen.selector.unique()), last="or")
+        selectors = listed((source_name(manifest, s) for s in chosen.selector.unique()), 8, "or")
         yield (
             f"Under the {RULES[rule]} rule, choosing by {selectors} misses the {least} {error} by"
             f" {extent(chosen.regret, chosen.regret_mcse, 2)} (regret), and the winning score"
