@@ -88,10 +88,11 @@ def test_coverage_is_judged_against_its_error():
 
 def test_the_replicates_needed_reach_their_precision():
     study = {"scenario": SINE | {"n": 15}, "models": {"m": {"method": "knn", "params": {"k": 1}}}}
-    needed = replicates_needed(best_complexities(biasvar.run(study | {"replicates": 400})))
-    again = biasvar.run(study | {"seed": 1, "replicates": int(needed["for_0.01"].item())})
-    row = best_complexities(again).iloc[0]
-    assert row.mcse / row.estimate == pytest.approx(0.01, rel=0.4)
+    pilot = biasvar.run(study | {"replicates": 4000, "cv": {}})
+    needed = int(replicates_needed(best_complexities(pilot))["for_0.01"].item())
+    again = (biasvar.run(study | {"seed": s, "replicates": needed, "cv": {}}) for s in range(1, 21))
+    errors = [results.summary.query("metric == 'test_mse'").estimate.item() for results in again]
+    assert np.std(errors, ddof=1) / np.mean(errors) == pytest.approx(0.01, rel=0.4)
 
 
 def test_the_lead_over_a_grid_is_a_share_of_the_runner_up():

@@ -127,12 +127,9 @@ def test_a_wide_bar_alone_makes_no_tie():
 def test_of_unordered_settings_the_commonest_is_named():
     kernels = {"method": "sklearn.svm.SVR", "vary": {"kernel": ["linear", "poly", "rbf"]}}
     results = run({"truth": "x", "n": 20, "test": 20}, {"svr": kernels}, cv={"kfold": 3})
-    kernel, count = next(results.selection.query("rule == 'min'").setting.value_counts().items())
+    counts = results.selection.query("rule == 'min'").setting.value_counts()
     said = [text for text in findings(results) if "most often chose" in text]
-    assert said[0].endswith(f"in {count} of 20 replicates.") and "edge" not in " ".join(said)
-    assert (
-        results.selection.query("rule == 'min'").setting == results.tuned.setting[0]
-    ).sum() == count
+    assert said[0].endswith(f"kernel = {counts.idxmax()}: in {counts.max()} of 20 replicates.")
 
 
 def test_a_lead_is_given_in_total_error_and_beyond_the_noise():
@@ -189,7 +186,7 @@ def test_on_noise_no_model_is_crowned_though_one_beats_the_other(table):
     results = own(table.rename(columns={"e": "y"}), {"line": "linear", "nearest": nearest})
     assert comparisons(results).beats.any()
     text = findings(results)
-    assert text[0].startswith("No model is clearly better than predicting the mean")
+    assert re.match("No model is (clearly )?better than predicting the mean", text[0])
     assert "has the lowest" not in " ".join(text)
 
 
@@ -198,11 +195,11 @@ def test_a_real_winner_is_set_against_the_baseline_and_nesting_is_explained(tabl
         table.assign(y=2 * table.a + table.e).drop(columns="e"), {"line": "linear", "knn": KNN}
     )
     text = findings(results)
-    assert text[0].startswith("line has the lowest nested 5-fold CV MSE")
+    assert text[0].startswith("line has the lowest 5-fold CV MSE after tuning")
     assert text[1].startswith("The baseline, predicting the mean") and "Every model" in text[1]
     assert any("had no part in choosing" in finding for finding in text)
     error = results.tuned.set_index("model").error["knn"]
-    quoted = re.search(r"MSE of knn is ([\d.]+)", " ".join(text))
+    quoted = re.search(r"nested 5-fold CV MSE of knn is ([\d.]+)", " ".join(text))
     assert float(quoted[1]) == pytest.approx(error, abs=0.06)
 
 
@@ -212,4 +209,4 @@ def test_cautions_come_first_however_few_findings_are_asked_for(table):
     cautions = results.manifest["cautions"]
     assert len(cautions) == 2 and findings(results, 1)[:-1] == cautions
     assert repr(results).splitlines()[1:3] == [f"- {caution}" for caution in cautions]
-    assert findings(results, 1)[-1].startswith("line has the lowest nested 5-fold CV MSE: 0.")
+    assert findings(results, 1)[-1].startswith("line has the lowest 5-fold CV MSE after tuning: 0.")

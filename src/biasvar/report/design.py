@@ -159,8 +159,8 @@ def measures(results: ResultTables) -> Iterator[str]:
     else:
         yield (
             f"Standard errors are taken over {words.unit_noun(manifest)}s, not over the"
-            f" {counted(manifest['replicates'], 'reshuffle')} of the folds, which would make every"
-            " difference look real."
+            f" {counted(manifest['replicates'], words.replicate_noun(manifest))}, which would make"
+            " every difference look real."
         )
     if len(manifest["models"]) > 1:
         yield (

@@ -45,9 +45,11 @@ def said(value: float, error: float, digits: int = SPOKEN) -> tuple[str, str]:
     if known and error > 0:
         # A second digit of the error is kept only if it begins with 1.
         its_last = magnitude(error) - 1 if f"{error:e}".startswith("1") else magnitude(error)
+        if value and magnitude(value) == its_last:  # or the value would be left with one digit
+            its_last -= 1
         last = max(last, its_last) if value else its_last
     power = magnitude(max(abs(value), error if known else 0))
-    if -5 < power < 7:
+    if -5 < power < 10:
         power = 0
     texts = [fixed(x / 10.0**power, last - power, ",") for x in (value, error if known else 0)]
     if known and error <= ROUNDING * abs(value) and math.isclose(value, round(value, -last)):

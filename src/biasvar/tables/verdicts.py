@@ -15,7 +15,6 @@ from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
 from biasvar.tables.shown import once
-from biasvar.tables.shown import without_residue as without_residue
 from biasvar.tables.words import sign
 
 PATH = ["scenario", "model"]

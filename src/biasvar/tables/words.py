@@ -41,7 +41,9 @@ def study_title(manifest: Manifest) -> str:
 
 
 def replicate_noun(manifest: Manifest) -> str:
-    return "replicate" if manifest["simulated"] else "reshuffle"
+    if manifest["simulated"]:
+        return "replicate"
+    return "repetition" if manifest["scenarios"][0].get("timed") else "reshuffle"
 
 
 def unit_noun(manifest: Manifest) -> str:

@@ -48,6 +48,8 @@ def tuned_on_own_data(results: ResultTables, best: pd.DataFrame) -> Iterator[str
             value = with_error(row["error"], row["se"])
             ties = f"; {cannot_be_told(manifest, path)}" if path["tied"] else ""
             error = tuned_error_name(results, loss)
+            if row["basis"] == "nested":
+                error = f"nested {error}"
             yield f"The {error} of {row['model']} is {value}. Tuning chose {chosen}{ties}."
         elif pd.isna(row["baseline"]):  # or else the verdict has given its error
             yield one_path(manifest, path)

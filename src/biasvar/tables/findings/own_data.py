@@ -23,22 +23,21 @@ def baseline(results: ResultTables, loss: str, ranking: list[str]) -> list[str]:
     if rows.empty:
         return ranking
     rows = rows.sort_values("score", kind="stable")
-    nearest, name = next(rows.itertuples()), words.baseline_name(manifest, loss)
-    error, base = tuned_error_name(results, loss), spoken(nearest.baseline)
-    value = with_error(nearest.error, nearest.se)
+    best, name = next(rows.itertuples()), words.baseline_name(manifest, loss)
+    error, base = tuned_error_name(results, loss), spoken(best.baseline)
+    value = with_error(best.error, best.se)
     useful, rest = rows.model[rows.useful].tolist(), rows.model[~rows.useful].tolist()
-    if not useful and len(rows) == 1:
-        return [
-            f"{nearest.model} is not clearly better than {name}: its {error} is {value}, against"
-            f" {base}."
-        ]
+    ahead = best.score < best.sign * best.baseline
+    if len(rows) == 1:
+        verdict = "is not clearly better than" if ahead else "is no better than"
+        if useful:
+            verdict = "clearly beats"
+        return [f"{best.model} {verdict} {name}: its {error} is {value}, against {base}."]
     if not useful:
         return [
-            f"No model is clearly better than {name}, the baseline. In {error}, that scores {base},"
-            f" and the nearest model, {nearest.model}, {value}."
+            f"No model is {'clearly ' if ahead else ''}better than {name}, the baseline. In"
+            f" {error}, that scores {base}, and the best model, {best.model}, {value}."
         ]
-    if len(rows) == 1:
-        return [f"{nearest.model} clearly beats {name}: its {error} is {value}, against {base}."]
     against = f"The baseline, {name}, scores {base}."
     if rest:
         against += f" Clearly better than that: {listed(useful)}. Not so: {listed(rest)}."
@@ -46,7 +45,7 @@ def baseline(results: ResultTables, loss: str, ranking: list[str]) -> list[str]:
         against += " Every model clearly beats it."
     if any(not contest.first.useful for contest in contests(results, loss)):
         ranking = [
-            f"No model is clearly the best in {error}: {nearest.model} leads, at {value}, but too"
+            f"No model is clearly the best in {error}: {best.model} leads, at {value}, but too"
             " uncertainly to be told from the baseline."
         ]
     return [*ranking, against]

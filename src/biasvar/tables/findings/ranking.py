@@ -20,12 +20,12 @@ LUCKY = 0.025  # the share of scenarios in which a model beats its equal, by a 9
 
 
 def tuned_error_name(results: ResultTables, loss: str) -> str:
-    """What `tuned.error` is, such as `nested 5-fold CV error rate`."""
+    """What `tuned.error` is, such as `5-fold CV error rate`."""
     manifest = results.manifest
     name = words.error_name(manifest, tuned_source(results), loss)
     if words.scores_probabilities(manifest, loss):
         name += " of the probabilities"
-    return f"nested {name}" if results.tuned.basis.eq("nested").any() else name
+    return name
 
 
 def ranking(results: ResultTables, held: list[Contest], loss: str) -> Iterator[str]:
@@ -63,7 +63,7 @@ class Speaker:
     def __init__(self, results: ResultTables, loss: str, held: list[Contest]) -> None:
         self.manifest, self.held, self.floors = results.manifest, held, floors(results, loss)
         self.error = tuned_error_name(results, loss)
-        if results.tuned.setting.notna().any() and not self.error.startswith("nested"):
+        if results.tuned.setting.notna().any():
             self.error += " after tuning"
         self.higher_wins = words.sign(self.manifest, loss) < 0
         self.lowest = f"the {'highest' if self.higher_wins else 'lowest'} {self.error}"
