@@ -60,7 +60,7 @@ def test_on_auto_degree_2_and_degree_3_are_tied_however_many_reshuffles(referenc
     }
     models = {"m": {"method": "polynomial", "vary": {"degree": [1, 2, 3]}}}
     results = biasvar.run({"data": data, "models": models, "replicates": 200})
-    assert "degree = 2 and 3 cannot be told apart" in findings(results)[0]
+    assert "degree = 2 and 3 cannot be told apart" in " ".join(findings(results))
 
 
 def test_a_grid_says_who_wins_and_when():

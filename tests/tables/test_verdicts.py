@@ -61,7 +61,7 @@ def test_over_a_grid_usual_wins_are_kept_apart_from_clear_ones():
     results = run(SINE | {"n": [20, 22, 24, 26]}, {"cubic": CUBIC, "wild": wild}, 50, cv={})
     first = findings(results)[0]
     assert first.startswith("cubic is usually better") and "in all 4 scenarios" in first
-    assert "Sometimes wild is far worse" in first
+    assert re.search("Sometimes .*wild (is|are) far worse", first) and "clearly" not in first
 
 
 def test_a_model_that_often_fails_gets_no_verdict_however_low_its_error():

@@ -14,6 +14,7 @@ from biasvar.tables.verdicts import FAILING, PATH, REACH, flag, judged_on, signs
 # A gap of this many times the least error is no tie, however wide its bar: only wild fits give
 # such a bar. A small table of own data has wide bars for want of rows, so more is allowed there.
 FAR = {"simulated": 1, "own data": 4}
+CLOSE = 0.1  # the same for a heavy-tailed mean, whose bar is always wide
 SLIGHT = 0.01  # a share of the least error, within which the order of two errors means little
 # The metrics that add up to a test error, each under the name of its printed table. The last of
 # the three is the floor, below which no model can go.
@@ -57,7 +58,8 @@ def best_complexities(results: ResultTables) -> pd.DataFrame:
             best = int(np.nanargmin(np.where(fair, median[path], np.inf)))
             near = np.array([best])
         else:
-            near = ties(manifest, mean[path], gap_se[path], fair & ~heavy[path], best)
+            close = mean[path] - mean[path[best]] <= CLOSE * abs(mean[path[best]])
+            near = ties(manifest, mean[path], gap_se[path], fair & (close | ~heavy[path]), best)
         ends = complexity[path[[0, -1]]]
         long_enough = words.is_ordered(manifest, model) and len(set(complexity[path])) > 2
         chosen.append(path[best])
