@@ -17,8 +17,8 @@ def path(*predictions):
 def test_bias2_is_not_inflated_by_variance():
     valid = np.array([[True]] * 4 + [[False]])
     d = np.array([[1], [2], [3], [4], [np.nan]])
-    bias2, variance = decomposition.shares(d**2, (d - 2.5) ** 2, valid)
-    assert (np.nanmean(bias2), np.nanmean(variance)) == pytest.approx((35 / 6, 5 / 3))
+    variance = decomposition.variance_shares((d - 2.5) ** 2, valid)
+    assert (np.nanmean(d**2 - variance), np.nanmean(variance)) == pytest.approx((35 / 6, 5 / 3))
     sums = pointwise_sums(path(1, 2, 3, 4, np.nan), np.zeros((5, 1, 1)), valid, conditional=False)
     found = pointwise_decomposition(sums)
     parts = [found[name].item() for name in ("error", "bias2", "variance")]

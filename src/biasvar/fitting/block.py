@@ -128,5 +128,6 @@ class Block:
         if self.test.y is not None:
             return np.broadcast_to(self.test.y, (len(self.replicates), len(self.test.x)))
         assert self.test.truth
-        streams = self.training.streams("fresh y")
-        return np.array([self.test.truth.respond(rng) for rng, _ in streams])
+        rng, first = stream(self.scenario.origin, self.number, "fresh y"), self.number * BLOCK
+        drawn = [self.test.truth.respond(rng) for _ in range(first, self.replicates.stop)]
+        return np.array(drawn[self.replicates.start - first :])

@@ -1,6 +1,6 @@
 """What a metric is, and what measures one that a study asks for by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,7 +11,7 @@ from biasvar.fitting.batch import Batch
 from biasvar.fitting.block import Block
 from biasvar.fitting.prediction import Reasons
 from biasvar.methods.base import Extra
-from biasvar.metrics.losses import Loss, mean_square
+from biasvar.metrics.losses import Loss
 from biasvar.scenarios import Scenario
 from biasvar.scenarios.base import Gift
 
@@ -46,8 +46,10 @@ class Values(NamedTuple):
     @classmethod
     def of_sets(cls, by_set: Floats, sets: Sequence[slice]) -> "Values":
         """For a metric that is a mean over the test points."""
+        if len(sets) == 1:
+            return cls(by_set[..., 0])
         sizes = np.array([run.stop - run.start for run in sets])
-        return cls((by_set * (sizes / sizes.sum())).sum(axis=-1), by_set)
+        return cls(np.einsum("...s,s->...", by_set, sizes / sizes.sum()), by_set)
 
 
 def offsets(by_set: Floats) -> Floats:
@@ -57,12 +59,25 @@ def offsets(by_set: Floats) -> Floats:
 
 def means_by_set(values: Floats, sets: Sequence[slice]) -> Floats:
     """(..., m) gives (..., S)."""
-    return np.stack([values[..., run].mean(axis=-1) for run in sets], axis=-1)
+    return _by_set(lambda part: np.einsum("...m->...", part), sets, values)
+
+
+def products_by_set(one: Floats, other: Floats, sets: Sequence[slice]) -> Floats:
+    """Mean products, summed over the columns: (R, q, C, m) gives (R, C, S)."""
+    return _by_set(np.vecdot, sets, one, other).sum(axis=1)
 
 
 def squares_by_set(error: Floats, sets: Sequence[slice]) -> Floats:
-    """Mean squares, summed over the columns: (R, q, C, m) gives (R, C, S)."""
-    return np.stack([mean_square(error[..., run]) for run in sets], axis=-1)
+    return products_by_set(error, error, sets)
+
+
+def _by_set(total: Callable[..., Floats], sets: Sequence[slice], *arrays: Floats) -> Floats:
+    """A total along the last axis, over each set's size. Equal sets take one call."""
+    size = sets[0].stop
+    if size * len(sets) == sets[-1].stop:
+        return total(*(a.reshape(*a.shape[:-1], len(sets), size) for a in arrays)) / size
+    means = [total(*(a[..., run] for a in arrays)) / (run.stop - run.start) for run in sets]
+    return np.stack(means, axis=-1)
 
 
 @dataclass(frozen=True)

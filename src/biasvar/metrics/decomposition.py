@@ -18,19 +18,22 @@ from biasvar.metrics.losses import mean_square
 from biasvar.scenarios.responses import Truth
 
 
-def shares(error: Floats, spread: Floats, valid: Bools) -> tuple[Floats, Floats]:
-    """Each replicate's share of bias² and of s², whose means are the block's estimates.
+def variance_shares(spread: Floats, valid: Bools) -> Floats:
+    """Each replicate's share of s², from its `spread` (dᵣ − d̄)², (R, C, ...).
 
-    `error` is dᵣ² and `spread` is (dᵣ − d̄)², both (R, C, ...). The shares are the jackknife's
-    pseudo-values, so their spread gives a standard error. A replicate that is the only valid one
-    of its block has none.
+    The shares are the jackknife's pseudo-values: their mean is s², and their spread gives its
+    standard error. The rest of dᵣ² is the replicate's share of bias². A replicate that is the only
+    valid one of its block has neither.
     """
-    valid = valid.reshape(valid.shape + (1,) * (error.ndim - 2))
+    valid = valid.reshape(valid.shape + (1,) * (spread.ndim - 2))
     b = np.where(valid.sum(axis=0) > 1, valid.sum(axis=0), np.nan)
-    s2 = np.where(valid, spread, 0).sum(axis=0) / (b - 1)
-    variance = np.where(b > 2, (b * spread - s2) / np.maximum(b - 2, 1), s2)
-    variance = np.where(valid, variance, np.nan)
-    return error - variance, variance
+    if not valid.all():
+        spread = np.where(valid, spread, 0)
+    own = np.where(b > 2, b / np.maximum(b - 2, 1), 0)
+    common = np.where(b > 2, -1 / np.maximum(b - 2, 1), 1) / (b - 1)
+    shares = own * spread
+    shares += common * spread.sum(axis=0)
+    return shares if valid.all() else np.where(valid, shares, np.nan)
 
 
 def block_mean(d: Floats, valid: Bools) -> Floats:

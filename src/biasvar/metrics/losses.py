@@ -79,7 +79,7 @@ class Absolute(Loss):
 
     def expected(self, prediction: Prediction, truth: Truth) -> Floats:
         assert truth.noise
-        error, sd = prediction.values[:, 0] - truth.mean, np.sqrt(truth.variance)
+        error, sd = prediction.values[:, 0] - truth.mean, truth.sd
         noisy = sd * truth.noise.distance(error / np.where(sd > 0, sd, 1))
         return noisy if sd.all() else np.where(sd > 0, noisy, np.abs(error))
 

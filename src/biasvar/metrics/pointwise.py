@@ -11,7 +11,7 @@ the blocks' estimates, and every error comes from the spread between blocks.
 import numpy as np
 
 from biasvar.arrays import Bools, Floats
-from biasvar.metrics.decomposition import block_mean, shares, without_failures
+from biasvar.metrics.decomposition import block_mean, variance_shares, without_failures
 from biasvar.metrics.monte_carlo import few_groups
 from biasvar.metrics.pooling import Sums
 
@@ -23,14 +23,14 @@ def pointwise_sums(d: Floats, v: Floats, valid: Bools, conditional: bool) -> Sum
     d, v = without_failures(d, valid), without_failures(v[:, None], valid)
     centred = d - block_mean(d, valid)
     spread = np.einsum("rqcm,rqcm->rcm", centred, centred)
-    error = np.einsum("rqcm,rqcm->rcm", d, d) if conditional else spread
-    bias2, variance = shares(error, spread, valid)
+    shares = variance_shares(spread, valid)[:, None]
     paired = valid & (valid.sum(axis=0) > 1)
-    variance = without_failures(variance[:, None] + v, paired)
+    variance = without_failures(shares + v, paired)
     sums = {"v": v.sum(axis=0)[0], **_moments("d", d, valid, conditional)}
     sums |= _moments("variance", variance, paired, conditional)
     if conditional:
-        sums |= _moments("bias2", without_failures(bias2[:, None], paired), paired, conditional)
+        bias2 = without_failures((d * d).sum(axis=1, keepdims=True) - shares, paired)
+        sums |= _moments("bias2", bias2, paired, conditional)
     return sums
 
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,11 +26,15 @@ class Truth:
     def __getitem__(self, designs: int | slice) -> "Truth":
         return Truth(self.mean[designs], self.variance[designs], self.noise)
 
+    @cached_property
+    def sd(self) -> Floats:
+        return np.sqrt(self.variance)
+
     def respond(self, rng: np.random.Generator) -> Floats:
         """One response (m,) at each point of one design: the mean plus noise, or else a class."""
         m = len(self.variance)
         if self.noise:
-            return self.mean[0] + np.sqrt(self.variance) * self.noise.draw(rng, m)
+            return self.mean[0] + self.sd * self.noise.draw(rng, m)
         edges = class_probabilities(self.mean, axis=0).cumsum(axis=0)[:-1]
         return (rng.random(m) >= edges).sum(axis=0, dtype=float)
 

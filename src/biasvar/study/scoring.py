@@ -91,7 +91,10 @@ def read_estimators(cv: CvOptions, cases: Sequence[Case]) -> tuple[ErrorEstimato
     stratify = "fresh rows" not in scenario.gives if cv.stratify is None else cv.stratify
     if cv.stratify and not scenario.classes:
         raise Fault("needs classes, and the response is a number", "stratify")
-    options = {"stratify": stratify and bool(scenario.classes)}
+    options = {
+        "stratify": stratify and bool(scenario.classes),
+        "forward": scenario.times is not None,
+    }
     kind: Any
     for kind in ESTIMATORS:
         given = getattr(cv, kind.key)

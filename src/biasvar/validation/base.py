@@ -56,6 +56,7 @@ class ErrorEstimator(ABC):
     wanted: ClassVar[tuple[Extra, ...]] = ()  # of the fit on all rows
 
     stratify: bool = False  # whether its splits keep the shares of the classes
+    forward: bool = False  # whether they follow the order of time, as its names then say
 
     @property
     def name(self) -> str:

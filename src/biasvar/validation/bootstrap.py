@@ -68,7 +68,7 @@ class Bootstrap(ErrorEstimator):
                 values = loss.among(prediction, batch.y, absent[:, None])
                 scored = ~np.isnan(values)
                 totals[i], counts[i] = totals[i] + np.where(scored, values, 0), counts[i] + scored
-        units = len(cut.Units(training.n, training.groups))
+        units = cut.unit_count(training)
         for loss, total, count in zip(losses, totals, counts, strict=True):
             outside, inside = filled(np.divide(total, count)), loss.rows(fitted, batch.y)
             mixed = IN_RESAMPLE * outside + (1 - IN_RESAMPLE) * inside

@@ -50,7 +50,7 @@ class CrossValidation(ErrorEstimator):
         return training.splits[self]
 
     def can_split(self, training: Training) -> bool:
-        return len(Units(training.n, training.groups)) > 1 and len(self.split(training)) > 0
+        return cut.unit_count(training) > 1 and len(self.split(training)) > 0
 
     def held_out(self, batch: Batch) -> Prediction:
         if self not in batch.held:
@@ -62,7 +62,7 @@ class CrossValidation(ErrorEstimator):
         if not self.can_split(training):
             return
         splits, prediction = self.split(training), self.held_out(batch)
-        rows, units = cut.held_rows(splits), len(Units(training.n, training.groups))
+        rows, units = cut.held_rows(splits), cut.unit_count(training)
         y = take_responses(batch.y, rows)
         for loss in losses:
             values = split_losses(loss, prediction, y, cut.held_counts(splits))
@@ -131,7 +131,11 @@ class KFold(CrossValidation):
 
     @property
     def selectors(self) -> dict[str, str]:
-        return {self.name: f"{self.folds}-fold CV"}
+        return {
+            self.name: f"{self.folds}-window forward CV"
+            if self.forward
+            else f"{self.folds}-fold CV"
+        }
 
     def count(self, units: int) -> tuple[int, int]:
         return min(self.folds, units), -(-units // self.folds)
@@ -156,7 +160,7 @@ class LeaveOneOut(CrossValidation):
 
     @property
     def selectors(self) -> dict[str, str]:
-        return {"loo": "leave-one-out"}
+        return {"loo": "one-step-ahead" if self.forward else "leave-one-out"}
 
     def varies(self, scenario: Scenario) -> bool:
         return scenario.times is not None and scenario.groups is not None
@@ -200,7 +204,7 @@ class MonteCarlo(CrossValidation):
 
     @property
     def selectors(self) -> dict[str, str]:
-        return {"monte_carlo": "Monte Carlo CV"}
+        return {"monte_carlo": "Monte Carlo forward CV" if self.forward else "Monte Carlo CV"}
 
     def varies(self, scenario: Scenario) -> bool:
         return True

@@ -26,7 +26,7 @@ def outer_estimator(tune: Tune) -> CrossValidation:
     own = tune.estimator
     if isinstance(own, CrossValidation) and not isinstance(own, LeaveOneOut):
         return own
-    return KFold(OUTER_FOLDS, stratify=own.stratify)
+    return KFold(OUTER_FOLDS, stratify=own.stratify, forward=own.forward)
 
 
 def nested_fits(tune: Tune, scenario: Scenario) -> int:
@@ -79,7 +79,7 @@ def _choices_from_pairs(batch: Batch, tune: Tune, order: Ints, folds: list[Ints]
         for outer, inner in ((k, losses[..., :size]), (j, losses[..., size:])):
             total[outer] += inner.sum(axis=-1)
             squares[outer] += np.vecdot(inner, inner)
-    units, choices = len(cut.Units(training.n, training.groups)), []
+    units, choices = cut.unit_count(training), []
     for j, fold in enumerate(folds):
         rows = training.n - fold.shape[1]
         score = total[j] / rows

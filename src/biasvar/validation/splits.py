@@ -77,6 +77,10 @@ class Units:
         return np.repeat(np.arange(len(self.of_row)), times_named[self.of_row])[None]
 
 
+def unit_count(training: Training) -> int:
+    return training.n if training.groups is None else len(np.unique(training.groups))
+
+
 def forward(
     training: Training, windows: Iterable[tuple[int, int]], rng: np.random.Generator
 ) -> list[Split]:

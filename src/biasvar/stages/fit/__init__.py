@@ -1,11 +1,13 @@
 """The fit stage: some tasks of one scenario, on a range of replicates."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from biasvar.fitting.batch import Batcher, prepared
 from biasvar.fitting.block import Block
@@ -152,5 +154,11 @@ def reproducible_arithmetic() -> Iterator[None]:
     """One thread, since threads reorder sums; and no warnings, since NaN is a recorded failure."""
     import scipy.linalg  # noqa: F401  it has a BLAS of its own, which must be loaded to be limited
 
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with _thread_pools(len(sys.modules)).limit(limits=1), np.errstate(all="ignore"):
         yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, so it is done again only once more modules are loaded."""
+    return ThreadpoolController()

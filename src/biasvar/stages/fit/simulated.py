@@ -12,7 +12,7 @@ from biasvar.fitting.block import Block, Points
 from biasvar.fitting.prediction import usable
 from biasvar.methods import Method
 from biasvar.metrics import decomposition, inference, votes
-from biasvar.metrics.base import Values, means_by_set, squares_by_set
+from biasvar.metrics.base import Values, means_by_set, products_by_set, squares_by_set
 from biasvar.metrics.losses import AUC, SQUARED, ZERO_ONE
 from biasvar.metrics.monte_carlo import Groups
 from biasvar.metrics.noise import noise_by_set, response_variance_by_set
@@ -77,12 +77,12 @@ class SimulatedFit(OnAllRows):
         squares = squares_by_set(error, sets)
         realised, expected = {"test_mse": squares}, {}
         if block.test.truth:
-            noise = noise_by_set(block)
             fresh = response_columns(block.test_y(batch.training.replicates), batch.classes)
-            observed = squares_by_set(mean_fit[..., test] - fresh[:, :, None], sets)
-            realised = {"test_mse": squares + noise, "excess_mse": squares}
-            realised["test_mse_observed"] = observed
-            expected["noise"] = noise
+            drawn = fresh[:, :, None] - target  # (e − ε)² = e² − 2eε + ε² saves a pass over e
+            crossed = squares_by_set(drawn, sets) - 2 * products_by_set(error, drawn, sets)
+            expected["noise"] = noise_by_set(block)
+            realised = {"test_mse": squares + expected["noise"], "excess_mse": squares}
+            realised["test_mse_observed"] = np.maximum(squares + crossed, 0)
         expected["response_variance"] = response_variance_by_set(block)
         R, _, C, m = fit.predicted.shape
         variance, test_variance = np.broadcast_to(0.0, (R, C, m)), np.zeros_like(squares)
@@ -150,7 +150,8 @@ class SimulatedFit(OnAllRows):
         valid, centred = ~scores.reasons.astype(bool), errors.test
         centred -= decomposition.block_mean(centred, valid)
         spread = squares_by_set(centred, block.sets)
-        bias2, variance = decomposition.shares(errors.test_squares, spread, valid)
+        variance = decomposition.variance_shares(spread, valid)
+        bias2 = errors.test_squares - variance
         parts = _values(
             block, {"bias2": bias2, "variance": variance + errors.test_variance}, bias2.shape
         )

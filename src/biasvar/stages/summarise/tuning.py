@@ -15,7 +15,7 @@ from biasvar.arrays import Floats, Ints
 from biasvar.metrics.averaging import Average
 from biasvar.metrics.losses import LOSSES, SQUARED, Loss
 from biasvar.metrics.monte_carlo import Groups, Mean, mean_of_valid, median
-from biasvar.metrics.tails import PARETO, WILD, exposed_to_wild_fits
+from biasvar.metrics.tails import WILD, exposed_to_wild_fits
 from biasvar.scenarios.base import BY_SET
 from biasvar.stages.fit.own_data import NESTED
 from biasvar.stages.scores import Scores
@@ -169,8 +169,7 @@ class ByReplicate(Tuning):
             return True
         path = self.merged.averages[name]
         tail = self.merged.tail if loss == SQUARED else path.tail
-        heavy = tail.heavy_along(self.merged.order)
-        heavy &= (path.largest > WILD * path.median) | (tail.lopsided > PARETO)
+        heavy = tail.heavy_along(self.merged.order) & (path.largest > WILD * path.median)
         picked = self.choices.picked_by(None if self.single else self.tune)
         return exposed_to_wild_fits(picked, heavy, path.estimate - path.median, se)
 
