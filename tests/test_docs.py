@@ -44,6 +44,9 @@ def follow(page, folder, monkeypatch):
         ("plug-ins.md", "yaml"),
         ("other-tools.md", "python"),
         ("study-files.md", "yaml"),
+        ("python.md", "python"),
+        pytest.param("sparse-regression.md", "yaml", marks=pytest.mark.slow),
+        pytest.param("trees.md", "yaml", marks=pytest.mark.slow),
     ],
 )
 def test_examples_run(page, language, tmp_path, monkeypatch):
