@@ -47,6 +47,8 @@ def _very_uneven(scenario: Simulated) -> bool:
 def response_variance_by_set(block: Block) -> Floats:
     """(S,): the spread of the truth plus the noise or, with no truth, that of the responses."""
     assert block.test
+    if isinstance(block.scenario, Simulated) and block.scenario.signal is not None:
+        return block.scenario.signal + noise_by_set(block)
     target = block.test.target(block.scenario.classes)
     spread = ((target - target.mean(axis=-1, keepdims=True)) ** 2).sum(axis=0)
     return means_by_set(spread, block.sets) + (noise_by_set(block) if block.test.truth else 0)

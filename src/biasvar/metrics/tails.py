@@ -66,6 +66,13 @@ def tail_of(early: Floats, largest: Floats, mean: Floats, count: Ints) -> Tail:
     return Tail(up / wide, up / np.maximum(down, 1e-12), outlier & positive & (middle > 0))
 
 
+def dangerous(heavy: Bools, largest: Floats, middle: Floats) -> Bools:
+    """The heavy-tailed positions that have met a wild fit; all, if one has met a far wilder."""
+    if (heavy & (largest > WILD**2 * middle)).any():
+        return heavy
+    return heavy & (largest > WILD * middle)
+
+
 def exposed_to_wild_fits(picked: Ints, heavy: Bools, lift: Floats, se: float) -> bool:
     """Whether a tuned model too often picks positions that are heavy-tailed.
 

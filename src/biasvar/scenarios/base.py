@@ -111,6 +111,11 @@ class Simulated(Scenario):
         """The truth at x (..., m, p), which must be valid there."""
         raise NotImplementedError
 
+    @property
+    def signal(self) -> float | None:
+        """Var E[Y | x] over the distribution of test points, where it has a closed form."""
+        return None
+
     def mean(self, x: Floats) -> Floats:
         """E[Y | x] at x (m, p), as (q, m). NaN where it is not known, or not defined."""
         return np.full((column_count(self.classes), len(x)), np.nan)

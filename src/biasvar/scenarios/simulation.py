@@ -93,6 +93,12 @@ class Simulation(Simulated):
     def displayed(self) -> Floats:
         return (self.shifted or self.inputs).typical[:16]
 
+    @cached_property
+    def signal(self) -> float | None:
+        if self.beta is None or self.classes or not isinstance(self.test, int):
+            return None
+        return (self.shifted or self.inputs).variance_along(self.beta)
+
     def sample(self, block: range) -> Sample:
         x = self._x(block)
         truth = self.at(x)

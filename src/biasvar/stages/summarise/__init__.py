@@ -13,9 +13,10 @@ from biasvar.stages.fit.parts import SHOWN
 from biasvar.stages.scores import Piece
 from biasvar.stages.summarise import averages, pictures, predictions, replicates
 from biasvar.stages.summarise.columns import Tabulator
+from biasvar.stages.summarise.contest import Contest, Tuned
 from biasvar.stages.summarise.merged import Merged
 from biasvar.stages.summarise.selection import Choices
-from biasvar.stages.summarise.tuning import ByReplicate, ByRows, Contest, Tuned, Tuning
+from biasvar.stages.summarise.tuning import ByReplicate, ByRows, Tuning
 from biasvar.study.resolved import Case, Study
 
 MOST_CAUSES = 20
