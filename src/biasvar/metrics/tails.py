@@ -18,7 +18,7 @@ WIDE = 0.6  # the upward reach, in logarithms, from which 20 values can be heavy
 LOPSIDED = 1.8  # how many times the downward reach it must then be
 PARETO = 3.0  # from which it is lopsided as only a power law is
 WEAK = 0.65  # of a wide reach, which is a weak sign
-WILD = 4  # a fit is wild if its error is this many times the median
+WILD = 4  # a wild fit has at least this many times the median error
 EXPOSED = 0.3  # of a standard error: what wild positions may add to a tuned model's mean
 
 
@@ -66,11 +66,17 @@ def tail_of(early: Floats, largest: Floats, mean: Floats, count: Ints) -> Tail:
     return Tail(up / wide, up / np.maximum(down, 1e-12), outlier & positive & (middle > 0))
 
 
-def dangerous(heavy: Bools, largest: Floats, middle: Floats) -> Bools:
+def wild_from(middle: Floats, uninformed: float) -> Floats:
+    """The error beyond which a fit is wild, given the median and that of predicting the mean.
+
+    A fit that now and then misses a predictor may be far above its median, but only so far.
+    """
+    return np.maximum(WILD * middle, 2 * uninformed)
+
+
+def dangerous(heavy: Bools, largest: Floats, wild: Floats) -> Bools:
     """The heavy-tailed positions that have met a wild fit; all, if one has met a far wilder."""
-    if (heavy & (largest > WILD**2 * middle)).any():
-        return heavy
-    return heavy & (largest > WILD * middle)
+    return heavy if (heavy & (largest > WILD * wild)).any() else heavy & (largest > wild)
 
 
 def exposed_to_wild_fits(picked: Ints, heavy: Bools, lift: Floats, se: float) -> bool:

@@ -11,7 +11,7 @@ from biasvar.arrays import Floats, Ints
 from biasvar.metrics.averaging import Average
 from biasvar.metrics.losses import LOSSES, SQUARED, Loss
 from biasvar.metrics.monte_carlo import Groups, median
-from biasvar.metrics.tails import WILD, dangerous, exposed_to_wild_fits
+from biasvar.metrics.tails import dangerous, exposed_to_wild_fits, wild_from
 from biasvar.scenarios.base import BY_SET
 from biasvar.stages.fit.own_data import NESTED
 from biasvar.stages.scores import Scores
@@ -142,16 +142,18 @@ class ByReplicate(Tuning):
 
     def _heavy(self, loss: Loss, se: float) -> bool:
         """Its own errors may show it; or the noise; or the positions that it picks."""
-        name = loss.metric("test")
-        own = self._averages[name]
-        shape = self._averages.get("excess_mse", own) if loss == SQUARED else own
-        if own.tail.outlier or (shape.tail.heavy and own.largest > WILD * own.median):
+        merged, name = self.merged, loss.metric("test")
+        own, path = self._averages[name], merged.averages[name]
+        own_tail, path_tail, uninformed = own.tail, path.tail, 0.0
+        if loss == SQUARED:
+            if merged.heavy_noise:
+                return True
+            own_tail, path_tail = self._averages.get("excess_mse", own).tail, merged.tail
+            uninformed = np.fmax.reduce(merged.averages["response_variance"].estimate)
+        if own.tail.outlier or (own_tail.heavy and own.largest > wild_from(own.median, uninformed)):
             return True
-        if loss == SQUARED and self.merged.heavy_noise:
-            return True
-        path = self.merged.averages[name]
-        tail = self.merged.tail if loss == SQUARED else path.tail
-        heavy = dangerous(tail.heavy_along(self.merged.order), path.largest, path.median)
+        heavy = path_tail.heavy_along(merged.order)
+        heavy = dangerous(heavy, path.largest, wild_from(path.median, uninformed))
         picked = self.choices.picked_by(None if self.single else self.tune)
         return exposed_to_wild_fits(picked, heavy, path.estimate - path.median, se)
 
