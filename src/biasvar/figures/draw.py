@@ -28,6 +28,7 @@ from biasvar.figures.options import (
     read_formats,
     read_options,
 )
+from biasvar.figures.settle import settle
 from biasvar.figures.view import View
 from biasvar.figures.words import sentences
 from biasvar.tables.results import ResultTables
@@ -111,15 +112,17 @@ def write_figures(
         with at("figures", name):
             canvas, caption = painted(figures[name], settings)
         with matplotlib.rc_context(settings):
-            layout.freeze(canvas)
+            settle(canvas)
         for suffix in formats:
             canvas.figure.savefig(folder / f"{name}.{suffix}", **SAVING[suffix])
+        if "svg" in formats:
+            theme.name_whole_font(folder / f"{name}.svg")
         title = view.options.title or plot.title
         return {"name": name, "title": title, "caption": caption, "tables": plot.tables}
 
     with matplotlib.style.context("default"):
         settings = theme.settings(study.get("figure_style"))
-        settings |= theme.slim_font(settings)
+        settings |= theme.slim_font(settings, json.dumps(results.manifest, ensure_ascii=False))
         captions = list(spread(write, list(figures)))
     listing = folder / "captions.json"
     listing.write_text(json.dumps(captions, indent=1, ensure_ascii=False), encoding="utf-8")

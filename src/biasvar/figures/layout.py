@@ -10,7 +10,6 @@ from matplotlib.axis import Axis
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
-from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import WIDTH, Canvas
@@ -102,8 +101,17 @@ def set_margins(canvas: Canvas, legend: Legend | None) -> None:
         top = 1 - line * (3.3 if figure.texts else 2)
         figure.subplots_adjust(0.01, bottom + line, 0.94, top, wspace=0.2, hspace=0.26)
         return
-    rect = (0, min(bottom, 0.6), 1, 1)
-    TightLayoutEngine(pad=1.4 * pad, h_pad=2 * pad, w_pad=2 * pad, rect=rect).execute(figure)
+    for spine in (spine for ax in canvas.axes for spine in ax.spines.values()):
+        spine.set_in_layout(False)  # it reaches no further than its labels, and is slow to measure
+    # Told to leave room for the legend, the engine would measure everything twice.
+    height, share = figure.get_figheight(), 1 - min(bottom, 0.6)
+    figure.set_figheight(share * height)
+    TightLayoutEngine(pad=1.4 * pad, h_pad=2 * pad, w_pad=2 * pad).execute(figure)
+    figure.set_figheight(height)
+    low, high = (
+        1 - share * (1 - edge) for edge in (figure.subplotpars.bottom, figure.subplotpars.top)
+    )
+    figure.subplots_adjust(bottom=low, top=high)
 
 
 def length(text: Text) -> float:
@@ -185,16 +193,3 @@ def thin_ticks(axis: Axis) -> bool:
     step = next(step for step in range(2, len(places) + 1) if not crowded(step))
     axis.set_ticks(places[::step], labels[::step])
     return False
-
-
-def freeze(canvas: Canvas) -> None:
-    """Fix what Matplotlib would work out again for each format: ticks, and the labels' places."""
-    for ax in canvas.axes:
-        if ax.name == "3d" or not ax.axison:
-            continue
-        for axis in (ax.xaxis, ax.yaxis):
-            if axis.get_major_formatter().get_offset():
-                continue
-            places, labels = shown_ticks(axis)
-            axis.set_major_locator(FixedLocator(places))
-            axis.set_major_formatter(FixedFormatter(labels))

@@ -37,8 +37,17 @@ COUNTED = ("degree", "predictors", "size", "depth", "p")  # read on a linear axi
 DIGIT = 0.072  # inches, at the size of tick labels
 
 
+class WithinLimits(MaxNLocator):
+    """Matplotlib would also make, and then hide, a tick beyond each end."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ticks, (low, high) = np.array(super().tick_values(vmin, vmax)), sorted((vmin, vmax))
+        slack = 1e-10 * (high - low)
+        return ticks[(low - slack <= ticks) & (ticks <= high + slack)]
+
+
 def round_ticks(whole: bool = False) -> Locator:
-    return MaxNLocator(
+    return WithinLimits(
         7 if whole else 6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2 if whole else 3
     )
 

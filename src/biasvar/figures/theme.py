@@ -1,6 +1,8 @@
 """Matplotlib's settings for a figure: ours, under the user's own, under the study's style."""
 
 import os
+import re
+import zlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -58,9 +60,7 @@ FIXED: Settings = {
 }
 SLIM = "Biasvar Sans"
 # Latin, Greek, Cyrillic, punctuation, superscripts, arrows and the commonest signs.
-CHARACTERS = (
-    "20-17f,302,391-3c9,410-44f,1d40,2010-2026,2070-209c,2190-2193,2212,221a,221e,2264-2265"
-)
+LETTERS = " -ſΑ-ωА-яᵀ‐-…⁰-ₜ←-↓−√∞≤≥"
 
 
 def settings(figure_style: Any, own_axes: bool = False) -> Settings:
@@ -81,21 +81,27 @@ def settings(figure_style: Any, own_axes: bool = False) -> Settings:
     return unset(OURS | sizes) | styled | FIXED
 
 
-def slim_font(chosen: Settings) -> Settings:
-    """Put a small part of DejaVu Sans ahead of the whole, unless another font was chosen.
+def slim_font(chosen: Settings, text: str) -> Settings:
+    """A small part of DejaVu Sans, if that has all of this text and no other font was chosen.
 
     A PDF embeds the letters that it uses, and cutting them from the whole font takes longer than
     drawing the figure.
     """
     if "font.family" in chosen or "font.sans-serif" in chosen:
         return {}
-    return {"font.family": [registered_slim_font(), "DejaVu Sans", "sans-serif"]}
+    return {"font.family": [registered_slim_font()]} if re.fullmatch(f"[{LETTERS}]*", text) else {}
+
+
+def name_whole_font(svg: Path) -> None:
+    """An SVG holds no font, so it must name those that its reader has."""
+    text = svg.read_text(encoding="utf-8")
+    svg.write_text(text.replace(f"'{SLIM}'", "'DejaVu Sans', sans-serif"), encoding="utf-8")
 
 
 @cache
 def registered_slim_font() -> str:
     for face in ("DejaVuSans", "DejaVuSans-Bold"):
-        path = Path(matplotlib.get_cachedir(), f"biasvar-{matplotlib.__version__}-{face}.ttf")
+        path = Path(matplotlib.get_cachedir(), f"biasvar-{face}-{zlib.crc32(LETTERS.encode())}.ttf")
         if not path.exists():
             cut_font(Path(matplotlib.get_data_path(), "fonts", "ttf", f"{face}.ttf"), path)
         fontManager.addfont(path)
@@ -108,7 +114,7 @@ def cut_font(source: Path, target: Path) -> None:
     options = subset.Options(legacy_kern=True, hinting=False, notdef_outline=True)
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
     subsetter = subset.Subsetter(options)
-    subsetter.populate(unicodes=subset.parse_unicodes(CHARACTERS))
+    subsetter.populate(text="".join(re.findall(f"[{LETTERS}]", "".join(map(chr, range(0x2300))))))
     with subset.load_font(source, options) as font:
         subsetter.subset(font)
         for record in font["name"].names:

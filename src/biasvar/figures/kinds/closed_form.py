@@ -15,7 +15,6 @@ from biasvar.figures.marks import Pen
 from biasvar.figures.paths import Curve, Path
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, sentences
-from biasvar.scenarios.truths import read_truth
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
 
@@ -69,6 +68,8 @@ def standard_normal(view: View, scenario: ScenarioEntry) -> bool:
 
 def squared_slopes(view: View, scenario: ScenarioEntry) -> Floats | None:
     """The truth's, if the scenario is one that `risk` describes."""
+    from biasvar.scenarios.truths import read_truth
+
     written, p = written_truth(view, scenario), len(scenario["predictors"])
     sections = [
         section for section in view.sections if section.get("params") or section.get("generate")
