@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pictures import captioned
 from ruamel.yaml import YAML
 from scipy import stats
 
@@ -113,7 +114,7 @@ def test_smoothers(results):
     assert (train.complexity, train.df) == (1, pytest.approx(100))
     assert train.estimate == pytest.approx(0, abs=1e-12)
     assert test.estimate > 2  # it repeats one noisy response, so it pays the noise twice
-    assert shows(r, "effective_df")
+    assert shows(r, "effective_df", "window")
 
 
 def test_income(results):
@@ -128,9 +129,10 @@ def test_income(results):
         path(r, "bias2", "sigmoid").estimate.item() < path(r, "bias2", "plane").estimate.item() / 5
     )
     surface = r.surfaces
-    true = 111 / (1 + np.exp(4.4 - 0.244 * surface.x1 - 0.0075 * surface.x2))
+    true = 100 / (1 + np.exp(17.5 - surface.x1 - 0.015 * surface.x2))
     assert set(surface.model) == {"plane", "sigmoid", "thin-plate"}
     assert np.allclose(surface.true_value, true)
+    assert beats(r, "sigmoid", "thin-plate") and beats(r, "thin-plate", "plane")
     assert shows(r, "surfaces")
 
 
@@ -145,7 +147,9 @@ def test_advertising(results):
     # A slope's standard error is about σ / (√n · sd(x)), and a uniform's sd is its width over √12.
     widths = np.array([300, 50, 115])
     assert terms.se.to_numpy()[1:] == pytest.approx(1.7 * np.sqrt(12 / 200) / widths, rel=0.02)
-    assert shows(r, "coefficients")
+    assert shows(r, "coefficients", "effects")
+    lesson = captioned(r, "effects")[1]
+    assert "0.046 for each unit of TV" in lesson and "not clearly with newspaper" in lesson
     assert findings(r)[0].startswith("The coefficients of least squares show no bias")
 
 
@@ -188,7 +192,7 @@ def test_digits(results):
         matrix = counts.pivot(index="observed", columns="predicted", values="count").to_numpy()
         assert matrix.shape == (10, 10) and matrix.sum() == 1797
         assert 1 - matrix.trace() / 1797 == pytest.approx(tuned.error[model], abs=0.005)
-    assert shows(r, "confusion")
+    assert shows(r, "confusion", "images")
 
 
 def test_losses(results):
@@ -199,7 +203,7 @@ def test_losses(results):
     assert found.simulated[0] - found.simulated[1] > 10 * found.mcse.max()
     assert beats(r, "kNN mean", "kNN median", "loss == 'squared'")
     assert beats(r, "kNN median", "kNN mean", "loss == 'absolute'")
-    assert shows(r, "minimisers")
+    assert shows(r, "minimisers", "fits")
 
 
 def test_consistency(results):
@@ -340,7 +344,10 @@ def test_double_descent(results):
     assert agrees(far.estimate, far.mcse, [closed_form(p) for p in far.index])
     ridge = r.tuned.query("model == 'ridge'").set_index("p").error
     assert ridge.loc[90:110].max() < min(ridge[200], rows["median"][n - 1] / 20)
-    assert shows(r, "closed_form")
+    # With one truth and more of its predictors, the error falls, peaks and falls again.
+    added = path(r, "test_mse", "first predictors").set_index("complexity")["median"]
+    assert added[11] < added[1] / 2 and added.idxmax() == 39 and added[62] < added[42] / 2
+    assert "falls, then peaks" in captioned(r, "closed_form")[1]
 
 
 def test_segmentation(results):
@@ -366,3 +373,30 @@ def test_sparsity(results):
     assert (error.max(axis=1) > error.min(axis=1) + 0.01).all()
     assert (nonzeros["lasso"] > nonzeros["best subset"] + 1).all()
     assert shows(r, "error", "nonzeros", "coefficient_paths", "chosen")
+
+
+def test_error_estimates(results):
+    r = results()
+
+    def excess(selector, model, complexity):
+        """How far an estimate is above the true error, as a share of it."""
+        estimate, truth = (
+            path(r, f"{source}_mse", model, f"complexity == {complexity}").estimate.item()
+            for source in (selector, "test")
+        )
+        return estimate / truth - 1
+
+    # Fitting on fewer rows overstates the error, the more so the fewer they are.
+    loo, kfold, bootstrap = (
+        excess(s, "least squares", 20) for s in ("loo", "kfold10", "bootstrap")
+    )
+    assert abs(loo) < 0.04 and loo < kfold < 0.1 and bootstrap > 0.2
+    # Cp estimates the error at the training rows, which is less; BIC is no estimate at all.
+    assert excess("cp", "least squares", 20) < -0.04 and excess("bic", "least squares", 20) > 0.2
+    # 1-NN's training error of 0 fools the .632 rule, and .632+ mends most of that.
+    assert excess("boot632", "kNN", 1) < -0.3 and excess("boot632plus", "kNN", 1) > -0.15
+    chosen = r.selection_summary.query("rule == 'min'").set_index(["model", "selector"]).regret
+    assert chosen["kNN", "boot632"] > 2 * chosen["kNN", "boot632plus"]
+    # The bootstrap is far too high, and yet chooses about as well as any.
+    assert chosen["least squares", "bootstrap"] < 1.25 * chosen["least squares"].min()
+    assert shows(r, "estimates", "selection")

@@ -73,6 +73,32 @@ def studies(folder):
             "replicates": 200,
             "figures": ["closed_form"],
         },
+        "sparse": {
+            "scenario": {
+                "params": {"s": [1, 3]},
+                "beta": "j <= s",
+                "x": "normal",
+                "n": 30,
+                "p": 5,
+                "snr": [0.5, 2, 8],
+                "test": 50,
+            },
+            "models": {
+                "subset": "best_subset",
+                "relaxed": {
+                    "method": "lasso",
+                    "vary": {"penalty": [0.02, 0.2, 1], "relax": [0, 1]},
+                },
+            },
+            "cv": {"kfold": 3},
+            "metrics": ["nonzeros"],
+        },
+        "ranked": {
+            "scenario": {"truth": "sigmoid(6*x - 3)", "noise": "bernoulli", "n": 50, "test": 100},
+            "models": {"knn": KNN, "line": LINE},
+            "losses": ["auc"],
+            "cv": {"kfold": 3},
+        },
         "own numbers": {
             "data": {"file": file, "target": "y", "features": ["a"]},
             "models": {"line": LINE, "poly": POLYNOMIAL},

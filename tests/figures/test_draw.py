@@ -27,6 +27,8 @@ EXPECTED = {
     "plane": "surfaces variance_maps coefficients",
     "mixture": "boundaries error_curves decomposition decomposition_2 effective_df ranking",
     "descent": "trend_decomposition closed_form",
+    "sparse": "overview trends trend_decomposition error_curves grid decomposition"
+    " coefficient_paths chosen",
     "own numbers": "fits fitted_models ranking coefficients predictions",
     "own classes": "boundaries error_curves confusion",
 }

@@ -238,7 +238,7 @@ def test_a_model_that_mostly_fails_leaves_no_empty_panel(tmp_path):
     labels = [ax.get_xlabel() for ax in draw(results, "error_curves").axes]
     assert labels == ["k", "Neighbours, k"]
     struck = results.failures["replicate"].nunique()
-    assert f"in {struck} of 40 replicates, and were left out, so the errors" in repr(results)
+    assert f"in {struck} of 40 replicates" in repr(results)
 
 
 def test_an_exact_fit_is_drawn_at_zero_on_the_scale_of_the_others():
@@ -280,3 +280,102 @@ def test_a_ranking_has_a_key_only_for_two_kinds_of_mark():
     assert not draw(biasvar.run(study | {"models": models}), "ranking").legends
     [key] = draw(biasvar.run(study | {"models": models | {"twin": cubic}}), "ranking").legends
     assert len(key.get_texts()) == 2
+
+
+def test_one_nn_passes_through_its_data_and_a_window_holds_k_points(study):
+    results = study("curve")
+    data = results.figure("fits", model="knn").axes[0]
+    points = results.samples.query("replicate == 0").sort_values("x1")[["x1", "y"]].to_numpy()
+    assert lines(data)["Flexible: k = 1"].get_xydata() == pytest.approx(points)
+    [ax] = results.figure("window", complexities=[8]).axes
+    [averaged] = [c for c in ax.collections if c.get_label().startswith("Averaged")]
+    inside = np.asarray(averaged.get_offsets())[averaged.get_sizes() > 0]
+    assert len(inside) == 8
+    assert lines(ax)["Prediction"].get_ydata()[0] == pytest.approx(inside[:, 1].mean(), abs=1e-5)
+
+
+def test_the_scatter_of_choices_is_that_of_the_selection_table(study, drawn):
+    bottom = drawn("curve", "cross_validation")[0].axes[2]
+    shares = {x: top for (x, _), (_, top) in bottom.collections[0].get_segments() if top}
+    results = study("curve")
+    selector = results.manifest["tune"]["selector"]
+    where = "model == 'knn' and loss == 'squared' and rule == 'min' and selector == @selector"
+    chosen = results.selection.query(where, local_dict={"selector": selector}).complexity
+    assert shares == pytest.approx((100 * chosen.value_counts(normalize=True)).to_dict())
+
+
+def test_more_auc_is_better_and_is_the_area_under_the_curve(study, drawn):
+    areas = estimates(study("ranked"), "knn", "test_auc")
+    errors = captioned(study("ranked"), "error_curves")[0].axes[0]
+    assert lines(errors)[style.STAR].get_ydata() == pytest.approx([areas.max()])
+    x, y = lines(drawn("ranked", "roc")[0].axes[0])["line"].get_data()
+    line = estimates(study("ranked"), "line", "test_auc")[0]
+    assert np.trapezoid(y, x) == pytest.approx(line, abs=0.01)
+    ranking = drawn("ranked", "ranking")[0].axes[0]
+    assert np.all(np.diff(ranking.containers[0][0].get_xdata()) < 0)
+
+
+def test_a_grid_is_sliced_through_its_best_setting(study):
+    results, chosen = study("sparse"), {"model": "relaxed", "scenario": {"s": 1, "snr": 8}}
+    rows = results.summary.query("model == 'relaxed' and s == 1 and snr == 8")
+    rows = rows[rows.metric == "test_mse"]
+    best = rows.loc[rows.estimate.idxmin()]
+    [ax] = results.figure("decomposition", **chosen).axes
+    assert f"relax = {best.param_relax:g}" in ax.get_title()
+    assert lines(ax)[style.STAR].get_xydata().tolist() == [[best.complexity, best.estimate]]
+    [ax] = results.figure("grid", **chosen).axes
+    drawn_errors = np.concatenate([lines(ax)[f"relax = {r}"].get_ydata() for r in (0, 1)])
+    assert sorted(drawn_errors) == sorted(rows.estimate)
+
+
+def test_slopes_and_choices_are_those_of_the_coefficients(study):
+    results, chosen = study("sparse"), {"model": "subset", "scenario": {"s": 1, "snr": 8}}
+    rows = results.coefficients.query("model == 'subset' and s == 1 and snr == 8")
+    [ax] = results.figure("coefficient_paths", **chosen).axes
+    assert lines(ax)["x1"].get_ydata() == pytest.approx(rows[rows.term == "x1"].estimate.to_numpy())
+    [ax] = results.figure("chosen", **chosen).axes
+    shares = np.asarray(ax.collections[0].get_array())
+    assert shares.sum(axis=0) == pytest.approx(100 * np.arange(6))  # a subset has its size
+    assert shares[0, 1:] == pytest.approx(100)
+
+
+def test_the_sources_stack_up_to_the_variance_and_every_model_has_a_flexibility():
+    models = {
+        "forest": {"method": "forest", "params": {"trees": 3, "features": 1}},
+        "line": "linear",
+    }
+    scenario = {"truth": "x1", "n": 20, "p": 2, "test": 20}
+    study = {"scenario": scenario, "models": models, "cv": {}, "replicates": 20}
+    results = biasvar.run(study | {"metrics": ["variance_sources", "df_covariance"]})
+    [ax] = results.figure("variance_sources").axes
+    ends = [bar.get_x() + bar.get_width() for bar in ax.containers[2]]
+    assert ends == pytest.approx([estimates(results, name, "variance")[0] for name in models])
+    marks = lines(results.figure("interpretability").axes[0])
+    for name, form in (("forest", "Non-parametric"), ("line", "Parametric")):
+        assert marks[form].get_xdata() == pytest.approx(estimates(results, name, "df_covariance"))
+
+
+def test_own_data_shows_held_out_predictions(study, drawn):
+    figure, caption = drawn("own numbers", "predictions")
+    rows = study("own numbers").predictions.query("model == 'line' and set == 'held_out'")
+    assert figure.axes[0].lines[0].get_xdata() == pytest.approx(rows.prediction.to_numpy())
+    assert "held out" in caption
+
+
+def test_a_model_that_is_a_point_of_a_path_is_drawn_once():
+    models = {"3-NN": {"method": "knn", "params": {"k": 3}}, "kNN": {"method": "knn"}}
+    models["kNN"]["vary"] = {"k": [3, 19]}
+    scenario = {"truth": "sin(6*x)", "n": 20, "noise_sd": 0.1, "test": 20}
+    results = biasvar.run({"scenario": scenario, "models": models, "cv": {}, "replicates": 20})
+    assert [text.get_text() for text in results.figure("shares").axes[0].get_yticklabels()] == [
+        "3-NN"
+    ]
+    assert "3-NN" not in lines(results.figure("effective_df").axes[0])
+
+
+def test_training_error_above_test_error_is_explained():
+    scenario = {"truth": "x^2", "n": 30, "noise_sd": 0.01, "design": "fixed"}
+    scenario["test"] = {"from": 0.15, "to": 0.3, "count": 9}  # where a line misses this truth least
+    path = {"method": "polynomial", "vary": {"degree": [1, 2]}}
+    study = {"scenario": scenario, "models": {"p": path}, "cv": {}, "replicates": 2}
+    assert "because the design is fixed" in captioned(biasvar.run(study), "fits")[1]

@@ -41,6 +41,8 @@ def dress_axis(view: View, canvas: Canvas, axis: str) -> None:
     """An option for x or y goes to the first panel, and to all that show the same along it."""
     scale, limits, label = (getattr(view.options, axis + key) for key in ("scale", "lim", "label"))
     axes = canvas.like_first.get(axis, canvas.axes)
+    if axis == "x" and (names := [ax.get_xlabel() for ax in axes if ax.get_xlabel()]):
+        axes = [ax for ax in axes if ax.get_xlabel() in ("", names[0])]
     for ax in axes:
         if scale == "log":
             with at(f"{axis}scale"):

@@ -25,18 +25,60 @@ def lay_out(view: View, canvas: Canvas) -> None:
     if canvas.given:  # the user lays out their own figure
         add_own_legend(view, canvas, canvas.given)
         return
-    typeset(view, texts(canvas))
-    legend = add_legend(view, canvas)
+    typeset_all(view, canvas, texts(canvas))
+    figure, legend = canvas.figure, add_legend(view, canvas)
+    # Names are cut short, but the words that the options give are wanted whole.
+    lines = 5 if view.options.labels or view.options.title else 2
     for ax in canvas.axes:
-        shorten_names(ax.yaxis, NAMES * canvas.figure.bbox.width)
-    for heading in canvas.figure.texts:
-        wrap(heading, 0.97 * canvas.figure.bbox.width, 4)
+        shorten_names(ax.yaxis, NAMES * figure.bbox.width / math.sqrt(named_columns(canvas)), lines)
+    for heading in figure.texts:
+        wrap(heading, 0.97 * figure.bbox.width, 6)
+        grow(canvas, heading.get_window_extent().height)
     set_margins(canvas, legend)
-    for _ in range(3):  # a title that wraps leaves its panel lower, and a y label less room
-        changed = [fit_text(canvas, ax) for ax in canvas.axes]
+    heights = [max(0.9 * ax.bbox.height, names_height(ax)) for ax in canvas.axes]
+    for _ in range(4):  # a title that wraps leaves its panel lower, and a y label less room
+        changed = [fit_text(canvas, ax, lines) for ax in canvas.axes]
+        lacking = max(need - ax.bbox.height for need, ax in zip(heights, canvas.axes, strict=True))
+        rows = math.ceil(len(canvas.axes) / scales.columns(canvas.axes[0]))
+        if lacking > 2 and not grow(canvas, rows * lacking):
+            changed += [shorten_names(ax.yaxis, NAMES * figure.bbox.width, 1) for ax in canvas.axes]
+        elif lacking > 2:
+            changed.append(True)
         if not any(changed):
             break
         set_margins(canvas, legend)
+
+
+def grow(canvas: Canvas, pixels: float) -> bool:
+    """Make the figure higher, unless the user fixed its height."""
+    if free := canvas.size in (None, "paper"):
+        canvas.figure.set_figheight(canvas.figure.get_figheight() + pixels / canvas.figure.dpi)
+    return free
+
+
+def named_columns(canvas: Canvas) -> int:
+    """How many columns of panels name their rows."""
+    named = (ax for ax in canvas.axes if scales.is_named(ax.yaxis))
+    return len({ax.bbox.x0 for ax in named if any(shown_ticks(ax.yaxis)[1])}) or 1
+
+
+def names_height(ax: Axes) -> float:
+    """The pixels that keep the names of rows apart."""
+    if not scales.is_named(ax.yaxis) or not (names := shown_ticks(ax.yaxis)[1]):
+        return 0
+    points = ax.yaxis.get_major_ticks(1)[0].label1.get_fontproperties().get_size_in_points()
+    lines = max(name.count("\n") for name in names) + 1
+    return 1.2 * lines * len(names) * points * ax.figure.dpi / 72
+
+
+def typeset_all(view: View, canvas: Canvas, found: list[Text]) -> None:
+    """An axis writes its names afresh at each draw, so it must be told of any that change."""
+    named = [axis for ax in canvas.axes for axis in (ax.xaxis, ax.yaxis) if scales.is_named(axis)]
+    labels = [axis.get_ticklabels() for axis in named]
+    typeset(view, found)
+    for axis, own in zip(named, labels, strict=True):
+        if any(label.get_parse_math() for label in own):
+            axis.set_ticklabels([label.get_text() for label in own])
 
 
 def texts(canvas: Canvas) -> list[Text]:
@@ -61,7 +103,7 @@ def add_own_legend(view: View, canvas: Canvas, ax: Axes) -> None:
         own += [text for text in legend.get_texts() if text.get_text() not in earlier]
     for text in own:
         text.set_parse_math(False)
-    typeset(view, own)
+    typeset_all(view, canvas, own)
 
 
 def add_legend(view: View, canvas: Canvas) -> Legend | None:
@@ -95,6 +137,8 @@ def add_legend(view: View, canvas: Canvas) -> Legend | None:
 def set_margins(canvas: Canvas, legend: Legend | None) -> None:
     figure = canvas.figure
     bottom = legend.get_window_extent().y1 / figure.bbox.height if legend else 0
+    for heading in figure.texts:
+        heading.set_y(1 - PAD / figure.get_figheight())
     pad = PAD * 72 / (style.POINTS * style.text_scale("font.size"))  # in units of the font's size
     if canvas.axes[0].name == "3d":  # whose labels no layout engine can see
         line = 0.2 * style.text_scale() / figure.get_figheight()
@@ -132,27 +176,36 @@ def wrap(text: Text, room: float, lines: int) -> bool:
     return text.get_text() != before
 
 
-def shorten_names(axis: Axis, room: float) -> None:
-    if scales.is_named(axis):
-        labels = axis.get_ticklabels()
-        wrapped = [wrap(label, room, 1 if "\n" in label.get_text() else 2) for label in labels]
-        if any(wrapped) or any(label.get_parse_math() for label in labels):
-            axis.set_ticklabels([label.get_text() for label in labels])
+def shorten_names(axis: Axis, room: float, lines: int) -> bool:
+    """Fit the names of rows to this many lines. Gives whether any changed."""
+    if not scales.is_named(axis):
+        return False
+    labels = axis.get_ticklabels()
+    names = [label.get_text() for label in labels]
+    for label in labels:
+        if lines == 1:
+            label.set_text(label.get_text().replace("\n", " "))
+        wrap(label, room, 1 if "\n" in label.get_text() else lines)
+    if (fitted := [label.get_text() for label in labels]) != names:
+        axis.set_ticklabels(fitted)
+    return fitted != names
 
 
-def fit_text(canvas: Canvas, ax: Axes) -> bool:
+def fit_text(canvas: Canvas, ax: Axes, lines: int) -> bool:
     """Wrap a panel's title and labels to its size, and thin its ticks. True if a margin changes."""
     page, box = canvas.figure.bbox, ax.bbox
     gap = min((o.bbox.x0 - box.x1 for o in canvas.axes if o.bbox.x0 > box.x1), default=np.inf)
     gap = min([gap, *(box.x0 - o.bbox.x1 for o in canvas.axes if o.bbox.x1 < box.x0)])
+    if any(other.get_ylabel() and other.bbox.x0 > canvas.axes[0].bbox.x1 for other in canvas.axes):
+        gap = 0  # y labels fill it
     across = box.width + min(0.6 * gap, 2 * box.x0, 2 * (page.width - box.x1))
     up = min(1.15 * box.height, box.height + 2 * (page.height - box.y1))
-    changed = wrap(ax.title, across, 2 if "\n" in ax.get_title() else 3)
+    changed = wrap(ax.title, across, lines if "\n" in ax.get_title() else lines + 1)
     if ax.name == "3d" or not ax.axison:
         return changed
-    changed |= wrap(ax.xaxis.label, across, 3)
+    changed |= wrap(ax.xaxis.label, across, 6)
     for each in (ax, *ax.child_axes):  # such as a colour bar
-        changed |= wrap(each.yaxis.label, up, 3)
+        changed |= wrap(each.yaxis.label, up, 6)
     return thin_ticks(ax.xaxis) | thin_ticks(ax.yaxis) | changed
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from biasvar.errors import Fault, StudyError, at, brief, closest, lowered, some
 from biasvar.figures.kinds import KINDS
-from biasvar.figures.words import MATHEMATICS
+from biasvar.figures.words import MATHEMATICS, plain
 
 FORMATS = ("png", "svg", "pdf")
 SIZES = ("paper", "slide")
@@ -102,7 +102,7 @@ def require_among(wanted: Any, values: Iterable[Any], what: str) -> None:
     if not matching(wanted, values):
         shown = dict.fromkeys(f"{v:.3g}" if isinstance(v, float) else v for v in values)
         right = f"expected one of {some(shown, 60)}" if shown else "there are none here"
-        raise StudyError(f"no {what} is {brief(wanted)}; {right}")
+        raise StudyError(f"no {what} is {plain(wanted, 60, 1)}; {right}")
 
 
 def read_models(value: Any, facts: Facts) -> tuple[str, ...]:

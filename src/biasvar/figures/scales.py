@@ -210,9 +210,9 @@ def label_rows(axes: list[Axes], label: str) -> None:
             ax.set_ylabel(label)
 
 
-def name_rows(ax: Axes, names: list[str], width: int = 30, guides: bool = True) -> None:
+def name_rows(ax: Axes, names: list[str], guides: bool = True) -> None:
     """A y axis with one named row for each thing, from the top down."""
-    set_names(ax.yaxis, range(len(names)), [plain(name, width) for name in names])
+    set_names(ax.yaxis, range(len(names)), [plain(name, 300, 1) for name in names])
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0, gridOn=guides, grid_color="#ebebeb", grid_linewidth=0.6)
     ax.spines["left"].set_visible(False)

@@ -80,6 +80,10 @@ def paint(view: View, canvas: Canvas, metrics: list[str], x: str) -> str:
             ax,
             ", ".join(filter(None, [name_of(view, roles.row, row), name_of(view, roles.col, col)])),
         )
+    if "metric" in roles.row + roles.col:
+        canvas.like_first = {
+            "y": axes[: len(cols)] if "metric" in roles.row else axes[:: len(cols)]
+        }
     label_axes(view, axes, roles, len(cols), points, " (median)" if wild else "")
     return sentences(
         lesson(view, points, roles, metrics[0]), *dict.fromkeys(remarks), view.scope(view.scenarios)
@@ -137,7 +141,8 @@ def cast(view: View, points: pd.DataFrame, x: str) -> Roles:
         used = list(dict.fromkeys([x, *hue, *row, *col]))
         if column not in points or column in used:
             continue
-        if len(points.drop_duplicates([*used, column])) == len(points.drop_duplicates(used)):
+        beside = [] if column in ("model", "metric") else used  # an axis may follow from others
+        if len(levels(points, [*beside, column])) == len(levels(points, beside)):
             continue
         if column in (*further, "complexity") and hue[:1] == ["model"]:
             hue.append(column)  # only some models have it, so it cannot make a panel
@@ -197,7 +202,9 @@ def x_axis(ax: Axes, view: View, points: pd.DataFrame, x: str) -> dict[Any, floa
     ):
         longest = max(paths, key=len)
         if set(values) <= set(longest.values):
-            return dict(zip(longest.values, scales.complexity_axis(ax, longest), strict=True))
+            places = scales.complexity_axis(ax, longest)
+            ax.xaxis.set_inverted(False)  # here numbers rise to the right, whatever is flexible
+            return dict(zip(longest.values, places, strict=True))
     ax.set_xlabel(AXES.get(x) or plain(column_name(view, x), 80, 1))
     if values and all(map(is_number, values)):
         scales.number_axis(ax, np.array(values, float), x)

@@ -50,7 +50,7 @@ def paint(view: View, canvas: Canvas) -> str:
         part = slice(half * rows, (half + 1) * rows)
         mesh = cells(ax, errors[part], ratio[part], bold[part])
         labels = [plain(view.place(scenario), 50 - 7 * halves, 1) for scenario in scenarios[part]]
-        scales.name_rows(ax, labels, 50, guides=False)
+        scales.name_rows(ax, labels, guides=False)
         scales.name_columns(ax, [plain(view.name(name), 22, 1) for name in models])
         ax.set_ylim(rows - 0.5, -0.5)
         ax.tick_params(labelsize=7 * style.text_scale())

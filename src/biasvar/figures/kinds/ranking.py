@@ -45,7 +45,7 @@ def ranked(view: View, rows: pd.DataFrame) -> pd.DataFrame:
 def paint(view: View, canvas: Canvas) -> str:
     table = view.tuned.dropna(subset="error")
     groups = [ranked(view, rows) for _, rows in table.groupby(["scenario", "loss"], sort=False)]
-    if len(groups) > RANKINGS:
+    if len(groups) > RANKINGS or canvas.given:
         groups = evenly([g for g in groups if g["loss"].iloc[0] == view.loss] or groups, RANKINGS)
     paired = max(map(len, groups)) > 1 and not canvas.given
     columns = 2 if paired else 1

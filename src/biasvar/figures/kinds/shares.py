@@ -111,7 +111,7 @@ def stacks(
     sums = estimates(shown, total)
     half = np.array([view.reach * path.curve(total).se[i] for path, i in shown])
     marks.dots(ax, sums, y, half, view.label(total), color=style.INK, marker="D", markersize=3)
-    scales.name_rows(ax, row_names(view, shown), 48, guides=False)
+    scales.name_rows(ax, row_names(view, shown), guides=False)
     at_best = any(len(path) > 1 and i == path.best and not path.narrowed_from for path, i in shown)
     return sentences(
         "A model with one bar is at its best complexity." if at_best else "",

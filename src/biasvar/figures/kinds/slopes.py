@@ -66,7 +66,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
                 look: style.Look = style.series(turn) | {"marker": None, "linewidth": 1.3}
                 ax.plot(x, scaled.loc[term], label=plain(term, 24, 1), **look)
         ax.axhline(0, color=style.INK, linewidth=0.5, zorder=1)
-        ax.axvline(x[path.best], label=style.STAR, color=style.RUST, linewidth=1, zorder=1)
+        ax.axvline(x[path.best], label=style.STAR, color=style.INK, linestyle=":", lw=1, zorder=1)
         scales.title(ax, *view.heading(path, paths))
     scales.align(axes, [path.scenario["label"] for path in paths])
     simulated = view.gives("fresh rows")
