@@ -79,7 +79,7 @@ def comparable(cell: Cell) -> list[str]:
 
 
 def no_worse(cell: Cell, baseline: Baseline, budget: float) -> str:
-    """Nets and forests draw other random numbers, so only their mean test errors can be compared."""
+    """Nets and forests are random, so only their mean test errors can be compared."""
     if cell.own_data or cell.design == "fixed":
         return "n/a"  # the loop draws other rows
     estimate, mcse, sampled = at_best(cell, cell, baseline, budget, 8)
