@@ -123,9 +123,10 @@ def advance(s: Floats, g: Floats, h: float, spread: bool) -> None:
         s[D + k] *= damp
         g[SHIFT + k], g[DAMP + k] = slack * arm * damp, damp
     for j in range((len(s) - U) // PAIR):
+        r = s[j * PAIR :]
         for k in range(LANES):
-            s[U + j * PAIR + k] += g[SHIFT + k] * s[E + j * PAIR + k]
-            s[E + j * PAIR + k] *= g[DAMP + k]
+            r[U + k] += g[SHIFT + k] * r[E + k]
+            r[E + k] *= g[DAMP + k]
     if spread:
         for k in range(LANES):
             ue = s[UE + k] + g[SHIFT + k] * s[EE + k]
@@ -145,11 +146,11 @@ def observe(s: Floats, g: Floats, y: Floats, variance: float, spread: bool) -> N
         s[D + k] += c * lag
         g[KEEP + k], g[GAIN + k], g[LAG + k] = a * gain, gain, lag
     for j in range(len(y)):
-        response = y[j]
+        r, response = s[j * PAIR :], y[j]
         for k in range(LANES):
-            u = s[U + j * PAIR + k]
-            s[U + j * PAIR + k] = g[KEEP + k] * u + g[GAIN + k] * response
-            s[E + j * PAIR + k] += g[LAG + k] * (response - u)
+            u = r[U + k]
+            r[U + k] = g[KEEP + k] * u + g[GAIN + k] * response
+            r[E + k] += g[LAG + k] * (response - u)
     if spread:
         for k in range(LANES):
             uu, ue, keep, gain, lag = s[UU + k], s[UE + k], g[KEEP + k], g[GAIN + k], g[LAG + k]
@@ -176,9 +177,10 @@ def meet(s: Floats, t: Floats, g: Floats, spread: bool) -> None:
         g[LEFT + k], g[RIGHT + k] = a * share - tilt * pull, b * share + tilt * pull
         g[TILT + k], s[A + k] = tilt, share + offset * tilt
     for j in range((len(s) - U) // PAIR):
+        r, w = s[j * PAIR :], t[j * PAIR :]
         for k in range(LANES):
-            u, e = U + j * PAIR + k, E + j * PAIR + k
-            s[u] = g[LEFT + k] * s[u] + g[RIGHT + k] * t[u] + g[TILT + k] * (s[e] - t[e])
+            u, e = U + k, E + k
+            r[u] = g[LEFT + k] * r[u] + g[RIGHT + k] * w[u] + g[TILT + k] * (r[e] - w[e])
     if spread:
         for k in range(LANES):
             left, right, tilt = g[LEFT + k], g[RIGHT + k], g[TILT + k]
