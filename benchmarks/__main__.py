@@ -10,19 +10,21 @@ from pathlib import Path
 import psutil
 from threadpoolctl import threadpool_info
 
-from benchmarks import breadth, costs, scale, sparse, speed, trees
+from benchmarks import breadth, calibration, costs, scale, sparse, speed, trees
 
 SUITES = {
     "table": speed.table,
     "precision": speed.precision,
     "breadth": breadth.breadth,
-    "sparse": sparse.peers,
-    "trees": trees.peers,
     "plugin": speed.plugin,
     "costs": costs.costs,
     "growth": scale.growth,
     "workflow": scale.workflow,
+    "sparse": sparse.peers,
+    "trees": trees.peers,
+    "calibration": calibration.calibration,
 }
+USUAL = [name for name in SUITES if name != "calibration"]  # which runs thousands of studies
 
 
 def hardware() -> str:
@@ -54,7 +56,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="sklearn|scipy")
     print(hardware())
     disagreements = 0
-    for name in arguments.suites or SUITES:
+    for name in arguments.suites or USUAL:
         print(f"\n## {name}\n")
         for line in SUITES[name](arguments.only):
             print(line, flush=True)

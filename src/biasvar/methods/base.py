@@ -47,6 +47,7 @@ class Shape:
     splits: int = 10  # K-fold and Monte Carlo splits per replicate
     leave_one_out: bool = False
     queries_itself: bool = True  # whether the training rows are predicted too, as by `Solver.fit`
+    rescaled: bool = False  # whether splits go through `Solver.held_out_rescaled`
 
     @property
     def sites(self) -> int:

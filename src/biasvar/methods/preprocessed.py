@@ -84,7 +84,7 @@ class Preprocessed(Wrapper):
     def seconds(self, shape: Shape) -> float:
         preparing = 20 * CALL + 6 * shape.n * shape.p * PASS
         if not self.fills and (not self.scales or self.method.rescales(shape)):
-            return preparing + self.method.seconds(shape)
+            return preparing + self.method.seconds(replace(shape, rescaled=self.scales))
         splits = shape.fits - 1
         rows = shape.n - shape.held // max(splits, 1)
         split = self.method.seconds(_alone(shape, rows, points=shape.n - rows, queried=False))

@@ -58,8 +58,9 @@ class Ridge(PenalisedMethod):
         n, p, C = shape.n, shape.p, len(self.values)
         k, v = min(n, p + 1), n - shape.rows
         split = min(small_split_seconds(v, k, C), _downdate_seconds(v, k, C))
+        splits = (shape.fits - 1) * eigen_seconds(k) / 2 if shape.rescaled else shape.splits * split
         products = (shape.points + 2 * n) * (p + 3 * C) * (PASS + k * PRODUCT)
-        return eigen_seconds(k) + shape.splits * split + products
+        return eigen_seconds(k) + splits + products
 
     def memory(self, shape: Shape) -> float:
         n, p, C = shape.n, shape.p, len(self.values)

@@ -60,7 +60,7 @@ class SmoothingSpline(Method):
         if self.parameter == "df":
             sweeps += 8  # to find the penalties
         lanes = 32 * ceil(len(self.values) / 32)
-        return lanes * (sweeps * shape.n + 3 * shape.points) * (40 + 10 * self.classes) * LANE
+        return lanes * (sweeps * shape.n + 3 * shape.points) * (25 + 4 * self.classes) * LANE
 
     def memory(self, shape: Shape) -> float:
         # A node keeps 6 + 2q vectors of 32 penalties, and a fit may have two columns per response.

@@ -26,7 +26,7 @@ from biasvar.methods.costs import (
 def projection_seconds(shape: Shape, k: int, C: int) -> float:
     """For a path of C fits on up to k basis functions."""
     rows = shape.n + shape.points + 2 * shape.held
-    passes = 2 * rows * (k + C) + 6 * shape.n * k
+    passes = 2 * rows * (k + C) + 10 * shape.n * k
     return 40 * CALL + passes * PASS + k * k * (rows + 8 * k) * PRODUCT
 
 

@@ -112,16 +112,17 @@ class BasisSmoother(Solver):
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         coordinates = self.coordinates(y)
-        covariance = fitted_variance = None
+        covariance = leverage = fitted_variance = None
         if variance is not None:
-            covariance, fitted_variance = self.covariance(variance), np.empty_like(self.leverage)
+            covariance, leverage = self.covariance(variance), self.leverage
+            fitted_variance = np.empty_like(leverage)
             self.spread(covariance, self.shrinkage, self.basis, fitted_variance)
         found = self.evaluate(coordinates, at, covariance)
         return Fit(
             combine(coordinates, self.shrinkage, self.basis),
             found.predicted,
             df=self.shrinkage.sum(axis=-1),
-            leverage=self.leverage,
+            leverage=leverage,
             fitted_variance=fitted_variance,
             predicted_variance=found.variance,
         )

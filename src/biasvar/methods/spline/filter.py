@@ -30,7 +30,8 @@ LANES = 32
 # Which rows inform the prediction at a node of a split.
 ALL_ROWS, OTHER_ROWS, OTHER_SPLITS = range(3)
 
-# A side is a flat array of vectors at these offsets. U and E repeat, every PAIR, for each response.
+# A side is a flat array of vectors at these offsets. U and E repeat, every PAIR, for each response;
+# loops reach those through a shifted view, since only constant offsets vectorise.
 A, C, D, UU, UE, EE, U, E = range(0, 8 * LANES, LANES)
 PAIR = 2 * LANES
 # So are the gains: τ, and what an update of (a, c, d) leaves for the updates of (u, e).
