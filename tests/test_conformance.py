@@ -37,11 +37,13 @@ def test_islr_test_error_curves(reference, figure):
     np.testing.assert_allclose(metric(results, "test_mse"), curve["test_mse"][: len(df)], rtol=0.02)
 
 
-def test_polynomials_on_auto_as_published(reference):
+def test_polynomials_on_auto_as_published(reference, tmp_path):
+    """The book leaves out the five cars with no horsepower, which would otherwise be filled in."""
+    cars = pd.read_csv(reference.data("Auto_original"), na_values="?").dropna()
+    cars.to_csv(tmp_path / "cars.csv", index=False)
     model = {"method": "polynomial", "vary": {"degree": {"from": 1, "to": 10}}}
-    results = on_file(reference.data("Auto_original"), "mpg", model, features=["horsepower"])
+    results = on_file(tmp_path / "cars.csv", "mpg", model, features=["horsepower"])
     assert_scores(results, reference.values("auto_poly")["fits"], 1e-9)
-    assert any("5 " in note and "left out" in note for note in results.manifest["notes"])
 
 
 def test_reshuffling_does_not_make_degree_2_beat_degree_3(reference):

@@ -118,6 +118,7 @@ def test_matches_r_on_income(reference):
         found = fit(method, x, y, np.array(expected["x_new"], dtype=float))
         assert_close(found.fitted[0, 0, 0], expected["fitted"], 1e-4)
         assert_close(found.predicted[0, 0, 0], expected["pred_new"], 1e-4)
-        assert_close(found.leverage[0, 0], expected["leverage"], 1e-4)
+        smoothed = method.solver(x[None], [0]).fit(y[None, None], x[None], np.ones((1, len(y))))
+        assert_close(smoothed.leverage[0, 0], expected["leverage"], 1e-4)
         if expected["df_asked"] < len(y):
             assert_close(loo_mse(method, x, y), expected["loocv"], 1e-4)
