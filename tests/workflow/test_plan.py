@@ -6,10 +6,12 @@ import pytest
 from projects import BROKEN, LINE, RIDGE, SCENARIO
 
 from biasvar import StudyError
+from biasvar.stages.fit import fit, tasks
+from biasvar.study import read_study
 from biasvar.workflow import costs
 from biasvar.workflow.keys import Sources
 from biasvar.workflow.pipeline import Pipeline, study_files
-from biasvar.workflow.plan import plan_studies
+from biasvar.workflow.plan import measure, plan_studies
 
 
 def sized(project):
@@ -83,7 +85,19 @@ def test_the_disk_estimate_is_of_the_right_size(project):
     (part,), _ = sized(project)
     project.run()
     used = sum(file.stat().st_size for file in project.results.rglob("*") if file.is_file())
-    assert 0.33 < part.disk / used < 3
+    assert 0.5 < (part.disk - costs.DRAWING_BYTES) / used < 2  # here nothing is really drawn
+
+
+def test_timing_gives_the_seconds_that_fitting_takes(project, monkeypatch):
+    file = project.study(replicates=3000, models={"line": LINE, "ridge": RIDGE})
+    monkeypatch.setattr("biasvar.workflow.plan.BRIEF", 0)
+    plans, _ = sized(project)
+    measure(plans, 1)
+    (shard,) = plans[0].missing
+    study = read_study(file)
+    start = time.process_time()
+    fit(study, study.cases[0], tasks(study, study.cases[0]), range(100, 700))
+    assert 0.4 < shard.seconds / (5 * (time.process_time() - start)) < 2.5
 
 
 def test_planning_a_thousand_scenarios_is_quick(project):

@@ -11,6 +11,8 @@ from projects import BROKEN, SNAKEMAKE, Project, contents
 
 from biasvar.workflow import shipped
 
+QUICK = {"cv": {}, "default_figures": False}
+
 
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
@@ -21,7 +23,7 @@ def mixed(tmp_path_factory):
     project.study("it's {a} $b", replicates=40, cv={})
     project.study("failing", models={"mine": {"method": "mine.py:Mean"}}, cv={})
     project.study("typo", replicate=3)
-    config = [f"results={project.results.name}", "job_seconds=0.012"]
+    config = [f"results={project.results.name}", "job_seconds=0.003"]
     return project, project.snakemake(config=config), config
 
 
@@ -134,24 +136,28 @@ def test_a_rule_that_reads_a_table_is_rerun_exactly_when_it_changes(tmp_path, wa
         head = f'config["studies"] = "studies"\ninclude: {str(shipped("Snakefile"))!r}\n'
         text = "import pandas as pd\n" + head + text[text.index("rule export") :]
     (project.folder / "Snakefile").write_text(text)
-    exported, quick = project.folder / "summary.csv", {"cv": {}, "models": {"line": "linear"}}
-    project.study("mine", **quick)
+    exported = project.folder / "summary.csv"
+    project.study("mine", **QUICK)
     project.study("other", replicate="is never read")
     assert "export" in rules_run(project)
     first = exported.read_text()
     assert rules_run(project) == set()
 
-    os.utime(project.study("mine", seed=1, **quick), (1e9, 1e9))
+    os.utime(project.study("mine", seed=1, **QUICK), (1e9, 1e9))
     assert "export" in rules_run(project)
     assert exported.read_text() != first
 
     shutil.rmtree(project.folder / ".snakemake")
-    os.utime(project.study("mine", **quick), (1e9, 1e9))
+    os.utime(project.study("mine", **QUICK), (1e9, 1e9))
     assert not {"fit", "studies_fit"} & rules_run(project)
     assert exported.read_text() == first
 
-    project.study("mine", title="Only drawn again", **quick)
+    project.study("mine", title="Only drawn again", **QUICK)
     assert "export" not in rules_run(project)
+    project.study("mine", **QUICK)
+    (project.results / "mine/samples.parquet").unlink()
+    ran = {rule.removeprefix("studies_") for rule in rules_run(project)}
+    assert "summarise" in ran and "export" not in ran
     project.study("mine", replicate=3)
     run = project.command(sys.executable, "-m", "snakemake", "-c2", "--quiet")
     assert run.returncode == 1
@@ -171,7 +177,7 @@ rule export:
     run: pd.read_parquet("results/mine/summary.parquet").to_parquet(output[0])
 """
     )
-    project.study("mine", cv={})
+    project.study("mine", **QUICK)
     assert {"studies_report", "export"} <= rules_run(project)
     assert rules_run(project) == set()
 
@@ -180,7 +186,9 @@ rule export:
 def test_a_study_reads_a_table_that_an_earlier_rule_makes(tmp_path):
     project = Project(tmp_path)
     (project.folder / "Snakefile").write_text(example(1) + example(2))
-    project.study("mine", scenario=None, data={"file": "../clean.csv", "target": "y"})
+    project.study(
+        "mine", scenario=None, data={"file": "../clean.csv", "target": "y"}, default_figures=False
+    )
 
     def error(shift):
         rows = "".join(f"{x},{shift * (x % 3)}\n" for x in range(30))

@@ -18,8 +18,11 @@ rule publish:
         "{params.worker} {input.order} publish >&2 2> {log:q}"
 
 
-rule published:
-    """One of those files: summary.parquet, figures/fits.png, tables/tuned.tex…"""
+checkpoint published:
+    """One of those files: summary.parquet, figures/fits.png, tables/tuned.tex…
+
+    After a checkpoint Snakemake looks again, and skips a reader of a file that came out the same.
+    """
     input:
         record_of_study,
     output:

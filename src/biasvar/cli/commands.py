@@ -14,7 +14,7 @@ from biasvar.workflow.costs import machine_cores, size_text, time_text
 from biasvar.workflow.keys import Sources
 from biasvar.workflow.orders import Job
 from biasvar.workflow.pipeline import study_files
-from biasvar.workflow.plan import StudyPlan, plan_studies, schedule, wall_seconds
+from biasvar.workflow.plan import StudyPlan, measure, plan_studies, schedule, wall_seconds
 from biasvar.workflow.shards import Machine
 from biasvar.workflow.store import Store
 
@@ -43,6 +43,7 @@ def check(studies: Path | None, cores: int | None, results: Path) -> int:
     cores = cores or machine_cores()
     files = study_files(studies or shipped("config/studies"))
     plans, refusals = plan_studies(files, Store(results), Sources(), cores)
+    measure(plans, cores)
     orders = schedule(plans, Machine(cores))
     for plan, order in zip(plans, orders, strict=True):
         print(f"{plan.source}: valid")

@@ -6,15 +6,25 @@ from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
+from biasvar.fitting.batch import WORKING_BYTES
 from biasvar.scenarios import Simulated
+from biasvar.scenarios.points import DISPLAY_SIDE
+from biasvar.scenarios.sample import BLOCK, column_count
+from biasvar.stages.fit.simulated import SHOWN
+from biasvar.stages.summarise import PICTURED
+from biasvar.stages.summarise.replicates import SAMPLE_CELLS
 from biasvar.study import Case, Model, Study
+from biasvar.study.memory import needed_memory
+from biasvar.workflow.shards import MOST_FITS, MOST_REPLICATES
 
-START_SECONDS = 0.2  # for a job to be forked, and to resolve its study
+# These were measured on the shipped studies, on one core of an AMD EPYC.
+RUN_SECONDS = 1.5  # for Snakemake to start, and to plan
+START_SECONDS = 0.1  # for a job to be forked, and to resolve its study
 CELL_SECONDS = 1.5e-7  # to read one cell of own data, as every job does
-DRAW_SECONDS = 4.0
-REPORT_SECONDS = 2.0
-DRAWING_BYTES = 1e6
-JOB_BYTES = 400e6  # Python and those libraries
+DRAW_SECONDS = 1.5
+CHAPTER_SECONDS = 0.3
+DRAWING_BYTES = 1.5e6  # a study's figures, and its chapter of the report
+JOB_BYTES = 260e6  # Python and the libraries
 # One job writes a study's datasets before any fit starts, so it must stay short.
 KEPT_BYTES = 50e6
 KEPT_SETS = 20_000
@@ -32,26 +42,75 @@ def score_bytes(model: Model) -> float:
     return 8 * METRICS * len(model.complexities)
 
 
-def display_bytes(case: Case, model: Model) -> float:
-    """The fits that figures show, however many replicates there are."""
-    points = {1: 101, 2: 441}.get(case.shape.p, 16)
-    return 80 * points * len(model.complexities)
+def path_bytes(case: Case, model: Model) -> float:
+    """One replicate's predictions at the points that are kept: a grid, or own data's rows."""
+    scenario, shape = case.scenario, case.shape
+    points = shape.n + shape.points
+    if isinstance(scenario, Simulated):
+        points = DISPLAY_SIDE[shape.p] ** shape.p if shape.p in DISPLAY_SIDE else 16
+    return 8 * column_count(scenario.classes) * len(model.complexities) * points
+
+
+def kept_bytes(study: Study, case: Case, model: Model) -> float:
+    """What is stored of a model for figures and error bars, however many replicates there are."""
+    C, classes = len(model.complexities), case.scenario.classes
+    grid = {1: 201, 2: 121**2 if classes else 41**2}.get(case.shape.p, 0)
+    surface = 8 * C * (column_count(classes) + classes) * grid
+    if isinstance(case.scenario, Simulated):
+        by_set = 8 * score_bytes(model) * min(study.replicates, 100)
+        return surface + 2 * SHOWN * path_bytes(case, model) + by_set
+    row_totals = 16 * C * case.shape.n * len(study.losses) * (1 + len(study.estimators))
+    return surface + 2 * path_bytes(case, model) + row_totals
+
+
+def figure_bytes(study: Study) -> float:
+    """The tables that figures show: samples, fits and predictions."""
+    total = 0.0
+    for number, case in enumerate(study.cases):
+        shown, cells = SHOWN if number < PICTURED else 1, case.shape.n * (case.shape.p + 1)
+        if isinstance(case.scenario, Simulated):
+            total += 8 * max(min(shown * cells, SAMPLE_CELLS), cells)
+            total += (shown + 7) * sum(path_bytes(case, model) for model in case.models)
+        else:
+            total += 8 * cells + 100 * len(case.models) * (case.shape.n + case.shape.points)
+    return total
 
 
 def table_bytes(study: Study) -> float:
-    paths = [(case, model) for case in study.cases for model in case.models]
-    return sum(study.replicates * score_bytes(m) + display_bytes(case, m) for case, m in paths)
+    scores = sum(score_bytes(model) for case in study.cases for model in case.models)
+    return study.replicates * scores + figure_bytes(study)
 
 
 def summary_seconds(study: Study) -> float:
     return table_bytes(study) / 3e7 + 0.02 * sum(len(case.models) for case in study.cases)
 
 
+def summary_memory(study: Study) -> float:
+    """It holds one piece of each of a model's tasks, and the tables of one scenario."""
+    paths = [(case, model) for case in study.cases for model in case.models]
+    largest = max(
+        (kept_bytes(study, *path) + _piece_bytes(study, path[1]) for path in paths), default=0
+    )
+    return JOB_BYTES + 5 * largest + 5 * figure_bytes(study) / max(len(study.cases), 1)
+
+
+def _piece_bytes(study: Study, model: Model) -> float:
+    replicates = min(study.replicates, MOST_REPLICATES, MOST_FITS / len(model.complexities))
+    return replicates * score_bytes(model) * (1 + len(study.estimators))
+
+
 def drawing_memory(study: Study) -> float:
     """Figures hold the displayed fits and every replicate's selections as DataFrames."""
     selections = 2 * study.replicates * len(study.estimators) * len(study.losses)
-    paths = [(case, model) for case in study.cases for model in case.models]
-    return 3 * JOB_BYTES + sum(10 * display_bytes(*path) + 200 * selections for path in paths)
+    paths = sum(len(case.models) for case in study.cases)
+    return JOB_BYTES + 10 * figure_bytes(study) + 200 * selections * paths
+
+
+def fitting_memory(study: Study, case: Case, models: Sequence[Model]) -> float:
+    """Beside JOB_BYTES. A method is given as many replicates at once as WORKING_BYTES holds."""
+    each = [needed_memory(study, case, model) for model in models]
+    batch = max(BLOCK * model.method.memory(case.shape) for model in models)
+    return sum(each) + min(batch, WORKING_BYTES)
 
 
 def dataset_bytes(study: Study, case: Case) -> float:

@@ -1,5 +1,6 @@
 """What each rule does. A job imports only what it needs, since imports are most of a short one."""
 
+import json
 import shutil
 import time
 import traceback
@@ -26,17 +27,19 @@ if TYPE_CHECKING:
 
 
 INTERRUPTED = "interrupted; the same command will go on from here"
+PLANNING = ("rehearsal", "timing")  # jobs with no log, and no place in the store
 SLICE_SECONDS = 20.0  # fits are stored this often, or after each block that takes longer
 _inherited: list[Callable[[str], Any]] = []  # the function of `forked_map`
 
 
 def rehearsal(order: Order, job: Job, status: Status) -> None:
+    """Also does `timing`. The planner starts these two itself, and reads what they find."""
     from biasvar.study import resolve
-    from biasvar.workflow.rehearsal import rehearsal
+    from biasvar.workflow.rehearsal import rehearse_cases, time_models
 
-    rehearsal(
-        order, job, resolve(order.study, order.frozen["document"], order.frozen["folder"]), status
-    )
+    study = resolve(order.study, order.frozen["document"], order.frozen["folder"])
+    found = (time_models if job.rule == "timing" else rehearse_cases)(study, job.work, status)
+    order.file(job.id, "json").write_text(json.dumps(found))
 
 
 def generate(order: Order, job: Job, status: Status) -> None:
@@ -194,6 +197,7 @@ RULES = {
     rule.__name__: rule
     for rule in (rehearsal, generate, fit, summarise, draw, publish, report, refuse)
 }
+RULES["timing"] = rehearsal
 
 
 def resolved(order: Order) -> "Study":
@@ -289,7 +293,7 @@ def explain(error: BaseException, order: Order, job: Job) -> str:
     else:
         notes = [f"{job.rule} failed with {type(error).__name__}: {error}"]
         notes += getattr(error, "__notes__", [])
-        if job.rule != "rehearsal":
+        if job.rule not in PLANNING:
             notes.append(f"see {order.file(job.id, 'log')}")
         cause = "; ".join(notes)
     return order.named(job, cause)

@@ -130,8 +130,8 @@ class Pipeline:
         return [str(ORDERS / wildcards.order / f"{job}.done") for job in needs]
 
     def mem_mb(self, rule: str, wildcards: Any, attempt: int) -> int:
-        """Twice as much on each further attempt."""
-        asked = self._job(rule, wildcards).memory / 1e6 * 2 ** (attempt - 1)
+        """Twice the estimate, and twice as much on each further attempt."""
+        asked = self._job(rule, wildcards).memory / 1e6 * 2**attempt
         return math.ceil(min(asked, self._most_mb))
 
     def runtime(self, rule: str, wildcards: Any, attempt: int) -> int:
@@ -199,7 +199,7 @@ class Pipeline:
         self._plan([n for n in names if n not in self.orders and not self.made_data(self._link(n))])
         due = any(order.due for order in self.orders.values())
         report = Report(self.store.results, self._sources)
-        job = Job("report", due=due or not report.current(), seconds=2.0)
+        job = Job("report", due=due or not report.current(), seconds=0.5)
         self._place(Order(str(self.store.results), "", {"report": job}), [report.path])
 
     def _plan(self, names: Sequence[str]) -> None:

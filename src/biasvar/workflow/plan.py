@@ -4,27 +4,28 @@ import json
 import os
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
 from biasvar.environment import processor
 from biasvar.errors import StudyError
-from biasvar.fitting.batch import WORKING_BYTES
 from biasvar.stages.describe import describe
 from biasvar.stages.fit import tasks
 from biasvar.study import Model, Study, read_study
-from biasvar.study.memory import needed_memory
+from biasvar.study.memory import available_memory
 from biasvar.workflow import costs
 from biasvar.workflow.costs import JOB_BYTES, size_text
 from biasvar.workflow.keys import DRAWING, SUMMARISING, Keys, Sources, case_content
 from biasvar.workflow.orders import Job, Order, slug
 from biasvar.workflow.parquet import intact
 from biasvar.workflow.publish import MANIFEST, Published, drawing_key
-from biasvar.workflow.rehearsal import Findings, rehearse
+from biasvar.workflow.rehearsal import Findings, rehearse, start_jobs
 from biasvar.workflow.shards import Machine, Shard, deal
 from biasvar.workflow.store import Store, gaps, read_json, whole
+
+BRIEF = 3.0  # seconds of fitting
 
 
 @dataclass
@@ -92,7 +93,30 @@ class StudyPlan:
     def disk(self) -> float:
         """The bytes that a run will add."""
         results = costs.table_bytes(self.study) + costs.DRAWING_BYTES if self.summarising else 0
-        return self.dataset_bytes + sum(map(self._score_bytes, self.missing)) + results
+        kept = sum(
+            costs.kept_bytes(self.study, self.study.cases[shard.case], model)
+            for shard in self.missing
+            for model in self.models(shard)
+            if shard.replicates.start == 0
+        )
+        return self.dataset_bytes + sum(map(self._score_bytes, self.missing)) + kept + results
+
+    def excess(self, disk: float) -> str | None:
+        """Why it cannot run with so much disk space. Reading it has checked the memory of fits."""
+        if self.disk > disk:
+            return (
+                f"it needs about {size_text(self.disk)} of disk space, and {size_text(disk)} is "
+                f"left for {self.store.results}; use fewer replicates or scenarios, choose "
+                "another results folder, or free space with `biasvar clean`"
+            )
+        memory = max(costs.summary_memory(self.study), costs.drawing_memory(self.study))
+        if self.summarising and memory > available_memory():
+            return (
+                f"its tables and figures need about {size_text(memory)} of memory, and "
+                f"{size_text(available_memory())} is available; use fewer replicates, scenarios "
+                "or complexities"
+            )
+        return None
 
     def order(self, machine: Machine, length: float, cores: int) -> Order:
         """Its jobs, with the fits cut into jobs of about `length` seconds, and `cores` to draw."""
@@ -116,14 +140,15 @@ class StudyPlan:
         if not fits:
             fits = [Job(f"fit/{slug(study.name)}", [] if generate.due else ["generate"], due=False)]
         seconds = start + costs.summary_seconds(study)
-        summarise = Job("summarise", [j.id for j in fits], self.summarising, seconds, 1e9)
+        memory = costs.summary_memory(study)
+        summarise = Job("summarise", [j.id for j in fits], self.summarising, seconds, memory)
         due = self.summarising or not all(
             self.published.current(part, keys[part]) for part in ("drawing", "source")
         )
         draw = Job(
             "draw", ["summarise"], due, costs.DRAW_SECONDS, costs.drawing_memory(study), cores
         )
-        publish = Job("publish", ["generate", "draw"], due or generate.due, 0.2)
+        publish = Job("publish", ["generate", "draw"], due or generate.due, 0.1)
         code = {"fit": self.keys.used, "summarise": self.sources.code(SUMMARISING), "draw": drawing}
         frozen = {
             "source": str(self.source),
@@ -170,14 +195,14 @@ class StudyPlan:
         study, working = self.study, 0.0
         for shard in shards:
             case = study.cases[shard.case]
-            fitting = sum(needed_memory(study, case, model) for model in self.models(shard))
+            fitting = costs.fitting_memory(study, case, self.models(shard))
             fitting = max(fitting, self.found[shard.case].memory - JOB_BYTES)
             working = max(working, fitting + 2 * self._score_bytes(shard))
         return Job(
             f"fit/{slug(study.name)}-{number}",
             needs=["generate"] if any(shard.case in self.datasets for shard in shards) else [],
             seconds=costs.start_seconds(study) + sum(shard.seconds for shard in shards),
-            memory=JOB_BYTES + WORKING_BYTES + working,
+            memory=JOB_BYTES + working,
             work=[
                 [s.case, s.tasks, s.replicates.start, s.replicates.stop, s.seconds] for s in shards
             ],
@@ -208,12 +233,8 @@ def plan_studies(
             refusals[file] = tried
             continue
         plan = StudyPlan(studies[file], file, store, sources, tried, afresh)
-        if plan.disk > disk:
-            refusals[file] = (
-                f"{file}: it needs about {size_text(plan.disk)} of disk space, and "
-                f"{size_text(disk)} is left for {store.results}; use fewer replicates or "
-                "scenarios, choose another results folder, or free space with `biasvar clean`"
-            )
+        if excess := plan.excess(disk):
+            refusals[file] = f"{file}: {excess}"
         else:
             plans.append(plan)
             disk -= plan.disk
@@ -239,6 +260,31 @@ def _require_own_folder(file: Path, store: Store) -> None:
         )
 
 
+def measure(plans: Sequence[StudyPlan], cores: int) -> None:
+    """Correct the estimates of built-in methods by timing them, where a study is not brief.
+
+    A model is timed in the scenario in which it has most to do, and that stands for its others.
+    """
+    shares, timed = [], []
+    for plan in plans:
+        if sum(shard.seconds for shard in plan.missing) > BRIEF:
+            heaviest: dict[str, int] = {}
+            for shard in sorted(plan.missing, key=lambda shard: shard.seconds):
+                models = (model for model in plan.models(shard) if not model.reference)
+                heaviest |= {model.name: shard.case for model in models}
+            shares.append((plan.source, plan.study, list(heaviest.items())))
+            timed.append(plan)
+    for plan, timings in zip(timed, start_jobs("timing", shares, cores), strict=True):
+        if isinstance(timings, str):  # the run will meet the fault, and report it
+            continue
+        for found, listed in zip(plan.found, plan.tasks, strict=True):
+            for task in listed:
+                if not task.references and task.model.name in timings:
+                    found.ratios[task.content], memory = timings[task.model.name]
+                    found.memory = max(found.memory, memory)
+        del plan.missing
+
+
 def schedule(plans: Sequence[StudyPlan], machine: Machine) -> list[Order]:
     """An order for each plan. Their fit jobs are of one length, and together fill the machine."""
     length = machine.job_length(sum(gap.seconds for plan in plans for gap in plan.missing))
@@ -249,19 +295,22 @@ def schedule(plans: Sequence[StudyPlan], machine: Machine) -> list[Order]:
 def redrawing(folder: Path, sources: Sources, cores: int) -> Order:
     """The order to draw a published study again. No study file is read."""
     manifest, code = (folder / MANIFEST).read_text(encoding="utf-8"), sources.code(DRAWING)
-    draw = Job("draw", seconds=costs.DRAW_SECONDS, memory=3 * JOB_BYTES, cores=cores)
+    draw = Job("draw", seconds=costs.DRAW_SECONDS, memory=2 * JOB_BYTES, cores=cores)
     jobs = {"draw": draw, "publish": Job("publish", ["draw"])}
     keys = {"drawing": drawing_key(Published(folder).key("tables"), manifest, code)}
     frozen = {"manifest": manifest, "code": {"draw": asdict(code)}}
     return Order(str(folder.parent), folder.name, jobs, keys, frozen)
 
 
-def wall_seconds(orders: Iterable[Order], slots: int) -> float:
+def wall_seconds(orders: Sequence[Order], slots: int) -> float:
     """The work shared evenly, or the longest chain of jobs if that takes longer."""
     total = longest = 0.0
     for order in orders:
         ends: dict[str, float] = defaultdict(float)
         for job in order.due:
-            ends[job.id] = job.seconds + max((ends[need] for need in job.needs), default=0)
+            ends[job.id] = job.seconds / job.cores + max(
+                (ends[need] for need in job.needs), default=0
+            )
             total, longest = total + job.seconds, max(longest, ends[job.id])
-    return max(total / slots, longest) + costs.REPORT_SECONDS
+    report = costs.CHAPTER_SECONDS * sum(bool(order.due) for order in orders)
+    return costs.RUN_SECONDS + max(total / slots, longest) + report

@@ -142,53 +142,73 @@ class Rehearsal:
         return [array for array in (sample.x, sample.y, *rows, *truth) if array is not None]
 
 
-def rehearsal(order: Order, job: Job, study: Study, status: Status) -> None:
-    """The job. Leaves the findings of its cases beside its receipt."""
+def rehearse_cases(study: Study, cases: list[int], status: Status) -> dict[int, dict]:
+    """The job `rehearsal`."""
     found, repeated = {}, set[tuple[str, ...]]()
-    for i in job.work:
+    for i in cases:
         case = study.cases[i]
-        findings = Rehearsal(study, case, status, repeated).findings(
-            tasks(study, case), timing=True
-        )
-        most = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        findings.memory = most if sys.platform == "darwin" else 1024 * most
-        found[i] = asdict(findings)
-    order.file(job.id, "json").write_text(json.dumps(found))
+        findings = Rehearsal(study, case, status, repeated).findings(tasks(study, case), True)
+        found[i] = asdict(replace(findings, memory=_peak_memory()))
+    return found
+
+
+def time_models(study: Study, wanted: list, status: Status) -> dict[str, tuple[float, float]]:
+    """The job `timing`: by model, its measured time over its estimate, and the peak of memory."""
+    found = {}
+    for name, i in wanted:
+        case = study.cases[i]
+        own = [t for t in tasks(study, case) if t.model.name == name and not t.references]
+        estimate = sum(task.seconds(case) for task in own)
+        # A block if that is quick, and a third of a second if that is more.
+        count = max(min(BLOCK, int(QUICK / estimate)), int(0.3 / estimate))
+        if count := min(count, study.replicates):
+            # Early blocks also do work for figures and error bars, so those in the middle are used.
+            start = (study.replicates - count) // 2 // BLOCK * BLOCK
+            work = partial(fit, study, case, own, range(start, start + count))
+            seconds = min(_timed(work, time.process_time)[1] for _ in range(2))  # one compiles
+            found[name] = seconds / count / estimate, _peak_memory()
+    return found
 
 
 def rehearse(studies: Mapping[Path, Study], cores: int) -> dict[Path, dict[int, Findings] | str]:
-    """By study, the findings of each case that calls user's code, or why the study cannot run.
-
-    Rehearsals run as jobs do, in processes of their own, so that a crash costs only its study.
-    """
+    """By study, the findings of each case that calls user's code, or why the study cannot run."""
     found: dict[Path, Any] = {source: {} for source in studies}
     shares = []
     for source, study in studies.items():
         cases = [i for i, case in enumerate(study.cases) if _calls_user_code(study, case)]
         count = min(cores, -(-len(cases) // CASES))
         shares += [(source, study, cases[k::count]) for k in range(count)]
-    with ThreadPoolExecutor(cores) as pool:
-        for (source, *_), outcome in zip(shares, pool.map(_start, shares), strict=True):
-            if isinstance(outcome, str):
-                found[source] = outcome
-            elif isinstance(found[source], dict):
-                found[source] |= outcome
+    for (source, *_), outcome in zip(shares, start_jobs("rehearsal", shares, cores), strict=True):
+        if isinstance(outcome, str):
+            found[source] = outcome
+        elif isinstance(found[source], dict):
+            found[source] |= {int(i): Findings(**each) for i, each in outcome.items()}
     return found
 
 
-def _start(share: tuple[Path, Study, list[int]]) -> dict[int, Findings] | str:
-    source, study, cases = share
-    job = Job("rehearsal", work=cases)
-    frozen = {"source": str(source), "document": study.document, "folder": str(study.folder)}
-    with tempfile.TemporaryDirectory(prefix="biasvar-") as folder:
-        order = Order("", study.name, {job.id: job}, frozen=frozen, name=folder)
-        order.path.write_text(json.dumps(asdict(order)))
-        run = subprocess.run([*COMMAND, order.path, job.id], capture_output=True, check=False)
-        if run.returncode:
-            said = run.stderr.decode(errors="replace")[-500:]
-            return order.cause(job) or order.named(job, f"its code could not be tried: {said}")
-        findings = json.loads(order.file(job.id, "json").read_bytes())
-    return {int(i): Findings(**each) for i, each in findings.items()}
+def start_jobs(rule: str, shares: Sequence[tuple[Path, Study, list]], cores: int) -> list[Any]:
+    """What each job gives, or why it failed. A crash in its process costs only its study."""
+
+    def start(share: tuple[Path, Study, list]) -> Any:
+        source, study, work = share
+        job = Job(rule, work=work)
+        frozen = {"source": str(source), "document": study.document, "folder": str(study.folder)}
+        with tempfile.TemporaryDirectory(prefix="biasvar-") as folder:
+            order = Order("", study.name, {job.id: job}, frozen=frozen, name=folder)
+            order.path.write_text(json.dumps(asdict(order)))
+            run = subprocess.run([*COMMAND, order.path, job.id], capture_output=True, check=False)
+            if run.returncode:
+                said = run.stderr.decode(errors="replace")[-500:]
+                return order.cause(job) or order.named(job, f"its code could not be tried: {said}")
+            return json.loads(order.file(job.id, "json").read_bytes())
+
+    with ThreadPoolExecutor(cores) as pool:
+        return list(pool.map(start, shares))
+
+
+def _peak_memory() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else 1024 * peak
 
 
 def _calls_user_code(study: Study, case: Case) -> bool:
@@ -199,9 +219,11 @@ def _only(replicate: int) -> range:
     return range(replicate, replicate + 1)
 
 
-def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+def _timed(
+    work: Callable[[], Any], clock: Callable[[], float] = time.perf_counter
+) -> tuple[Any, float]:
+    start = clock()
+    return work(), clock() - start
 
 
 def _digest(arrays: Iterable[np.ndarray]) -> str:

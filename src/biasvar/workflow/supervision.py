@@ -45,8 +45,10 @@ class Supervisor:
     def __init__(self, order: Order, job: Job, caller: socket.socket | None) -> None:
         self.order, self.job, self.caller = order, job, caller
         self.status, self.parent = Status(), os.getppid()
-        # A later run removes this, and so does the job that ends an order. A rehearsal has none.
-        self.staging = order.staging if job.rule not in ("rehearsal", "publish", "report") else None
+        # A later run removes this, and so does the job that ends an order.
+        self.staging = (
+            order.staging if job.rule not in (*jobs.PLANNING, "publish", "report") else None
+        )
 
     def cause(self) -> str | None:
         """Do the job. Gives the cause of its failure, if it fails."""
@@ -69,7 +71,9 @@ class Supervisor:
             search = partial(jobs.refit_singly, self.order, place, self.status)
             if self._in_child(search) == code:
                 place = self.status.place
-        log = "" if self.job.rule == "rehearsal" else f"; see {self.order.file(self.job.id, 'log')}"
+        log = (
+            "" if self.job.rule in jobs.PLANNING else f"; see {self.order.file(self.job.id, 'log')}"
+        )
         if not place:
             return f"its {self.job.rule} job ended with {how}{log}"
         scenario, models, start, stop = place
