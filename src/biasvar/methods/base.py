@@ -379,6 +379,8 @@ def site_memory(method: Method, shape: Shape) -> float:
 
 def take_rows(x: Floats, rows: Ints) -> Floats:
     """Rows (R, t) of each design in x (B, n, p). Gives (R, t, p)."""
+    if len(x) == 1:  # `take` copies whole rows, which is quicker than indexing
+        return x[0].take(rows, axis=0)
     return x[np.arange(len(x))[:, None], rows]
 
 

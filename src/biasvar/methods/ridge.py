@@ -127,7 +127,8 @@ class RidgeSolver(PenalisedSmoother):
         """
         (R, S, v), (_, n, p) = held.shape, self.x.shape
         t, gram, centre = n - v, self._gram[:, None], self.axes.centre[:, None]
-        Z = (take_rows(self.x, held.reshape(R, S * v)) - centre).reshape(R, S, v, p)
+        Z = take_rows(self.x, held.reshape(R, S * v)).reshape(R, S, v, p)
+        Z -= centre[:, None]
         observed = held_responses(y, held).swapaxes(1, 2)  # (R, S, q, v)
         mu, level = np.ones((1, v)) @ Z / -t, observed.sum(axis=-1, keepdims=True) / -t
         G = gram - Z.mT @ Z - t * mu.mT * mu
@@ -143,8 +144,10 @@ class RidgeSolver(PenalisedSmoother):
         shifted[shifted[..., 0] < d[..., -1:] / TRUSTED_GROWTH] = np.nan
         shifted[~(varies | constant).all(axis=-1)] = np.nan
         slopes = (right / scale @ axes)[:, :, :, None] / shifted[:, :, None]
-        path = slopes @ ((Z - mu) / scale @ axes).mT[:, :, None]
-        return np.moveaxis(path + level[..., None], 1, 3)
+        slopes = slopes @ (axes.mT / scale)[:, :, None]
+        path = slopes @ Z.mT[:, :, None]
+        path += level[..., None] - slopes @ mu.mT[:, :, None]
+        return np.moveaxis(path, 1, 3)
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         fit = super().fit(y, at, variance)

@@ -166,9 +166,11 @@ class BasisSmoother(Solver):
         coordinates, start = self.coordinates(y), 0
         paths = np.empty((*y.shape[:2], self.shrinkage.shape[1], splits.rows.shape[1]))
         for held in _chunks(splits, size):
-            path = shortcut(y, coordinates, held).reshape(*paths.shape[:3], -1)
-            np.add(path, level[..., None], out=paths[..., start : start + path.shape[-1]])
-            start += path.shape[-1]
+            path = shortcut(y, coordinates, held)
+            stop = start + held[0].size
+            place = paths[..., start:stop].reshape(path.shape, copy=False)
+            np.add(path, level[..., None, None], out=place)
+            start = stop
         return paths
 
     def _mend(self, path: Floats, y: Floats, held: Ints) -> None:
