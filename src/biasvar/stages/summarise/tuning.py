@@ -15,7 +15,7 @@ from biasvar.metrics.tails import dangerous, exposed_to_wild_fits, wild_from
 from biasvar.scenarios.base import BY_SET
 from biasvar.stages.fit.own_data import NESTED
 from biasvar.stages.scores import Scores
-from biasvar.stages.summarise.averages import Statistics
+from biasvar.stages.summarise.averages import BLANK, Statistics
 from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns
 from biasvar.stages.summarise.contest import Errors, Tuned
 from biasvar.stages.summarise.merged import Merged
@@ -50,22 +50,20 @@ class Tuning(ABC):
     def errors(self, loss: Loss) -> Errors | None: ...
 
     @abstractmethod
-    def metrics(self, summary: dict[str, Statistics]) -> dict[str, tuple[float, float, float]]:
-        """The `estimate`, `mcse` and `se` of each metric at the chosen position."""
+    def metrics(self, summary: dict[str, Statistics]) -> dict[str, Statistics]:
+        """By metric, its values at the chosen position."""
 
     def metrics_table(self, summary: dict[str, Statistics], tabulate: Tabulator) -> pa.Table:
         found = self.metrics(summary)
-        estimate, mcse, se = np.reshape(list(found.values()), (-1, 3)).T
-        heavy = np.array([self._heavy_metric(name, summary) for name in found])
         columns = model_columns(self.merged.model, np.array([self.position]))
         columns["metric"] = labelled(list(found), np.arange(len(found)))
-        return tabulate(
-            columns | {"estimate": estimate, "mcse": mcse, "se": se, "heavy_tail": heavy},
-            ~np.isnan(estimate),
-        )
+        for name in ("estimate", "mcse", "se", "median", "heavy_tail"):
+            columns[name] = np.array([(BLANK | values)[name] for values in found.values()])
+        return tabulate(columns, keep=~np.isnan(columns["estimate"]))
 
-    def _heavy_metric(self, name: str, summary: dict[str, Statistics]) -> bool:
-        return False
+    def _at_position(self, statistics: Statistics) -> Statistics:
+        C = len(self.merged.order)
+        return {name: np.broadcast_to(each, C)[self.position] for name, each in statistics.items()}
 
     def finished(self) -> "Tuned":
         merged, c = self.merged, self.position
@@ -112,11 +110,9 @@ class ByReplicate(Tuning):
     def _by_set(self, name: str) -> Floats | None:
         whole = self.merged.whole
         by_set = (whole.expected_by_set | whole.realised_by_set).get(name)
-        return (
-            None
-            if by_set is None
-            else at_choice(by_set, np.concatenate(self._early)[: len(by_set)])
-        )
+        if by_set is None:
+            return None
+        return at_choice(by_set, np.concatenate(self._early)[: len(by_set)])
 
     def errors(self, loss: Loss) -> Errors | None:
         return self._tested.get(loss)
@@ -130,15 +126,6 @@ class ByReplicate(Tuning):
         units, middle = Groups.of(values), float(median(values))
         heavy = not loss.bounded and self._heavy(loss, float(units.estimate()[1]))
         return Errors(units, self._by_set(name), middle, heavy, np.isnan(values).mean())
-
-    def _heavy_metric(self, name: str, summary: dict[str, Statistics]) -> bool:
-        metric = self.merged.study.metrics[name]
-        if metric.across_fits:
-            return bool(np.any(summary[name].get("heavy_tail", False)))
-        if metric.loss and metric.source != "train" and metric.of_one_fit:
-            errors = self._tested.get(LOSSES[metric.loss])
-            return bool(errors and errors.heavy_tail)
-        return False
 
     def _heavy(self, loss: Loss, se: float) -> bool:
         """Its own errors may show it; or the noise; or the positions that it picks."""
@@ -157,16 +144,20 @@ class ByReplicate(Tuning):
         picked = self.choices.picked_by(None if self.single else self.tune)
         return exposed_to_wild_fits(picked, heavy, path.estimate - path.median, se)
 
-    def metrics(self, summary: dict[str, Statistics]) -> dict[str, tuple[float, float, float]]:
+    def metrics(self, summary: dict[str, Statistics]) -> dict[str, Statistics]:
         """Bias and variance belong to one position, so a path has none at its varying choices."""
         found = {}
         for name, metric in self.merged.study.metrics.items():
-            if name in self._averages:
-                mean = self._averages[name].mean(self._by_set(name))
-                found[name] = mean.estimate, mean.share_se if metric.share else mean.se, np.nan
+            if average := self._averages.get(name):
+                mean = average.mean(self._by_set(name))
+                found[name] = {"estimate": mean.estimate, "median": average.median}
+                found[name]["mcse"] = mean.share_se if metric.share else mean.se
+                held_out = metric.of_one_fit and metric.source != "train"
+                if held_out and metric.loss and (errors := self.errors(LOSSES[metric.loss])):
+                    found[name]["heavy_tail"] = np.array(errors.heavy_tail)
             elif self.single and name in summary:
-                found[name] = summary[name]["estimate"][0], summary[name]["mcse"][0], np.nan
-        return found  # type: ignore[return-value]
+                found[name] = self._at_position(summary[name])
+        return found
 
 
 class ByRows(Tuning):
@@ -211,14 +202,12 @@ class ByRows(Tuning):
         middle = merged.averages[name].median[self.position]
         return Errors(merged.units[name][:, self.judged_position], None, middle, False, failed)
 
-    def metrics(self, summary: dict[str, Statistics]) -> dict[str, tuple[float, float, float]]:
-        merged, c = self.merged, self.position
-        found = {
-            name: (s["estimate"][c], s["mcse"][c], s["se"][c] if "se" in s else np.nan)
-            for name, s in summary.items()
-        }
+    def metrics(self, summary: dict[str, Statistics]) -> dict[str, Statistics]:
+        """What follows from the error, as R² does, follows from the nested one."""
+        merged = self.merged
+        found = {name: self._at_position(statistics) for name, statistics in summary.items()}
         if self.source == NESTED and (nested := merged.units.get("nested_mse")):
             for name, units in merged.derived_by_unit({"test_mse": nested}).items():
                 mean = units[:, 0].mean()
-                found[name] = mean.estimate, found[name][1], mean.se
+                found[name] |= {"estimate": mean.estimate, "se": mean.se, "median": np.nan}
         return found
