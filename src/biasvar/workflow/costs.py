@@ -10,7 +10,7 @@ from biasvar.fitting.batch import WORKING_BYTES
 from biasvar.scenarios import Simulated
 from biasvar.scenarios.points import DISPLAY_SIDE
 from biasvar.scenarios.sample import BLOCK, column_count
-from biasvar.stages.fit.simulated import SHOWN
+from biasvar.stages.fit.simulated import SHOWN, SINGLY
 from biasvar.stages.summarise import PICTURED
 from biasvar.stages.summarise.replicates import SAMPLE_CELLS
 from biasvar.study import Case, Model, Study
@@ -52,13 +52,16 @@ def path_bytes(case: Case, model: Model) -> float:
 
 
 def kept_bytes(study: Study, case: Case, model: Model) -> float:
-    """What is stored of a model for figures and error bars, however many replicates there are."""
+    """What is stored of a model beside each replicate's scores: for figures and error bars."""
     C, classes = len(model.complexities), case.scenario.classes
     grid = {1: 201, 2: 121**2 if classes else 41**2}.get(case.shape.p, 0)
     surface = 8 * C * (column_count(classes) + classes) * grid
     if isinstance(case.scenario, Simulated):
         by_set = 8 * score_bytes(model) * min(study.replicates, 100)
-        return surface + 2 * SHOWN * path_bytes(case, model) + by_set
+        groups = min(study.replicates, SINGLY) + max(study.replicates - SINGLY, 0) / BLOCK
+        terms = 0 if model.method.estimand() is None else column_count(classes) * (case.shape.p + 1)
+        behaviour = 45 * groups * C * terms  # five figures for each coefficient, and their counts
+        return surface + 2 * SHOWN * path_bytes(case, model) + by_set + behaviour
     row_totals = 16 * C * case.shape.n * len(study.losses) * (1 + len(study.estimators))
     return surface + 2 * path_bytes(case, model) + row_totals
 
