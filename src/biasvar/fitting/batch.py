@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biasvar.arrays import Bools, Floats, Ints, for_each
+from biasvar.arrays import Floats, Ints, for_each
 from biasvar.fitting.block import Block, Points, Training
 from biasvar.fitting.prediction import Prediction, Reasons, side_by_side, usable
+from biasvar.fitting.ties import TieBreaker
 from biasvar.methods import Fit, Method, Shape, Solver, Splits
 from biasvar.methods.base import Extra, take_rows
 from biasvar.methods.preprocessed import preprocessed
@@ -74,6 +75,7 @@ class Batch:
             self.y = for_each(len(training.replicates), self.y)
         self.solver = solver or bind(method, training)
         self.held: dict[object, Prediction] = {}  # by estimator, kept for the next task
+        self._ties = TieBreaker(method.tie_metric, self.solver, training)
 
     def again(self, training: Training) -> "Batch":
         """On other responses or seeds at the same x, and at the test points alone."""
@@ -151,27 +153,7 @@ class Batch:
         if at is None:
             n = self.training.n
             at = Splits(np.broadcast_to(np.arange(n), (len(path), n)), np.arange(n + 1), n)
-        return Prediction.voting(path[:, :q], reasons, partial(self._distances, at, rows))
-
-    def _distances(self, at: Floats | Splits, rows: Ints | None, r: int, wanted: Bools) -> Floats:
-        """From some of a replicate's points to the nearest training row of each class."""
-        K, metric = self.classes, self.method.tie_metric
-        if metric is None:  # the first class wins
-            return np.broadcast_to(np.arange(K, dtype=float)[:, None], (K, wanted.sum()))
-        if metric == "none":  # no row is nearer than another, so tied classes share the decision
-            return np.zeros((K, wanted.sum()))
-        from biasvar.methods.ties import class_distances, held_out_class_distances
-
-        x, y = (a[r % len(a)] for a in (self._seen, self.training.y.astype(int)))
-        if isinstance(at, Splits):
-            return held_out_class_distances(x, y, K, at.rows[r], at.bounds, metric)[:, wanted]
-        points = self.solver.seen(at[r % len(at), None, : len(wanted)][:, wanted])
-        kept = slice(None) if rows is None else rows[r]
-        return class_distances(x[kept], y[kept], K, points[r % len(points)], metric)
-
-    @cached_property
-    def _seen(self) -> Floats:
-        return self.solver.seen(self.solver.x)
+        return Prediction.voting(path[:, :q], reasons, partial(self._ties.distances, at, rows))
 
 
 def prepared(method: Method, scenario: Scenario) -> Method:

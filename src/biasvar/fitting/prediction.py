@@ -84,6 +84,14 @@ def explain(reason: str | Exception | Placed) -> str:
     return " ".join(reason.split())[:300]
 
 
+def release_frames(reasons: Reasons) -> None:
+    """Once it has been put in words, an exception need not keep its frames, and their batch."""
+    for reason in reasons[reasons.nonzero()]:
+        cause = reason.cause if isinstance(reason, Placed) else reason
+        if isinstance(cause, BaseException):
+            cause.__traceback__ = cause.__cause__ = cause.__context__ = None
+
+
 def first_reasons(earlier: Reasons, later: Reasons) -> Reasons:
     """Each fit keeps the first reason that it is given."""
     return np.where(earlier.astype(bool), earlier, later)

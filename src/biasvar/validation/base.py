@@ -18,6 +18,7 @@ from biasvar.metrics.monte_carlo import mean_of_valid
 from biasvar.scenarios import Scenario
 
 ALIKE = 1.1  # groups with fewer rows than this on average are as good as independent rows
+CACHED_VALUES = 100_000  # worked on at once, so that no large path is copied
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,12 @@ class Estimate:
     @property
     def se(self) -> Floats:
         """The usual standard error of the score: the spread of the losses, over √units."""
-        centred = self.losses - self.score[..., None]
-        return np.sqrt(np.vecdot(centred, centred) / max(centred.shape[-1] - 1, 1) / self.units)
+        R, C, T = self.losses.shape
+        squares, step = np.empty(self.score.shape), max(CACHED_VALUES // (R * T), 1)
+        for run in (slice(start, start + step) for start in range(0, C, step)):
+            centred = self.losses[:, run] - self.score[:, run, None]
+            squares[:, run] = np.vecdot(centred, centred)
+        return np.sqrt(squares / max(T - 1, 1) / self.units)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from biasvar.fitting.batch import Batcher, prepared
 from biasvar.fitting.block import Block
+from biasvar.fitting.prediction import release_frames
 from biasvar.methods import Method
 from biasvar.metrics.base import Measurement
 from biasvar.scenarios import OwnData, Sample, Scenario, Simulated
@@ -119,7 +120,9 @@ def fit(
                     for task, scores in scorer(block).items():
                         found[task].append(scores)
             for task, parts in found.items():
-                ledgers[task].add(block.number, join(parts))
+                scores = join(parts)
+                ledgers[task].add(block.number, scores)
+                release_frames(scores.reasons)
             if progress and progress(len(part)):
                 break
     return [ledger.piece() for ledger in ledgers.values()]
@@ -143,6 +146,7 @@ class Scorer:
                     earlier.append(earlier[0][:1].repeated(count))
                 else:
                     earlier.append(task.part.measure(block, batch).repeated(count))
+            del batch  # before the next is made
         joined = {task: join(parts) for task, parts in found.items()}
         for task, scores in joined.items():
             task.part.finish(block, self.batches, scores)

@@ -34,6 +34,10 @@ class OwnDataFit(OnAllRows):
     scenario: OwnData
     model: Model
 
+    @property
+    def content(self) -> object:
+        return [super().content, self.model.flexibility.known]  # if not, `finish` measures it
+
     def measure(self, block: Block, batch: Batch) -> Scores:
         scores, whole = super().measure(block, batch), batch.whole
         first = batch.training.replicates.start == 0
@@ -131,16 +135,15 @@ class Nested(Part):
         y = take_responses(batch.y, rows)
         for loss in losses:
             values = split_losses(loss, prediction, y, cut.held_counts(splits))
-            self.record(scores, loss.metric(NESTED), values, rows)
             estimate = Estimate(NESTED, loss, values, scores.reasons, 1, rows, prediction)
+            self.record(scores, estimate)
             self.keep_held_out(scores, batch, estimate)
         return scores
 
     def _blank(self, losses: list[Loss]) -> Scores:
         """For a reshuffle that is not nested."""
         scores = Scores(np.full((1, 1), None))
+        no_loss, any_row = np.full((1, 1, 1), np.nan), np.zeros((1, 1), int)
         for loss in losses:
-            self.record(
-                scores, loss.metric(NESTED), np.full((1, 1, 1), np.nan), np.zeros((1, 1), int)
-            )
+            self.record(scores, Estimate(NESTED, loss, no_loss, scores.reasons, 1, any_row))
         return scores

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biasvar.arrays import Floats, Ints
 from biasvar.fitting.batch import Batch, Batcher
 from biasvar.fitting.block import Block
 from biasvar.fitting.prediction import Prediction, during
@@ -67,15 +66,13 @@ class Part(ABC):
         """A classifier that gives no probabilities is scored on its decisions alone."""
         return [loss for loss in self.losses if loss.on_decisions or has_values(batch.method)]
 
-    def record(self, scores: Scores, metric: str, losses: Floats, rows: Ints | None = None) -> None:
-        """Keep the mean of the losses (R, C, T) of some training rows; None stands for all.
-
-        With no fresh rows, standard errors are taken over rows, so their totals are kept too.
-        """
-        mean = np.where(scores.reasons.astype(bool), np.nan, losses.mean(axis=-1))
-        scores.realised[metric] = mean
+    def record(self, scores: Scores, estimate: Estimate) -> None:
+        """Keep a score on training rows. On own data, error bars need each row's total too."""
+        metric, score = estimate.loss.metric(estimate.selector), estimate.score
+        scores.realised[metric] = score
         if "fresh rows" not in self.scenario.gives:
-            scores.rows[metric] = row_totals(losses, ~np.isnan(mean), rows, self.scenario)
+            valid = ~np.isnan(score)
+            scores.rows[metric] = row_totals(estimate.losses, valid, estimate.rows, self.scenario)
 
     def keep_held_out(self, scores: Scores, batch: Batch, estimate: Estimate) -> None:
         """On own data, what the first reshuffle predicts of the rows that it holds out."""
@@ -127,7 +124,8 @@ class OnAllRows(Part):
         fit, fitted = batch.whole.fit, batch.whole.fitted
         scores = Scores(fitted.reasons)
         for loss in self.losses_of(batch):
-            self.record(scores, loss.metric("train"), loss.rows(fitted, batch.y))
+            losses = loss.rows(fitted, batch.y)
+            self.record(scores, Estimate("train", loss, losses, fitted.reasons, batch.training.n))
         traits = {"fitted": 1.0, "df": fit.df, "penalty": fit.penalty}
         for name, values in traits.items():
             if values is not None:
@@ -172,10 +170,9 @@ class Estimated(Part):
     def measure(self, block: Block, batch: Batch) -> Scores:
         scores = Scores(np.full((1, len(batch.method.values)), None))
         for estimate in self.estimator.estimates(batch, self.losses_of(batch)):
-            metric = estimate.loss.metric(estimate.selector)
             scores.reasons = during(self.estimator.name, estimate.reasons)
-            self.record(scores, metric, estimate.losses, estimate.rows)
-            scores.spread[metric] = estimate.se
+            self.record(scores, estimate)
+            scores.spread[estimate.loss.metric(estimate.selector)] = estimate.se
             self.keep_held_out(scores, batch, estimate)
         return scores
 
