@@ -13,7 +13,7 @@ from projects import BIASVAR, LINE, RIDGE, SCENARIO, SNAKEMAKE, Project, content
 
 pytestmark = pytest.mark.slow
 
-CONFIG = ["job_seconds=2"]
+CONFIG = ["job_seconds=0.3"]
 COMMAND = [*SNAKEMAKE, "-c2", "--config", "studies=studies", *CONFIG]
 
 
@@ -21,7 +21,7 @@ COMMAND = [*SNAKEMAKE, "-c2", "--config", "studies=studies", *CONFIG]
 def project(tmp_path):
     project = Project(tmp_path)
     models = {"line": LINE, "ridge": RIDGE}
-    project.study(replicates=1500, scenario=SCENARIO | {"n": [20, 30]}, models=models)
+    project.study(replicates=3000, scenario=SCENARIO | {"n": [20, 30]}, models=models)
     return project
 
 
@@ -70,7 +70,7 @@ def test_a_second_run_is_refused_while_the_first_goes_on(project):
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")
 def test_a_disk_that_fills_up_leaves_the_earlier_results_whole(project):
     """The disk is a tmpfs that only this test's shell sees. It fills once the fits have begun."""
-    project.write("b.txt", project.study("a", replicates=3000, seed=1).read_text())
+    project.write("b.txt", project.study("a", replicates=6000, seed=1).read_text())
     project.study("a")
     script = """
         set -e
@@ -78,7 +78,7 @@ def test_a_disk_that_fills_up_leaves_the_earlier_results_whole(project):
         "$@" && cp -r results before
         cp studies/b.txt studies/a.yaml
         "$@" 2> error.txt &
-        until [ -d results/.store/staging/* ]; do sleep 0.05; done
+        until compgen -G 'results/.store/staging/*' > /dev/null; do sleep 0.05; done
         cat /dev/zero > results/.filler || true
         if wait $!; then exit 1; fi
         diff -r -x '.*' before results

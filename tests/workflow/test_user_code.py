@@ -138,7 +138,7 @@ def test_a_module_that_is_reached_through_sys_path_runs_and_is_watched(project):
         "import sys, pathlib\nsys.path.insert(0, str(pathlib.Path(__file__).parents[1] / 'lib'))\n"
     )
     project.write("mine.py", reach + "import far_away" + MEAN.replace("y.mean()", "far_away.LEVEL"))
-    project.study(models=MINE, cv={})
+    project.study(models=MINE, cv={}, default_figures=False)
     for level in (1, 100):
         (project.folder / "lib/far_away.py").write_text(f"LEVEL = {level}")
         run = project.command(*BIASVAR, "run", "studies")
@@ -210,7 +210,7 @@ def test_one_study_does_not_replace_the_results_of_another_of_its_name(project):
     assert "fit" in project.run(path=second)
 
 
-@pytest.mark.parametrize(("keys", "fits"), [({"cv": {}}, 600), ({"cv": {"kfold": 9}}, 6000)])
+@pytest.mark.parametrize(("keys", "fits"), [({"cv": {}}, 600), ({"cv": {"kfold": 9}, "metrics": ["nonzeros"]}, 6000)])
 def test_a_slow_plug_in_is_timed_and_fills_the_cores(project, keys, fits):
     plug_in(project, "self.level = y.mean(); time.sleep(0.1)", replicates=600, **keys)
     order = project.plan(slots=2).orders["a"]

@@ -70,11 +70,10 @@ class StudyPlan:
                     seen.add(key)
                     for gap in gaps([] if self.afresh else self.store.pieces(key, total), total):
                         lacking[gap][self.tasks[i][j].model.name].append(j)
-            seconds = [self.found[i].seconds(task, case) for task in self.tasks[i]]
             drawing = 0.0 if i in self.datasets else self.found[i].sample_seconds
             positions = max(len(model.complexities) for model in case.models)
             for gap, models in lacking.items():
-                each = tuple({j: seconds[j] for j in some} for some in models.values())
+                each = tuple(self._seconds(i, some) for some in models.values())
                 shards.append(Shard(i, each, gap, drawing, positions))
         return shards
 
@@ -187,6 +186,10 @@ class StudyPlan:
         }
         with whole(self.store.index(self.study.name), self.store.staging) as path:
             path.write_text(json.dumps(index | {"scenarios": scenarios}, indent=1))
+
+    def _seconds(self, i: int, some: list[int]) -> dict[int, float]:
+        seconds = self.found[i].seconds([self.tasks[i][j] for j in some], self.study.cases[i])
+        return dict(zip(some, seconds, strict=True))
 
     def models(self, shard: Shard) -> list[Model]:
         return [self.tasks[shard.case][min(some)].model for some in shard.models]

@@ -47,8 +47,14 @@ class Findings:
     sample_seconds: float = 0.0  # to draw one training set
     memory: float = 0.0  # the most bytes that the rehearsal held
 
-    def seconds(self, task: Task, case: Case) -> float:
-        return task.seconds(case) * self.ratios.get(task.content, 1.0)
+    def seconds(self, together: Sequence[Task], case: Case) -> list[float]:
+        """For one replicate of each of one model's tasks. Metrics share its fit on all rows."""
+        each = [task.seconds(case) * self.ratios.get(task.content, 1.0) for task in together]
+        shared = each[0] if isinstance(together[0].part, OnAllRows) else 0.0
+        return [
+            max(seconds - shared, seconds / 20) if isinstance(task.part, Measured) else seconds
+            for task, seconds in zip(together, each, strict=True)
+        ]
 
 
 class Rehearsal:
@@ -109,7 +115,7 @@ class Rehearsal:
                 failed.add(replicate)
             return piece.arrays().values()
 
-        code = task.model.name, *task.references
+        code = task.model.name, type(task.part).__name__, *task.references
         for replicate in TRIED:
             witness, seconds = self._try(partial(scores, replicate), what, code)
             if replicate not in failed:
@@ -122,10 +128,13 @@ class Rehearsal:
         self, work: Callable[[], Iterable[np.ndarray]], what: str, code: tuple[str, ...]
     ) -> tuple[str, float]:
         """A witness and its seconds. A second go also times it without its imports."""
+        modules = len(sys.modules)
         witness, seconds = _timed(lambda: _digest(work()))
-        if self.repeated is not None and code not in self.repeated and seconds < QUICK:
+        worth = seconds < QUICK or len(sys.modules) > modules
+        if self.repeated is not None and code not in self.repeated and worth:
             self.repeated.add(code)
-            again, seconds = _timed(lambda: _digest(work()))
+            again, later = _timed(lambda: _digest(work()))
+            seconds = min(seconds, later)
             if again != witness:
                 raise StudyError(
                     f"{what} gave other numbers when the same replicate was run again; draw "
@@ -158,14 +167,14 @@ def time_models(study: Study, wanted: list, status: Status) -> dict[str, tuple[f
     for name, i in wanted:
         case = study.cases[i]
         own = [t for t in tasks(study, case) if t.model.name == name and not t.references]
-        estimate = sum(task.seconds(case) for task in own)
+        estimate = sum(Findings().seconds(own, case))
         # A block if that is quick, and a third of a second if that is more.
         count = max(min(BLOCK, int(QUICK / estimate)), int(0.3 / estimate))
         if count := min(count, study.replicates):
             # Early blocks also do work for figures and error bars, so those in the middle are used.
             start = (study.replicates - count) // 2 // BLOCK * BLOCK
             work = partial(fit, study, case, own, range(start, start + count))
-            seconds = min(_timed(work, time.process_time)[1] for _ in range(2))  # one compiles
+            seconds = min(_timed(work)[1] for _ in range(2))  # one compiles
             found[name] = seconds / count / estimate, _peak_memory()
     return found
 
@@ -219,11 +228,13 @@ def _only(replicate: int) -> range:
     return range(replicate, replicate + 1)
 
 
-def _timed(
-    work: Callable[[], Any], clock: Callable[[], float] = time.perf_counter
-) -> tuple[Any, float]:
-    start = clock()
-    return work(), clock() - start
+def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    """CPU time, which other work on the machine does not swell; but the clock's, if it waited."""
+    waits = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
+    clock, cpu = time.perf_counter(), time.process_time()
+    found = work()
+    waited = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw > waits
+    return found, time.perf_counter() - clock if waited else time.process_time() - cpu
 
 
 def _digest(arrays: Iterable[np.ndarray]) -> str:
