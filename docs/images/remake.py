@@ -12,10 +12,13 @@ STUDIES = FOLDER.parents[1] / "config" / "studies"
 # For each study, the image's name and the figure that it shows.
 IMAGES = {
     "overfitting": {"overfitting": "fits", "decomposition": "decomposition"},
-    "smoothers": {"refits": "refits"},
+    "smoothers": {"refits": "refits", "window": "window"},
     "mixture": {"boundaries": "boundaries"},
     "income": {"surfaces": "surfaces"},
-    "cross_validation": {"selection": "selection"},
+    "cross_validation": {"selection": "selection", "cross_validation": "cross_validation"},
+    "error_estimates": {"estimates": "estimates"},
+    "sparsity": {"sparsity": "error"},
+    "ensembles": {"features": "features"},
     "double_descent": {"double_descent": "closed_form"},
 }
 

@@ -379,3 +379,13 @@ def test_training_error_above_test_error_is_explained():
     path = {"method": "polynomial", "vary": {"degree": [1, 2]}}
     study = {"scenario": scenario, "models": {"p": path}, "cv": {}, "replicates": 2}
     assert "because the design is fixed" in captioned(biasvar.run(study), "fits")[1]
+
+
+def test_no_lesson_is_drawn_from_a_flat_line():
+    scenario = {"truth": "0.5", "noise": "bernoulli", "n": 20, "test": 30}
+    study = {"scenario": scenario, "models": {"knn": "knn"}, "cv": {}, "replicates": 20}
+    results = biasvar.run(study)
+    figure, caption = captioned(results, "error_curves")
+    assert caption.startswith("No fit is better than another")
+    most_rigid = results.summary.complexity.max()
+    assert lines(figure.axes[0])[style.STAR].get_xdata() == pytest.approx([most_rigid])

@@ -28,10 +28,21 @@ def test_a_grid_against_complexity(study):
 
 def test_what_has_no_role_gets_one_and_is_never_averaged(study):
     figure, caption = captioned(study("sparse"), "lines", y=["bias2", "variance"], x="snr")
-    assert [ax.get_title() for ax in figure.axes] == [
-        f"s = {s}, {metric}" for s in (1, 3) for metric in ("Bias²", "Variance")
+    assert [ax.get_title() for ax in figure.axes] == ["s = 1", "s = 3"]
+    assert key(figure) == [
+        f"{m}, {y}" for m in ("subset", "relaxed") for y in ("Bias²", "Variance")
     ]
     assert "best complexity, not at a tuned one" in caption
+    unlike = study("sparse").figure("lines", y=["bias2", "nonzeros"], scenario={"s": 1})
+    assert [ax.get_ylabel() for ax in unlike.axes] == ["Bias²", "Nonzero slopes"]
+
+
+def test_the_cost_of_choosing_by_each_selector(study):
+    results = study("curve")
+    [ax] = results.figure("lines", y="regret", x="selector", hue="rule", model="knn").axes
+    rows = results.selection_summary.query("model == 'knn' and loss == 'squared' and rule == 'min'")
+    assert lines(ax)["rule = min"].get_ydata() == pytest.approx(rows.regret.to_numpy())
+    assert lines(ax)["rule = min"].get_linestyle() == "None"
 
 
 def test_names_along_x_and_a_model_without_complexity(study):

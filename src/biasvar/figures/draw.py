@@ -1,7 +1,7 @@
 """Choose a study's figures, draw them and write them."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from io import BytesIO
 from itertools import count
@@ -168,7 +168,7 @@ def asked_for(results: ResultTables, entry: Entry) -> list[Planned]:
 
 
 def of_entry(results: ResultTables, entry: Entry, asked: bool) -> Iterator[Planned]:
-    options = read_options(entry.kind, entry.written, facts_of(results.manifest))
+    options = read_options(entry.kind, entry.written, facts_of(results))
     return of_view(View(results, options, asked), entry)
 
 
@@ -181,14 +181,15 @@ def of_view(view: View, entry: Entry) -> Iterator[Planned]:
             yield Planned(view, plot, entry, number)
 
 
-def facts_of(manifest: Mapping[str, Any]) -> Facts:
+def facts_of(results: ResultTables) -> Facts:
+    manifest = results.manifest
     scenarios, models = manifest["scenarios"], manifest["models"]
     axes = scenarios[0]["axes"] if scenarios else ()
     return {
         "models": [model["name"] for model in models],
         "scenarios": [scenario["label"] for scenario in scenarios],
         "axes": {axis: [scenario["axes"][axis] for scenario in scenarios] for axis in axes},
-        "metrics": list(manifest["metrics"]),
+        "metrics": results.summary["metric"].unique().tolist(),
         "parameters": {
             model["name"]: [model["parameter"], *model.get("others", ())]
             for model in models

@@ -82,7 +82,8 @@ def recolour(view: View, canvas: Canvas, key: str, colour: Any) -> None:
         if artist.get_label() != label or label in canvas.entries():
             drawn.setdefault(one_line(label), []).append(artist)
     if key in view.manifest["metrics"]:
-        names = [view.label(key)]
+        own = view.label(key).lower()  # alone, or after a model
+        names = [label for label in drawn if f", {label.lower()}".endswith(f", {own}")]
     elif key in view.every_model:  # alone, or before its complexity
         name = one_line(plain(view.name(key)))
         names = [label for label in drawn if re.match(f"{re.escape(name)}($|, )", label)]

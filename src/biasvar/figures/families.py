@@ -100,8 +100,9 @@ def tuned(view: View, paths: list[Path], metric: str) -> tuple[Curve, str]:
     if view.options.complexities or not all(key in rows.index for key in keys):
         remark = f"{view.label(metric)} is at a model's best complexity, not at a tuned one."
         return at_best(paths, metric), remark
-    selector = view.manifest["selector_details"].get(view.manifest["tune"]["selector"] or "")
-    remark = f"A model with a grid is tuned by {selector['label']}." if selector else ""
+    selector = view.manifest["tune"]["selector"]
+    by = view.words(view.metric(selector)) if selector else ""
+    remark = f"A model with a grid is tuned by its {by}." if by else ""
     return curve_of(rows.loc[keys], "estimate", "mcse"), remark
 
 

@@ -125,7 +125,9 @@ class Pen:
             ax.fill_between(x, y - half, y + half, alpha=0.18, linewidth=0, **part)
             self.remark(f"Shaded bands are {self.view.interval}.")
         if curve.heavy.any() and not self.medians:
-            self.remark("Where a curve has no band, a few replicates may decide its mean.")
+            self.remark(
+                "A few replicates may decide some means, whose bands are too narrow or left out."
+            )
 
     def star(self, ax: Axes, x: Floats, path: Path, metric: str) -> None:
         """Mark the best complexity by this metric, unless the options left it out."""

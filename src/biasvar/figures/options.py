@@ -21,6 +21,16 @@ SIZES = ("paper", "slide")
 OF_AXES = ("xlabel", "ylabel", "xlim", "ylim", "xscale", "yscale")
 DRESS = ("title", "caption", *OF_AXES, "size", "labels", "colors")  # what every kind takes
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}"  # safe as a file's stem, in a link and in LaTeX
+# The columns of `selection_summary` that `lines` draws as if they were metrics.
+OF_SELECTION: dict[str, Any] = {
+    name: {"label": name.replace("_", " "), "source": None, "loss": None, "better": better}
+    for name, better in [
+        ("regret", "lower"),
+        ("optimism", None),
+        ("coverage", None),
+        ("hit_rate", "higher"),
+    ]
+}
 
 # What a study holds: its `models` and `scenarios` by name, the values along its `axes`, its
 # `metrics`, and by model the names of the varied `parameters` and the first one's `values`.
@@ -135,14 +145,17 @@ def read_complexities(value: Any, facts: Facts) -> tuple[Any, ...]:
 
 
 def read_metrics(value: Any, facts: Facts) -> tuple[str, ...]:
-    if facts["metrics"] is None:
-        return tuple(map(str, several(value)))
     return tuple(dict.fromkeys(one_of(name, facts["metrics"], "metric") for name in several(value)))
+
+
+def read_y(value: Any, facts: Facts) -> tuple[str, ...]:
+    return read_metrics(value, {"metrics": [*facts["metrics"], *OF_SELECTION]})
 
 
 def read_column(value: Any, facts: Facts) -> str:
     """What `lines` may set along x, or tell lines or panels apart by."""
-    columns = {name: name for name in ("model", "scenario", "metric", "complexity", *facts["axes"])}
+    usual = ("model", "scenario", "metric", "complexity", "selector", "rule")
+    columns = {name: name for name in (*usual, *facts["axes"])}
     for names in facts.get("parameters", {}).values():
         for i, name in enumerate(names):
             column = f"param_{name}" if i else "complexity"
@@ -228,7 +241,7 @@ READERS = {
     "complexities": Reader(read_complexities, {"type": ["number", "string", "array"]}),
     "curves": Reader(read_metrics, NAMES),
     "replicate": Reader(read_replicate, {"type": "integer", "minimum": 0}),
-    "y": Reader(read_metrics, NAMES),
+    "y": Reader(read_y, NAMES),
     **dict.fromkeys(("x", "hue", "row", "col"), Reader(read_column, {"type": "string"})),
     **dict.fromkeys(("title", "xlabel", "ylabel"), TEXT),
     "caption": Reader(lambda value, _: " ".join(str(value).split()), {"type": "string"}),

@@ -12,15 +12,16 @@ from biasvar.arrays import Floats, Ints
 from biasvar.figures.options import matching
 from biasvar.figures.words import number
 from biasvar.tables.manifest import ModelEntry, ScenarioEntry
+from biasvar.tables.rounding import ROUNDING
 
 
 class Curve(NamedTuple):
     """A metric at several places. NaN marks one where it is missing."""
 
     value: Floats  # the mean over replicates
-    se: Floats  # NaN where the tail is heavy
+    se: Floats  # NaN where a few wild fits plainly decide it
     median: Floats  # NaN for a metric that no single fit has
-    heavy: np.ndarray  # where a few replicates decide the mean
+    heavy: np.ndarray  # where a few replicates may decide the mean
 
     def at(self, index: int | list[int]) -> "Curve":
         return Curve(*(np.atleast_1d(part[index]) for part in self))
@@ -44,8 +45,13 @@ class Curve(NamedTuple):
 def curve_of(rows: pd.DataFrame, estimate: str, se: str) -> Curve:
     """From a table's rows, in their order."""
     columns = rows.reindex(columns=[estimate, se, "median", "heavy_tail"])
-    value, error, median, heavy = (floats(columns[name]) for name in columns)
-    return Curve(value, np.where(heavy == 1, np.nan, error), median, heavy == 1)
+    return flagged(*(floats(columns[name]) for name in columns))
+
+
+def flagged(value: Floats, se: Floats, median: Floats, heavy_tail: Floats) -> Curve:
+    """The tables flag any bar that may not hold. It is left out only where that plainly shows."""
+    plain = np.where(np.isnan(median), se > np.abs(value) / 2, value > 1.5 * median)
+    return Curve(value, np.where((heavy_tail == 1) & plain, np.nan, se), median, heavy_tail == 1)
 
 
 def joined(curves: list[Curve]) -> Curve:
@@ -179,9 +185,8 @@ class Path:
         return values
 
     def curve(self, metric: str) -> Curve:
-        heavy = self.column(metric, "heavy_tail") == 1
-        se = np.where(heavy, np.nan, self.column(metric, self.se))
-        return Curve(self.column(metric, "estimate"), se, self.column(metric, "median"), heavy)
+        names = "estimate", self.se, "median", "heavy_tail"
+        return flagged(*(self.column(metric, name) for name in names))
 
     def cost(self, metric: str) -> Floats:
         """The metric's means, turned so that less is better. A missing one is the worst."""
@@ -190,7 +195,8 @@ class Path:
 
     def best_by(self, metric: str) -> int:
         """Where the metric's mean is best; of equals, the most rigid."""
-        return int(self.cost(metric).argmin())
+        cost = self.cost(metric)
+        return int(np.argmax(cost <= cost.min() + ROUNDING * abs(cost.min())))
 
     @cached_property
     def best(self) -> int:

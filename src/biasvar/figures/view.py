@@ -9,11 +9,19 @@ import pandas as pd
 
 from biasvar.errors import Fault, at, some
 from biasvar.figures import style
-from biasvar.figures.options import Options, matching, one_of, read_entries, require_among
+from biasvar.figures.options import (
+    OF_SELECTION,
+    Options,
+    matching,
+    one_of,
+    read_entries,
+    require_among,
+)
 from biasvar.figures.paths import Path
 from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry, metric_name
 from biasvar.tables.results import ResultTables
+from biasvar.tables.rounding import ROUNDING
 from biasvar.tables.shown import without_residue
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import error_column
@@ -49,8 +57,9 @@ def distinguished(settings: Sequence[Mapping[str, Any]], complete: bool = True) 
 def arranged(groups: list[list[T]]) -> tuple[list[T], int]:
     """Panels row by row, and the columns in which a group's first lies under the others' first."""
     cells = [cell for group in groups for cell in group]
-    if len(groups) > 2 and all(len(group) == 2 for group in groups):
-        return cells[::2] + cells[1::2], len(groups)
+    widths = {len(group) for group in groups}
+    if len(widths) == 1 and 1 < min(widths) < len(groups):
+        return [cell for row in zip(*groups, strict=True) for cell in row], len(groups)
     return cells, 4 if len(cells) > 9 else 3
 
 
@@ -107,7 +116,8 @@ class View(ResultTables):
     def __init__(
         self, results: ResultTables, options: Options | None = None, asked: bool = False
     ) -> None:
-        manifest = results.manifest
+        manifest = results.manifest.copy()
+        manifest["metrics"] = OF_SELECTION | manifest["metrics"]
         self.options = options = options or Options()
         self.asked = asked  # for by the user, so drawn wherever the tables allow it
         self.listed = {entry.kind for entry in read_entries(manifest["study"].get("figures"))}
@@ -128,8 +138,10 @@ class View(ResultTables):
             return
         for option in ("curves", "y"):
             for metric in getattr(self.options, option):
+                selecting = option == "y" and len(self.selection_summary)
+                valid = [*sorted(self.metrics), *(OF_SELECTION if selecting else ())]
                 with at(option):
-                    one_of(metric, sorted(self.metrics), "metric of these models and scenarios")
+                    one_of(metric, valid, "metric of these models and scenarios")
         if self.options.complexities:
             paths = (path for s in self.scenarios for path in self.whole_paths(s))
             values = [value for path in paths if path.model["parameter"] for value in path.values]
@@ -157,7 +169,7 @@ class View(ResultTables):
         return "noise floor" if metric == "noise" else self.manifest["metrics"][metric]["label"]
 
     def label(self, metric: str) -> str:
-        own = metric == self.words(metric) and metric not in ("variance", "nonzeros")
+        own = metric == self.words(metric) and metric not in ("variance", *OF_SELECTION)
         return self.options.labels.get(metric, metric if own else capital(self.words(metric)))
 
     def name(self, model: str) -> str:
@@ -224,6 +236,15 @@ class View(ResultTables):
             return "± 2 Monte Carlo standard errors of the mean, not the spread between replicates"
         return "± 1 standard error over rows"
 
+    def lesson(self, text: str, metric: str = "") -> str:
+        """A lesson on which fit is best, unless there is nothing to choose between them."""
+        metric = metric or self.target()
+        rows = self.summary[self.summary["metric"] == metric].groupby("scenario")["estimate"]
+        spread = rows.max() - rows.min()
+        if rows.count().max() > 1 and (spread <= ROUNDING * rows.max().abs()).all():
+            return f"No fit is better than another here: all have the same {self.words(metric)}."
+        return text
+
     def look(self, model: str) -> style.Look:
         return style.series(list(self.every_model).index(model))
 
@@ -280,8 +301,8 @@ class View(ResultTables):
             panels = MODELS
         width = max((len(self.varied(s)) for s in evenly(self.varying, panels)), default=1)
         most = max(2 if width <= 3 else 1, panels // max(width, 1))
-        if width == 2 and most == 3 and len(self.varying) == 4:
-            most = 4  # two rows of four leave out nothing
+        if width <= 3 and panels >= 6 and len(self.varying) == 4:
+            most = 4  # rows of four leave out nothing
         shown = [self.varied(scenario)[:MODELS] for scenario in evenly(self.varying, most)]
         return arranged(shown)
 
@@ -318,6 +339,8 @@ class View(ResultTables):
     def heading(self, path: Path, among: Sequence[Path], index: int | None = None) -> list[str]:
         """What tells a path, or one of its complexities, from the others in a figure."""
         place = distinguished([other.scenario["axes"] for other in (path, *among)], False)[0]
+        if place:
+            place = min(self.place(path.scenario), place, key=len)
         named = not place or len({other.model["name"] for other in among}) > 1
         setting = path.held if index is None else path.setting(index)
         parts = path.name if named else "", setting, place

@@ -41,7 +41,7 @@ def paint(view: View, canvas: Canvas, models: list[Lines]) -> str:
             values.append(best / x if share else best)
             look = style.series(i) if len(lines) > 1 else {"color": style.INK, "marker": "o"}
             ax.plot(x, values[-1], label=plain(family.name), **look)
-            edge |= any(path.best in (0, len(path) - 1) for path in paths)
+            edge |= any(at_an_end(path) for path in paths)
         family.set_axis(ax)
         if scales.wide(np.concatenate(values), 4):
             scales.logarithmic(ax, "y")
@@ -49,7 +49,7 @@ def paint(view: View, canvas: Canvas, models: list[Lines]) -> str:
         ax.set_ylabel(f"Best {parameter}")
         scales.title(ax, paths[0].name)
     return sentences(
-        lesson(models[0][0]),
+        view.lesson(lesson(models[0][0])),
         f"Each point is the complexity on the grid with the best mean {view.words(view.target())}.",
         "Some lie at an end of the grid, so the true best may be beyond it." if edge else "",
         view.omissions([path for lines in models for _, paths in lines for path in paths]),
@@ -68,3 +68,9 @@ def lesson(line: tuple[Family, list[Path]]) -> str:
     if family.axis == "n" and first.neighbours:
         return f"{lesson}, and k/n from {roughly(start / low)} to {roughly(end / high)}."
     return f"{lesson}."
+
+
+def at_an_end(path: Path) -> bool:
+    """Whether the error is still improving where the grid stops."""
+    cost = path.cost(path.target)
+    return path.best == len(path) - 1 or (path.best == 0 and not np.isclose(cost[0], cost[1]))

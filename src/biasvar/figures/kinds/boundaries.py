@@ -60,7 +60,7 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
         ax.tick_params(labelbottom=lowest, labelleft=place % columns == 0)
     scales.label_rows(axes, samples.predictor(scenario, 1))
     return sentences(
-        lesson(view, exhibits),
+        view.lesson(lesson(view, exhibits)),
         f"Regions are tinted by the class predicted from {view.source}.",
         "The legend names the first twelve classes." if len(scenario["classes"]) > 12 else "",
         "The error rates in the titles are means over replicates."

@@ -177,7 +177,7 @@ def paint(view: View, canvas: Canvas, found: list[Sweep]) -> str:
 
 def dotted(pen: Pen, ax: Axes, x: Floats, curve: Curve, label: str, look: style.Look) -> Curve:
     """Dots for the means, and rings for the medians where means are unsteady. Gives them all."""
-    heavy = curve.heavy & np.isfinite(curve.median)
+    heavy = curve.heavy & np.isnan(curve.se) & np.isfinite(curve.median)
     ax.plot(x[~heavy], curve.value[~heavy], label=label, **look)
     if heavy.any():
         ax.plot(x[heavy], curve.median[heavy], label=style.RING, **style.like(look, mfc="white"))

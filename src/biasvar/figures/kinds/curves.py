@@ -24,7 +24,7 @@ def paint_errors(view: View, canvas: Canvas, paths: list[Path], columns: int) ->
     metrics, target = view.errors(), view.target()
     pen = Pen(view, (path.curve(target) for path in paths if target in metrics))
     rest = panels(pen, canvas, paths, columns, metrics, target)
-    return sentences(lessons.of_errors(view, paths), rest)
+    return sentences(view.lesson(lessons.of_errors(view, paths)), rest)
 
 
 def part_plots(view: View) -> Plots:
@@ -42,7 +42,7 @@ def paint_parts(view: View, canvas: Canvas, paths: list[Path], columns: int, par
     if not view.options.curves:
         scales.label_rows(canvas.axes, parts.measure)
     lesson = lessons.of_parts(view, paths, parts.total, parts.bias, parts.variance)
-    return sentences(lesson, parts.identity, rest)
+    return sentences(view.lesson(lesson, parts.total), parts.identity, rest)
 
 
 def panels(
@@ -68,7 +68,7 @@ def grid_plots(view: View) -> Plots:
     gridded = [name for name, model in view.models.items() if model.get("others")]
     for name in gridded[:3]:
         scenarios = [s for s in view.scenarios if (s["label"], name) in view.rows]
-        chosen = evenly(scenarios, MODELS if view.options.scenario else 3)
+        chosen = evenly(scenarios, MODELS if view.options.scenario or len(scenarios) <= 6 else 3)
         grids = [view.narrowed(view.slices(scenario, name)) for scenario in chosen]
         if grids := [slices for slices in grids if slices]:
             title = f"The whole grid: {plain(view.name(name), 60, 1)}"

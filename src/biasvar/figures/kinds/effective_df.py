@@ -63,8 +63,10 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     span = " to ".join(dict.fromkeys(roughly(df) for df in (np.nanmin(best), np.nanmax(best))))
     whose = plain(varied[0].name, 60, 1) if len(varied) == 1 else "each method"
     return sentences(
-        f"Unlike methods share one scale of flexibility, on which {whose} does best at {span}"
-        " effective degrees of freedom.",
+        view.lesson(
+            f"Unlike methods share one scale of flexibility, on which {whose} does best at"
+            f" {span} effective degrees of freedom."
+        ),
         "These add up the weights that responses have in their own fitted values, so that at n a"
         " fit passes through every training point.",
         "Dotted lines and hollow markers are on the training rows." if both else "",

@@ -57,7 +57,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     first, second = ("Left", "Right") if count == 1 else ("Top", "Bottom")
     over = " over many training sets," if view.gives("fresh rows") else ""
     return sentences(
-        lesson(view, paths),
+        view.lesson(lesson(view, paths)),
         f"{first}: {view.source}, with fits of differing flexibility.",
         f"{second}: the errors{over} as flexibility grows to the right, with those fits marked.",
         str(pen),
@@ -106,7 +106,7 @@ def paint_models(view: View, canvas: Canvas, scenarios: list[ScenarioEntry]) -> 
         opening = "A fit is an estimate, made from one sample of noisy points."
     chosen = any(len(path) > 1 and not path.narrowed_from for path in shown)
     return sentences(
-        opening,
+        view.lesson(opening),
         f"Each model is fitted to {view.source}.",
         "A model with a grid is shown at its best complexity." if chosen else "",
         view.omissions(shown),

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from biasvar.errors import Fault, StudyError
 from biasvar.figures import lessons, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
-from biasvar.figures.families import AXES, tuned
+from biasvar.figures.families import AXES
 from biasvar.figures.options import is_number
-from biasvar.figures.paths import Curve, Path
+from biasvar.figures.paths import Curve
+from biasvar.figures.points import gather
 from biasvar.figures.view import View
 from biasvar.figures.words import number, plain, roughly, sentences
-from biasvar.tables.words import listed
+from biasvar.tables.words import capital, listed
 
 MOST_PANELS = 36
 MOST_LINES = 30
@@ -35,7 +36,8 @@ def plots(view: View) -> Plots:
     if view.asked and any(view.paths(scenario) for scenario in view.scenarios):
         metrics = list(view.options.y or view.options.curves or [view.target()])
         x = view.options.x or usual_x(view)
-        title = f"{listed(view.label(metric) for metric in metrics)} against {x}"
+        words = listed(view.options.labels.get(metric, view.words(metric)) for metric in metrics)
+        title = f"{capital(words)} against {column_name(view, x)}"
         yield Plot(title, ("summary", "tuned"), paint, metrics, x)
 
 
@@ -53,7 +55,8 @@ def usual_x(view: View) -> str:
 
 
 def paint(view: View, canvas: Canvas, metrics: list[str], x: str) -> str:
-    points, remarks = gather(view, metrics, x)
+    given = {x, view.options.hue, view.options.row, view.options.col}
+    points, remarks = gather(view, metrics, {column for column in given if column})
     roles = cast(view, points, x)
     if wild := Curve(*(points[part].to_numpy() for part in Curve._fields)).wild:
         points = points.assign(value=points["median"].fillna(points["value"]), se=np.nan)
@@ -69,61 +72,49 @@ def paint(view: View, canvas: Canvas, metrics: list[str], x: str) -> str:
         )
     across = len(cols) if roles.row else min(len(cols), 4)
     axes = canvas.panels(len(rows) * len(cols), across, 2.5 if len(rows) == 1 else 1.9)
+    shown = []  # each panel's metrics
     for ax, (row, col) in zip(axes, product(rows, cols), strict=True):
         own = among(among(points, roles.row, row), roles.col, col)
-        place = x_axis(ax, view, points if x != "complexity" or own.empty else own, x)
-        for turn, hue in enumerate(hues):
-            label = plain(name_of(view, roles.hue, hue))
-            look = view.look(hue[0]) if roles.hue == ["model"] else style.series(turn)
-            line(ax, among(own, roles.hue, hue), x, place, label, look)
-        scales.title(
-            ax,
-            ", ".join(filter(None, [name_of(view, roles.row, row), name_of(view, roles.col, col)])),
-        )
-    if "metric" in roles.row + roles.col:
-        canvas.like_first = {
-            "y": axes[: len(cols)] if "metric" in roles.row else axes[:: len(cols)]
+        panel(ax, view, points, own, roles)
+        facets = {
+            c: v for c, v in zip(roles.row + roles.col, row + col, strict=True) if c != "metric"
         }
-    label_axes(view, axes, roles, len(cols), points, " (median)" if wild else "")
-    return sentences(
-        lesson(view, points, roles, metrics[0]), *dict.fromkeys(remarks), view.scope(view.scenarios)
+        scales.title(ax, name_of(view, list(facets), tuple(facets.values())))
+        shown.append(tuple(m for m in metrics if m in set(own["metric"])))
+    if "metric" not in roles.row + roles.col:
+        shown = [tuple(metrics)] * len(axes)
+    canvas.like_first = {"y": [ax for ax, own in zip(axes, shown, strict=True) if own == shown[0]]}
+    label_axes(view, axes, shown, roles, " (median)" if wild else "")
+    opening = lesson(view, points, roles, metrics[0])
+    return sentences(opening, *dict.fromkeys(remarks), view.scope(view.scenarios))
+
+
+def panel(ax: Axes, view: View, points: pd.DataFrame, own: pd.DataFrame, roles: Roles) -> None:
+    """Its `own` of all the points. Along names, dots stand side by side and are not joined."""
+    x, hues = roles.x, levels(points, roles.hue)
+    place = x_axis(ax, view, points if x != "complexity" or own.empty else own, x)
+    named = not all(map(is_number, place))
+    for turn, hue in enumerate(hues):
+        look, shift = look_of(view, roles.hue, hue, hues), 0.0
+        if named:
+            look, shift = look | {"linestyle": "none"}, 0.5 * ((turn + 0.5) / len(hues) - 0.5)
+        shifted = {value: at + shift for value, at in place.items()}
+        line(ax, among(own, roles.hue, hue), x, shifted, plain(name_of(view, roles.hue, hue)), look)
+
+
+def look_of(view: View, columns: list[str], level: Level, every: list[Level]) -> style.Look:
+    """The first column gives the colour, and any others the dash and the marker."""
+    if not columns:
+        return style.series(0)
+    firsts, rests = (
+        dict.fromkeys(each[:1] for each in every),
+        dict.fromkeys(each[1:] for each in every),
     )
-
-
-def gather(view: View, metrics: list[str], x: str) -> tuple[pd.DataFrame, list[str]]:
-    """One row for each point that could be drawn, and remarks on how models were tuned."""
-    drawn = {x, view.options.hue, view.options.row, view.options.col} - {None}
-    further = any(str(column).startswith("param_") for column in drawn)
-    along = "complexity" in drawn or bool(view.options.complexities)
-    records, remarks = [], []
-
-    def record(path: Path, metric: str, curve: Curve, i: int, **columns: Any) -> None:
-        where = {"scenario": path.scenario["label"], "model": path.model["name"], "metric": metric}
-        numbers = {name: part[i] for name, part in curve._asdict().items()}
-        records.append(path.scenario["axes"] | where | columns | {"path": path} | numbers)
-
-    for model, metric in product(view.models, metrics):
-        if not (along or further):
-            paths = [p for s in view.scenarios for p in view.paths(s) if p.model["name"] == model]
-            if paths:
-                curve, remark = tuned(view, paths, metric)
-                remarks.append(remark)
-                for i, path in enumerate(paths):
-                    record(path, metric, curve, i)
-            continue
-        for path in (p for s in view.scenarios for p in view.narrowed(view.slices(s, model))):
-            curve, others = path.curve(metric), {f"param_{k}": v for k, v in path.others.items()}
-            for i in range(len(path)) if along else [path.best]:
-                value = path.values[i] if along and path.setting(i) else None
-                record(path, metric, curve, i, complexity=value, **others)
-        if not along:
-            remarks.append("Each point is at the best value of its model's first parameter.")
-    points = pd.DataFrame(records)
-    if points.empty or points["value"].isna().all():
-        raise Fault("these models and scenarios have no value of it", "y")
-    points = points.dropna(subset="value")
-    missing = {column: None for column in drawn if column not in points}
-    return points.assign(**missing), remarks  # type: ignore[arg-type]
+    by_model = columns[0] == "model"
+    look = view.look(level[0]) if by_model else style.series(list(firsts).index(level[:1]))
+    if len(columns) > 1:
+        look = style.series(list(rests).index(level[1:])) | {"color": look["color"]}
+    return look
 
 
 def cast(view: View, points: pd.DataFrame, x: str) -> Roles:
@@ -146,6 +137,8 @@ def cast(view: View, points: pd.DataFrame, x: str) -> Roles:
             continue
         if column in (*further, "complexity") and hue[:1] == ["model"]:
             hue.append(column)  # only some models have it, so it cannot make a panel
+        elif column == "metric" and view.axis_label(list(points["metric"].unique())) != "Value":
+            hue.append(column)  # they are in the same units
         else:
             next((role for role in (hue, col, row) if not role), col).append(column)
     return Roles(x, hue, row, col)
@@ -167,7 +160,9 @@ def among(points: pd.DataFrame, columns: list[str], level: Level) -> pd.DataFram
 
 
 def word(view: View, column: str, value: Any) -> str:
-    names = {"model": view.name, "metric": view.label}
+    names = {"model": view.name, "metric": view.label, "selector": view.selector_label}
+    if column == "scenario":
+        return next(view.place(s) or value for s in view.scenarios if s["label"] == value)
     if column in names:
         return names[column](value)
     return number(value) if is_number(value) else str(value)
@@ -179,7 +174,7 @@ def name_of(view: View, columns: list[str], level: Level) -> str:
     for column, value in zip(columns, level, strict=True):
         if not pd.isna(value):
             text = word(view, column, value)
-            bare = column in ("model", "metric", "scenario", "truth")
+            bare = column in ("model", "metric", "scenario", "truth", "selector")
             parts.append(text if bare else f"{column_name(view, column)} = {text}")
     return ", ".join(parts)
 
@@ -225,8 +220,6 @@ def line(
     if points.empty:
         return
     along, y = points[x].map(place).to_numpy(float), points["value"].to_numpy(float)
-    if scales.is_named(ax.xaxis) and x in ("model", "metric"):
-        look = look | {"linestyle": "none"}  # nothing lies between two names
     look = look | {"markeredgewidth": 0, "markersize": 4.5 if len(y) <= 15 else 2.5}
     sns.lineplot(x=along, y=y, estimator=None, label=label or None, legend=False, ax=ax, **look)
     half = points["half"].to_numpy(float)
@@ -236,24 +229,23 @@ def line(
 
 
 def label_axes(
-    view: View, axes: list[Axes], roles: Roles, columns: int, points: pd.DataFrame, suffix: str
+    view: View, axes: list[Axes], shown: list[tuple[str, ...]], roles: Roles, suffix: str
 ) -> None:
-    """Panels of one metric share their y axis, along a row if there are several."""
-    metrics = list(points["metric"].unique())
-    if "metric" not in roles.col:
-        width = columns if roles.row else len(axes)
-        for row in (axes[i : i + width] for i in range(0, len(axes), width)):
-            ends = np.array([ax.get_ylim() for ax in row if ax.has_data()] or [(0, 1)])
-            for ax in row:
-                ax.set_ylim(ends.min(), ends.max())
-                ax.tick_params(labelleft=ax is row[0] or not roles.row)
-    scales.label_rows(axes, view.axis_label(metrics) + suffix)
-    if roles.row == ["metric"]:
-        for ax, metric in zip(axes[::columns], metrics, strict=True):
-            ax.set_ylabel(view.label(metric) + suffix)
-    if roles.row and roles.x != "complexity":
-        for ax in axes[:-columns]:
+    """Panels of the same metrics share their y axis, along a row if `row` was given one."""
+    columns = scales.columns(axes[0]) if len(axes) > 1 else 1
+    alike: dict[Any, list[Axes]] = {}
+    for i, (ax, metrics) in enumerate(zip(axes, shown, strict=True)):
+        alike.setdefault((metrics, i // columns if roles.row else 0), []).append(ax)
+        if metrics and (i % columns == 0 or metrics != shown[i - 1]):
+            ax.set_ylabel(view.axis_label(metrics) + suffix)
+        else:
+            ax.tick_params(labelleft=False)
+        if roles.row and roles.x != "complexity" and i < len(axes) - columns:
             ax.set_xlabel("")
+    for group in alike.values():
+        ends = np.array([ax.get_ylim() for ax in group if ax.has_data()] or [(0, 1)])
+        for ax in group:
+            ax.set_ylim(ends.min(), ends.max())
 
 
 def lesson(view: View, points: pd.DataFrame, roles: Roles, metric: str) -> str:
@@ -264,19 +256,35 @@ def lesson(view: View, points: pd.DataFrame, roles: Roles, metric: str) -> str:
     facets = [column for column in roles.row + roles.col if column != "metric"]
     panel = levels(points, facets)[0]
     points, place = among(points, facets, panel), name_of(view, facets, panel)
-    opening = f"At {plain(place, 80, 1)}," if place else "Here"
+    opening = f"For {plain(place, 80, 1)}," if place else "Here"
     first, *_, last = 2 * levels(points, [roles.x])
     ends = [among(points, [roles.x], level) for level in (first, last)]
     start, end = (plain(name_of(view, [roles.x], level), 60, 1) for level in (first, last))
     hue = [column for column in roles.hue if column != "metric"]
-    if len(levels(points, hue)) == 1 or not view.manifest["metrics"][metric]["better"]:
+    scores = [
+        {
+            name_of(view, hue, tuple(level)): value
+            for *level, value in rows[[*hue, "value"]].to_numpy()
+        }
+        for rows in ends
+    ]
+    if not all(map(is_number, first + last)):  # names have no ends
+        order = points.sort_values("value").iloc[[0, -1]]
+        low, high = (
+            f"{roughly(value)} for {plain(name_of(view, [roles.x, *hue], tuple(level)), 80, 1)}"
+            for *level, value in order[[roles.x, *hue, "value"]].to_numpy()
+        )
+        return f"{opening} the values of {words} run from {low} to {high}."
+    if len(scores[1]) == 1 or np.allclose(*np.sort(list(scores[1].values()))[[0, -1]]):
         low, high = (roughly(rows["value"].mean()) for rows in ends)
-        mean = ", on average over the lines" if len(ends[0]) > 1 else ""
-        return f"{opening} {words} goes from {low} at {start} to {high} at {end}{mean}."
-    leaders = []
-    for rows in ends:
-        names = [name_of(view, hue, tuple(level)) for level in rows[hue].to_numpy(object)]
-        leaders.append(lessons.leader(view, dict(zip(names, rows["value"], strict=True)), metric))
+        return f"{opening} the value of {words} is {low} at {start}, and {high} at {end}."
+    if not view.manifest["metrics"][metric]["better"]:
+        order = sorted(scores[1], key=scores[1].__getitem__)
+        low, high = (
+            f"{roughly(scores[1][order[i]])} for {plain(order[i], 60, 1)}" for i in (0, -1)
+        )
+        return f"{opening} the values of {words} at {end} run from {low} to {high}."
+    leaders = [lessons.leader(view, each, metric) for each in scores]
     best = f"{opening} the {view.extreme(metric)} {words} is that of {leaders[0]}"
     if leaders[0] == leaders[1]:
         return f"{best}, both at {start} and at {end}."

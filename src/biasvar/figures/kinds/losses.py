@@ -50,7 +50,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     else:
         lesson = f"Here the losses agree: {min(winners.values())} is best under each."
     return sentences(
-        lesson,
+        view.lesson(lesson),
         "The same fits are scored under each loss. Flexibility grows to the right, and stars mark"
         " each model's best.",
         str(pen),

@@ -119,7 +119,7 @@ def errors(pen: marks.Pen, ax: Axes, rows: pd.DataFrame) -> None:
             marks.dots(ax, curve.value[[place]], y[[place]], half[[place]], own, zorder=3.5)
     if (heavy := curve.heavy & np.isfinite(curve.median)).any():
         ax.plot(curve.median[heavy], y[heavy], "o", color=style.RUST, mfc="white", label=style.RING)
-        pen.remark("Where a few wild fits decide a mean, it has no bar.")
+        pen.remark("Where a few wild fits may decide a mean, a ring gives the median.")
     baseline = floats(rows.get("baseline", pd.Series([np.nan])))[0]
     if baseline < 2.5 * np.nanmax(curve.value):  # further off, it would only squeeze the rest
         ax.axvline(baseline, label="Baseline", zorder=1, **style.QUANTITIES["noise"])

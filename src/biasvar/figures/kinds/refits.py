@@ -76,13 +76,17 @@ def paint(view: View, canvas: Canvas, columns: list[Column]) -> str:
 
 
 def lesson(columns: list[Column], grids: list[pd.DataFrame]) -> str:
-    bias, variance = (np.array([grid[m].median() for grid in grids]) for m in ("bias2", "variance"))
+    bias, variance = (
+        np.array([grid[m].quantile(0.6) for grid in grids]) for m in ("bias2", "variance")
+    )
     names = [
         plain(f"{path.name} at {path.setting(i, 2)}" if path.setting(i) else path.name, 60, 1)
         for path, i in columns
     ]
     biased, variable = np.nan_to_num(bias).argmax(), np.nan_to_num(variance).argmax()
-    if biased == variable:
+    if np.all(bias > variance):
+        return "The fits miss the truth in the same way each time: their error is mostly bias."
+    if not (bias[biased] > variance[biased] and variance[variable] > bias[variable]):
         return (
             "Bias is how far fits miss the truth on average, and variance is how far they scatter."
         )

@@ -44,7 +44,11 @@ def paint(view: View, canvas: Canvas, panels: list[list[Exhibit]]) -> str:
     scales.label_rows(axes, "True positive rate")
     areas = {path.name: path.curve(auc).value[i] for path, i in panels[0]}
     best = np.nan_to_num(list(areas.values())).max()
-    whose = f"is greatest for {lessons.leader(view, areas, auc)}, at" if len(areas) > 1 else "is"
+    whose = (
+        f"is greatest for {lessons.leader(view, areas, auc)}, at"
+        if len({f"{area:.2f}" for area in areas.values()}) > 1
+        else "is"
+    )
     first = " in the first panel" if len(panels) > 1 else ""
     chosen = any(len(path) > 1 and not path.narrowed_from for path, _ in panels[0])
     return sentences(

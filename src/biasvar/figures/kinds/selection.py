@@ -46,7 +46,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
         scales.name_rows(picked, [view.selector_label(selector) for selector in selectors])
         scales.title(regret, ", ".join(view.heading(path, paths)))
     return sentences(
-        lesson(view, paths),
+        view.lesson(lesson(view, paths)),
         "Left: the median choice, in a pale bar that holds the middle 80% of replicates' choices."
         " Middle: regret, the chosen fit's test error minus the least on its path. Right: optimism,"
         " that test error minus the score that won.",

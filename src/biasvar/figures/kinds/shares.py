@@ -64,7 +64,7 @@ def paint(view: View, canvas: Canvas, parts: Parts, shown: list[Exhibit]) -> str
             f"Models err in different ways: {plain(names[order[-1]], 60, 1)} mostly by bias, and"
             f" {plain(names[order[0]], 60, 1)} mostly by variance."
         )
-    return sentences(lesson, parts.identity, rest)
+    return sentences(view.lesson(lesson, parts.total), parts.identity, rest)
 
 
 def source_plots(view: View) -> Plots:

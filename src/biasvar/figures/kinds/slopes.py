@@ -9,6 +9,7 @@ from biasvar.figures.paths import Path
 from biasvar.figures.view import View
 from biasvar.figures.words import plain, roughly, sentences
 from biasvar.tables.thinning import evenly
+from biasvar.tables.words import listed
 
 NAMED = 8  # the most slopes with a colour and a name
 ROWS = 20
@@ -121,13 +122,14 @@ def paint_chosen(view: View, canvas: Canvas, paths: list[Path]) -> str:
         scales.name_rows(ax, [plain(term, 24, 1) if first else "" for term in terms], guides=False)
         scales.title(ax, *view.heading(path, paths))
     scales.colour_bar(axes[-1], mesh, "Chosen, % of fits")
-    at_best = tables[0].iloc[:, paths[0].best]
-    usual, rest = at_best[at_best >= 50], at_best[at_best < 50]
-    others = f", and the rest in {roughly(rest.mean())}% on average" if len(rest) else ""
+    counts = []
+    for path, table in zip(paths, tables, strict=True):
+        count = roughly(table.iloc[:, path.best].sum() / 100)
+        counts.append(f"{count} for {', '.join(view.heading(path, paths))}")
     return sentences(
-        f"At its best complexity {lessons.named(paths[0])} chooses {len(usual)} of the"
-        f" {len(at_best)} predictors in most fits{others}.",
+        f"Of the {len(tables[0])} predictors, the mean number chosen at the best complexity is"
+        f" {listed(plain(count, 80, 1) for count in counts)}.",
         "Flexibility grows to the right, and darker is more often.",
-        f"Shows the {ROWS} that are chosen most." if len(at_best) > ROWS else "",
+        f"Shows the {ROWS} that are chosen most." if len(tables[0]) > ROWS else "",
         view.omissions(paths),
     )

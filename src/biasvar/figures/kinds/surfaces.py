@@ -47,7 +47,7 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
         scales.title(ax, *heading)
     cut = np.nanmin(fitted) < limits[0] or np.nanmax(fitted) > limits[1]
     return sentences(
-        lesson(view, exhibits),
+        view.lesson(lesson(view, exhibits)),
         f"Each model is fitted to {view.source}.",
         "Stems join the training points to the surface.",
         "A surface is flattened where it would leave the box." if bool(cut) else "",

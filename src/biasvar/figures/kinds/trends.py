@@ -128,7 +128,7 @@ def paint_parts(view: View, canvas: Canvas, parts: Parts, group: list[Family]) -
     shown = [path for _, paths in cells for path in paths]
     varied = any(len(path) > 1 for path in shown)
     return sentences(
-        lesson_of_parts(view, parts, cells),
+        view.lesson(lesson_of_parts(view, parts, cells), parts.total),
         parts.identity,
         "A model with a grid is at its best complexity in each scenario." if varied else "",
         str(pen),
