@@ -43,6 +43,7 @@ def test_a_row_counter_is_known_by_its_values(own, first, names):
 
 def test_a_counter_is_a_predictor_if_it_is_the_only_one_or_not_first(own):
     assert scenario(own("X,y\n1,2\n2,5\n3,4\n")).names == ("X",)
+    assert scenario(own("X.1,X,a,y\n1,1,5,2\n2,2,3,5\n3,3,4,4\n")).names == ("a",)
     assert scenario(own("a,X,y\n5,1,2\n3,2,5\n4,3,4\n")).names == ("a", "X")
 
 

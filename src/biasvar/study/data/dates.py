@@ -170,7 +170,7 @@ def _split_clock(cell: str) -> tuple[str, float]:
 
 @lru_cache(maxsize=1024)
 def _day(cell: str, order: str) -> int | None:
-    with suppress(ValueError):  # no such day
+    with suppress(ValueError, OverflowError):  # no such day
         day = _period(cell) or _in_numbers(cell, order) or _with_month_name(cell)
         if day and 1500 <= day.year <= 2500:
             return day.toordinal() - EPOCH

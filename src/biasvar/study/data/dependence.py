@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -76,15 +77,21 @@ def labels_rows(table: Table, name: str) -> bool:
 
 
 def counts_rows(table: Table, name: str) -> bool:
-    """Whether it comes first and counts from 0 or 1, perhaps with a few rows since deleted."""
-    if name != table.named[0] or len(table) < 3:
-        return False
+    """Whether it counts from 0 or 1, with only other such columns before it."""
+    if ("", "counters") not in table.read:
+        leading = takewhile(lambda other: _counts(table, other), table.named[:3])
+        table.read["", "counters"] = set(leading) if len(table) >= 3 else set()
+    return name in table.read["", "counters"]
+
+
+def _counts(table: Table, name: str) -> bool:
     column = try_column(table, name)
     steps = np.diff(column.values)
     if column.levels or not _are_labels(column.values) or not (steps >= 1).all():
         return False
     if column.values[0] in (0, 1) and (steps == 1).all():
         return True
+    # Some rows may have been deleted since they were numbered.
     return len(table) >= 20 and 0 <= column.values[0] <= 5 and (steps == 1).mean() >= 0.7
 
 

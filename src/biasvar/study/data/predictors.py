@@ -35,7 +35,8 @@ def default_features(
     others = [table.find(name) for name in table.named if name not in passed_over]
     unused = {name: why for name in others if (why := _unused(table, name, kept, counter))}
     if len(unused) == len(others):  # a counter that is all there is may be a dose or a year
-        unused = {name: why for name, why in unused.items() if not counts_rows(table, name)}
+        counters = [name for name in unused if counts_rows(table, name)]
+        unused = {name: why for name, why in unused.items() if name not in counters[-1:]}
     features = [name for name in others if name not in unused]
     reasons = [f"{name} {why}" for name, why in unused.items()]
     if not features:

@@ -26,12 +26,12 @@ def read_table(path: Path, wanted: Wanted) -> Table:
         return _parquet(path, wanted)
     if suffix in WORKBOOKS:
         return _workbook(path, wanted)
-    with opened(path) as file:
+    with opened(path) as data, io.TextIOWrapper(data, "utf-8-sig") as file:
         if suffix in (".xls", ".ods", ".gz", ".zip"):
             fix = "save it as CSV or .xlsx, or read it with data.load"
             raise StudyError(f"{path.name} is not text; {fix}")
         try:
-            return read_delimited(path.name, io.TextIOWrapper(file, "utf-8-sig"), wanted)
+            return read_delimited(path.name, file, wanted)
         except UnicodeDecodeError:
             raise _not_utf8(path) from None
 
