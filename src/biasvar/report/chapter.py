@@ -70,4 +70,5 @@ def reproduction(manifest: Manifest, folder: Path) -> dict[str, Any]:
         "texts": texts,
         "own_files": [file, *copied],
         "left": left,
+        "listed": (folder / source.LISTING).is_file(),
     }

@@ -45,7 +45,7 @@ def picture(folder: Path, name: str) -> Picture:
 
 
 def raster(file: Path) -> Picture:
-    from PIL import Image
+    from PIL import Image, WebPImagePlugin  # noqa: F401  (or saving would load every format)
 
     webp = BytesIO()
     with Image.open(file) as image:
