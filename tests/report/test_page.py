@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import zlib
@@ -161,3 +162,14 @@ def test_on_a_grid_the_slider_holds_the_other_parameters_at_their_best():
     ]
     expected = errors.estimate[errors.param_min_leaf == leaf].tolist()
     assert path["errors"][0]["values"] == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(("kept", "shown"), [("pdf", ""), ("png", "webp"), ("svg", "svg+xml")])
+def test_any_one_format_of_figures_gives_a_report(report, tmp_path, kept, shown):
+    others = shutil.ignore_patterns(*(f"*.{suffix}" for suffix in {"pdf", "png", "svg"} - {kept}))
+    folder = shutil.copytree(report.with_name("picture"), tmp_path / "picture", ignore=others)
+    write_report([folder], tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    assert any(link.endswith(kept) for link in page.all("a", key="href"))
+    media = {source.partition(";")[0] for source in page.all("img", key="src")}
+    assert media == ({f"data:image/{shown}"} if shown else set())

@@ -111,3 +111,14 @@ def test_a_doubtful_mean_is_marked_and_never_bold(results, tmp_path):
 def test_a_wrong_entry_is_refused_before_any_fit(entry, message):
     with pytest.raises(biasvar.StudyError, match=message):
         biasvar.run(STUDY | {"tables": [entry], "replicates": 100_000})
+
+
+def test_with_nothing_to_tune_by_each_model_is_at_its_best_and_the_note_says_so(tmp_path):
+    results = biasvar.run(STUDY | {"cv": {}, "tables": TABLES[:1]})
+    write_tables(results, tmp_path)
+    errors = results.summary.query("metric == 'test_mse' and model == 'n'")
+    least = errors.groupby(["n", "w"]).estimate.min().to_numpy()
+    assert pd.read_csv(tmp_path / "main.csv")["model = n"].to_numpy() == pytest.approx(
+        least, rel=0.03
+    )
+    assert "with hindsight" in (tmp_path / "main.md").read_text("utf-8")

@@ -36,12 +36,12 @@ def figures(folder: Path) -> list[dict[str, Any]]:
         raise damaged(folder, error) from error
 
 
-def picture(folder: Path, name: str) -> Picture:
-    """The SVG, which stays sharp at any size, unless it is dense and there is a PNG."""
+def picture(folder: Path, name: str) -> Picture | None:
+    """The SVG, which stays sharp, unless it is dense and there is a PNG. A PDF cannot be shown."""
     svg, png = folder / f"{name}.svg", folder / f"{name}.png"
     if svg.is_file() and (svg.stat().st_size < DENSE or not png.is_file()):
         return vector(svg)
-    return raster(png if png.is_file() else folder / f"{name}.preview.png")
+    return raster(png) if png.is_file() else None
 
 
 def raster(file: Path) -> Picture:

@@ -21,6 +21,7 @@ from biasvar.tables.verdicts import PATH, error_column, flag, judged_on, standin
 from biasvar.tables.words import at, counted, listed, replicate_noun
 
 PRECISIONS = (0.05, 0.01, 0.001)  # Monte Carlo errors, as shares of the estimate
+PULLED = 1.25  # a flagged mean is worth a sentence if it is this many times its median
 ROUND, FEWEST = 10, 20  # a study's replicates are a multiple of the one, and at least the other
 # These cannot go below 1, so a minimum there is no reason to widen the grid.
 COUNTS = "k bins width epochs degree depth max_depth leaves min_leaf trees"
@@ -77,8 +78,9 @@ def separations(results: ResultTables) -> Iterator[str]:
 def cautions(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
     """On heavy tails and edges, where they occur. `best` is from `best_complexities`."""
     manifest, heavy = results.manifest, heavy_tails(results)
+    excess = (heavy.estimate / heavy["median"]).astype(float)
+    heavy = heavy[excess > PULLED]
     if len(heavy):
-        excess = (heavy.estimate / heavy["median"]).fillna(0)
         worst = heavy.loc[excess.idxmax()]
         chosen = words.choice(manifest, worst)
         fit = f"{worst.model} at {chosen}" if chosen else worst.model
@@ -167,7 +169,7 @@ def checks(results: ResultTables) -> dict[str, Any]:
             manifest,
             "heavy_tails",
             "Heavy tails",
-            "A few replicates dominate these means, so their standard errors are unreliable.",
+            "A few replicates dominate these means, or could: their standard errors are unreliable.",
             heavy_tails(results),
             MODEL,
             COMPLEXITY,

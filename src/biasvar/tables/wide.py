@@ -43,16 +43,18 @@ def tuned_values(results: ResultTables, metric: str) -> tuple[pd.DataFrame, str]
     loss, source = (manifest["metrics"][metric][key] for key in ("loss", "source"))
     tuned = tuned[tuned.loss == (loss if loss in manifest["losses"] else manifest["tune"]["loss"])]
     each = results.tuned_metrics[results.tuned_metrics.metric == metric]
-    where = "Each model is tuned." if results.summary.setting.notna().any() else ""
+    where = "Each model is tuned." if tuned.setting.notna().any() else ""
     if len(tuned) and source == tuned_source(results) and loss in manifest["losses"]:
         # The same numbers as the verdicts rest on, which on own data are nested.
-        return values_of(tuned.assign(estimate=tuned.error), tuned), where
+        each = tuned.assign(estimate=tuned.error)
     # A metric that no single replicate has, such as bias², is known only at fixed complexities.
     chosen, elsewhere = at_one_complexity(results, tuned)
     fixed = beside(chosen, results.summary[results.summary.metric == metric])
     fixed = fixed[~paths_in(fixed).isin(paths_in(each))]
     found = [values_of(rows, tuned) for rows in (each, fixed) if len(rows)]
     values = pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=VALUES)
+    order = [model["name"] for model in manifest["models"]]
+    values = values.sort_values("model", key=lambda names: names.map(order.index), kind="stable")
     return values, elsewhere if fixed.setting.notna().any() else where
 
 
@@ -120,6 +122,10 @@ def wide(results: ResultTables, entry: dict[str, Any]) -> Sheet:
 
     shown = {value["mark"] for value in values.values()}
     notes = [where, brackets(manifest)]
+    if absent := [
+        m["name"] for m in manifest["models"] if m["name"] not in {key[1] for key in values}
+    ]:
+        notes.append(f"There is no value for {words.listed(absent)}.")
     if BEST in shown:
         end = "lowest" if better == "lower" else "highest"
         notes.append(f"The {end} in each scenario is in bold, whether or not its lead is clear.")

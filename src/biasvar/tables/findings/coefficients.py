@@ -75,7 +75,8 @@ def significance(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
     slopes = terms[terms.term != "intercept"]
     t = stdtrit(max(manifest["scenarios"][0]["axes"]["n"] - terms.term.nunique(), 1), 0.975)
     clear = slopes.term[slopes.estimate.abs() > t * slopes.se].unique()
-    chance = " Chance alone does that for one term in twenty." if len(clear) else ""
+    few = 0 < len(clear) <= slopes.term.nunique() / 5
+    chance = " Chance alone does that for one term in twenty." if few else ""
     return (
         f"In {model}, the 95% interval leaves out 0 for {len(clear):,} of"
         f" {counted(slopes.term.nunique(), 'term')}{f': {listed(clear)}' if len(clear) else ''}."
