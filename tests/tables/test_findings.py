@@ -35,13 +35,17 @@ def test_a_winner_is_named_only_beyond_the_interval():
         for share in (0.99, 1.01, np.nan)
     )
     assert clear.startswith("cubic has the lowest test MSE")
+    few = altered(results, "comparison", half_width=2 * gap)
+    few.manifest = few.manifest | {"replicates": 20}
+    assert "More replicates" in findings(few)[0] and "More replicates" not in unclear
     assert unclear.startswith("No model has clearly") and unknown.startswith("No model has clearly")
 
 
 def test_one_fit_by_two_routes_has_no_winner():
     text = said({"line": LINE, "same": {"method": "polynomial", "params": {"degree": 1}}})
     assert text.startswith("No model has clearly") and "More replicates" not in text
-    assert "More replicates" in said({"line": LINE, "same": LINE}, replicates=20)
+    assert "line and same are equal" in text.replace("same and line", "line and same")
+    assert "More replicates" not in said({"line": LINE, "same": LINE}, replicates=20)
 
 
 def test_a_complexity_is_named_only_beyond_its_paired_error():
@@ -151,6 +155,13 @@ def test_a_region_of_a_thousand_scenarios_is_put_in_few_words():
         "namely where truth = 'b' and 0.5 ≤ sd ≤ 2"
     )
     assert clause(np.random.default_rng(0).random(len(GRID)) < 0.5) == ""
+
+
+def test_a_setting_that_follows_from_the_truth_is_not_named_in_its_place():
+    rows = [{"truth": f"ex{i}", "ar1": ar1} for i, ar1 in enumerate([0.5, 0.5, 0, 0.9])]
+    scenarios = [{"label": i, "axes": axes} for i, axes in enumerate(rows)]
+    manifest = {"axes": ["truth", "ar1"], "scenarios": scenarios}
+    assert region(manifest, {2}, range(4)) == "namely where truth = ex2"
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -210,3 +210,40 @@ def test_cautions_come_first_however_few_findings_are_asked_for(table):
     assert len(cautions) == 2 and findings(results, 1)[:-1] == cautions
     assert repr(results).splitlines()[1:3] == [f"- {caution}" for caution in cautions]
     assert findings(results, 1)[-1].startswith("line has the lowest 5-fold CV MSE after tuning: 0.")
+
+
+def test_on_labels_of_pure_noise_models_are_equal_and_tuning_flatters():
+    noise = {
+        "truth": "0.5",
+        "noise": "bernoulli",
+        "x": "normal",
+        "n": [20, 30],
+        "p": 10,
+        "test": 50,
+    }
+    models = {
+        "knn": {"method": "knn", "vary": {"k": [1, 3, 5, 7, 11]}},
+        "one": {"method": "knn", "params": {"k": 3}},
+    }
+    results = run(noise, models, 100, cv={"kfold": 5})
+    text = findings(results)
+    assert text[0].startswith("The best models are equal in test error rate")
+    assert (
+        text[1] == "The test error rate of knn is 0.5 in every scenario, whatever the value of k."
+    )
+    score = results.selection_summary.query("model == 'knn' and rule == 'min'").cv_error.min()
+    quoted = re.fullmatch(
+        r"The winning .* of knn is optimistic .* averages ([\d.]+), .* is 0.5.", text[2]
+    )
+    assert float(quoted[1]) == pytest.approx(score, abs=0.006) and len(text) == 3
+    assert set(sheet(results, "best_complexity").choice) == {"k = 11"}  # the most rigid of equals
+    assert (
+        set(sheet(results, "comparison").difference)
+        == {"0"}
+        == set(sheet(results, "selection").regret)
+    )
+
+
+def test_a_metric_with_no_value_is_passed_over():
+    results = run(SINE, {"knn": KNN, "line": "linear"}, cv={}, metrics=["nonzeros"])
+    assert "“nonzero slopes” is 1 for line." in repr(results)

@@ -122,3 +122,17 @@ def test_with_nothing_to_tune_by_each_model_is_at_its_best_and_the_note_says_so(
         least, rel=0.03
     )
     assert "with hindsight" in (tmp_path / "main.md").read_text("utf-8")
+
+
+def test_medians_are_printed_on_request_and_a_flattered_score_is_not_bold(tmp_path):
+    tables = [TABLES[0] | {"statistic": "median"}, {"metric": "kfold3_mse"}]
+    results = biasvar.run(STUDY | {"tables": tables})
+    write_tables(results, tmp_path)
+    chosen = results.selection.query("model == 'n' and rule == 'min'")
+    medians = chosen.groupby(["n", "w"]).test_error.median().to_numpy()
+    printed = pd.read_csv(tmp_path / "main.csv")
+    assert printed["model = n"].to_numpy() == pytest.approx(
+        medians, rel=1e-3
+    ) and printed.shape == (4, 4)
+    scores = (tmp_path / "kfold3_mse.md").read_text("utf-8")
+    assert "**" not in scores and "tuned on its 3-fold CV MSE" in scores and "flatters" in scores

@@ -14,7 +14,7 @@ from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.wide import asked_metrics
-from biasvar.tables.words import RULES, capital, counted, listed, short_setting, source_name
+from biasvar.tables.words import capital, counted, listed, short_setting, source_name
 
 LINES = 8  # under one heading; the rest are counted
 VALUES = 15  # of one grid
@@ -148,9 +148,7 @@ def measures(results: ResultTables) -> Iterator[str]:
         yield "The error rate as Bayes rate, bias and net variance, by the vote of all replicates."
     tune = manifest["tune"]
     if tune["selector"] and any(model["parameter"] for model in manifest["models"]):
-        selector, rule = source_name(manifest, tune["selector"]), RULES[str(tune["rule"])]
-        score = manifest["loss_details"][str(tune["loss"])]["measure"]
-        yield f"Models are tuned on their {selector} {score}, by the {rule} rule."
+        yield f"Models are tuned on their {words.tuning(manifest)}."
     if manifest["simulated"]:
         yield (
             f"Each scenario has {counted(manifest['replicates'], 'replicate')}. Monte Carlo errors"

@@ -17,11 +17,10 @@ from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING, percents, spoken
 from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.sheets import COMPLEXITY, MEDIAN, MODEL, sheet
-from biasvar.tables.verdicts import PATH, error_column, flag, judged_on, standings
+from biasvar.tables.verdicts import PATH, error_column, flag, judged_on, standings, wild
 from biasvar.tables.words import at, counted, listed, replicate_noun
 
 PRECISIONS = (0.05, 0.01, 0.001)  # Monte Carlo errors, as shares of the estimate
-PULLED = 1.25  # a flagged mean is worth a sentence if it is this many times its median
 ROUND, FEWEST = 10, 20  # a study's replicates are a multiple of the one, and at least the other
 # These cannot go below 1, so a minimum there is no reason to widen the grid.
 COUNTS = "k bins width epochs degree depth max_depth leaves min_leaf trees"
@@ -78,10 +77,9 @@ def separations(results: ResultTables) -> Iterator[str]:
 def cautions(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
     """On heavy tails and edges, where they occur. `best` is from `best_complexities`."""
     manifest, heavy = results.manifest, heavy_tails(results)
-    excess = (heavy.estimate / heavy["median"]).astype(float)
-    heavy = heavy[excess > PULLED]
+    heavy = heavy[wild(heavy)]
     if len(heavy):
-        worst = heavy.loc[excess.idxmax()]
+        worst = heavy.loc[(heavy.estimate / heavy["median"]).idxmax()]
         chosen = words.choice(manifest, worst)
         fit = f"{worst.model} at {chosen}" if chosen else worst.model
         yield (
@@ -132,7 +130,7 @@ def replicates_needed(best: pd.DataFrame) -> pd.DataFrame:
     not hold for a mean that a few wild fits decide.
     """
     rows = best.assign(share=best.mcse / best.estimate.abs())
-    rows = rows[(rows.share > ROUNDING) & ~rows.by_median]
+    rows = rows[(rows.share > ROUNDING) & ~flag(rows, "heavy_tail")]
     rows = rows.loc[rows.groupby("model", sort=False).share.idxmax()]
     rounds = {t: np.ceil(rows.replicates * (rows.share / t) ** 2 / ROUND) for t in PRECISIONS}
     needed = {f"for_{t}": np.maximum(ROUND * count, FEWEST) for t, count in rounds.items()}
@@ -169,7 +167,7 @@ def checks(results: ResultTables) -> dict[str, Any]:
             manifest,
             "heavy_tails",
             "Heavy tails",
-            "A few replicates dominate these means, or could: their standard errors are unreliable.",
+            "A few replicates dominate these means, or could, so their errors may not hold.",
             heavy_tails(results),
             MODEL,
             COMPLEXITY,

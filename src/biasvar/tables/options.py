@@ -6,7 +6,7 @@ from typing import Any
 
 from biasvar.errors import Fault, StudyError, at, choose, known_keys
 
-KEYS = ("name", "metric", "rows", "columns", "best")
+KEYS = ("name", "metric", "rows", "columns", "statistic", "best")
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}"
 # The tables that are printed unasked, whose files an entry's must not replace.
 TAKEN = (
@@ -45,13 +45,15 @@ def read_entry(entry: Any, axes: list[str], metrics: Sequence[str] | None) -> di
     with at("best"):
         best = entry.get("best")
         best = None if best is None else choose(best, ["lower", "higher"], "direction")
+    with at("statistic"):
+        statistic = choose(entry.get("statistic", "mean"), ["mean", "median"], "statistic")
     rows, columns = (headings(entry, side, axes) for side in ("rows", "columns"))
     if "columns" not in entry and "model" not in rows:
         columns = ["model"]
     both = rows + columns
     if repeated := [key for key in both if both.count(key) > 1]:
         raise StudyError(f"{repeated[0]!r} is named twice in rows and columns")
-    return {"name": name, "metric": metric, "rows": rows, "columns": columns, "best": best}
+    return dict(zip(KEYS, (name, metric, rows, columns, statistic, best), strict=True))
 
 
 def headings(entry: Mapping[str, Any], side: str, axes: list[str]) -> list[str]:
@@ -69,6 +71,7 @@ def table_schema() -> dict[str, Any]:
         "metric": {"type": "string", "description": "What its cells hold, for each tuned model"},
         "rows": side | {"description": "Axes, model or scenario; by default, all that vary"},
         "columns": side | {"description": "The same; by default, model"},
+        "statistic": {"enum": ["mean", "median"], "description": "Over the replicates"},
         "best": {"enum": ["lower", "higher"], "description": "Which values are set in bold"},
     }
     return {

@@ -8,8 +8,8 @@ from biasvar.tables import words
 from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.shown import once
-from biasvar.tables.verdicts import FAILING, PATH, REACH, flag, judged_on, signs
+from biasvar.tables.shown import RESIDUE, once
+from biasvar.tables.verdicts import FAILING, PATH, REACH, flag, judged_on, signs, wild
 
 # A gap of this many times the least error is no tie, however wide its bar: only wild fits give
 # such a bar. A small table of own data has wide bars for want of rows, so more is allowed there.
@@ -35,7 +35,8 @@ def best_complexities(results: ResultTables) -> pd.DataFrame:
     `tied` says in words which settings are within error of it, itself included, and is empty if
     there are none. `edge` is whether it ends an ordered path of three or more. `failing` is whether
     too many of its fits failed for the rest to be a fair sample, and `by_median` whether medians
-    chose it, because a few wild fits decide the least mean.
+    chose it, because a few wild fits decide the least mean. `flat` is whether all its errors are
+    equal.
     """
     manifest, summary = results.manifest, results.summary
     source = judged_on(manifest)
@@ -46,15 +47,18 @@ def best_complexities(results: ResultTables) -> pd.DataFrame:
     mean, median = signs(manifest, rows) * rows[["estimate", "median"]].to_numpy(float).T
     gap_se, complexity = rows.gap_se.to_numpy(float), rows.complexity.to_numpy(float)
     heavy = flag(rows, "heavy_tail").to_numpy()
+    is_wild, rank = wild(rows).to_numpy(), rows.flexibility.to_numpy(float)
     settings, models = rows.setting.to_numpy(), rows.model.to_numpy()
 
-    chosen, tied, edge, by_median = [], [], [], []
+    chosen, tied, edge, by_median, flat = [], [], [], [], []
     for path in sorted(rows.groupby([*PATH, "loss"], sort=False).indices.values(), key=min):
         path, model = path[np.argsort(complexity[path], kind="stable")], models[path[0]]
         fair = ~failing[path] | failing[path].all()
-        best = int(np.where(fair, mean[path], np.inf).argmin())
-        wild = heavy[path[best]] and np.isfinite(median[path[best]])
-        if wild:
+        least = mean[path][fair].min()
+        equal = mean[path] - least <= RESIDUE * abs(least)
+        best = int(np.where(fair & equal, rank[path], np.inf).argmin())  # as the `min` rule would
+        pulled = is_wild[path[best]]
+        if pulled:
             best = int(np.nanargmin(np.where(fair, median[path], np.inf)))
             near = np.array([best])
         else:
@@ -65,10 +69,11 @@ def best_complexities(results: ResultTables) -> pd.DataFrame:
         chosen.append(path[best])
         tied.append(tied_in_words(manifest, model, settings[path], near))
         edge.append(long_enough and complexity[path[best]] in ends)
-        by_median.append(wild)
+        by_median.append(pulled)
+        flat.append(len(path) > 1 and (fair & equal).all())
     found = rows.assign(failing=failing).iloc[chosen].reset_index(drop=True)
-    flags = {"edge": np.array(edge, bool), "by_median": np.array(by_median, bool)}
-    return found.assign(tied=pd.Series(tied, dtype=str), **flags)
+    flags = pd.DataFrame({"edge": edge, "by_median": by_median, "flat": flat}, dtype=bool)
+    return found.assign(tied=pd.Series(tied, dtype=str)).join(flags)
 
 
 def ties(manifest: Manifest, mean: Floats, gap_se: Floats, sound: Bools, best: int) -> np.ndarray:

@@ -14,13 +14,13 @@ from biasvar.tables.sheet import DOUBTFUL, Heading, Sheet, brackets
 from biasvar.tables.shown import without_residue
 from biasvar.tables.verdicts import PATH
 from biasvar.tables.wide import asked_metrics, asked_sheets, tuned_values
-from biasvar.tables.words import RULES, capital, source_name
+from biasvar.tables.words import capital, source_name
 
 MODEL = Heading("model", "Model")
 COMPLEXITY = Heading("choice", "Complexity")
 DF = Heading("df", "df")
 MEDIAN = Heading("median", "Median")
-WILD = f"{DOUBTFUL} A few wild fits decide this mean, or too many fits failed: it gives no verdict."
+WILD = f"{DOUBTFUL} A few fits could decide this mean, or too many failed: its error may not hold."
 
 
 def sheets(results: ResultTables) -> list[Sheet]:
@@ -76,14 +76,12 @@ def measure(manifest: Manifest, source: str) -> str:
 def tuned(results: ResultTables) -> Sheet:
     manifest, rows = results.manifest, verdicts.standings(results)
     rows = rows.sort_values("score", kind="stable")
-    selector, rule = manifest["tune"]["selector"], str(manifest["tune"]["rule"])
     notes = []
-    if selector and rows.setting.notna().any():
-        notes.append(
-            f"{capital(source_name(manifest, selector))} chooses by the {RULES[rule]} rule."
-        )
+    if manifest["tune"]["selector"] and rows.setting.notna().any():
+        notes.append(f"Models are tuned on their {words.tuning(manifest)}.")
         if manifest["simulated"]:
-            notes.append(usual_choice(manifest))
+            notes.append(f"{usual_choice(manifest)} The error is over all the choices made.")
+            rows = with_share_chosen(results, rows)
     if rows.basis.eq("nested").any():
         notes.append("Errors are nested: they come from rows that had no part in the choice.")
     if rows.baseline.notna().any():
@@ -100,6 +98,7 @@ def tuned(results: ResultTables) -> Sheet:
         rows,
         MODEL,
         COMPLEXITY,
+        Heading("share_chosen", "Share chosen"),
         Heading("error", measure(manifest, verdicts.tuned_source(results)), "se", "mark"),
         MEDIAN,
         Heading("baseline", "Baseline"),
@@ -111,9 +110,18 @@ def tuned(results: ResultTables) -> Sheet:
 
 
 def usual_choice(manifest: Manifest) -> str:
-    if all(words.is_ordered(manifest, model["name"]) for model in manifest["models"]):
+    if all(words.has_middle(manifest, model["name"]) for model in manifest["models"]):
         return "The median choice is shown."
-    return "The median choice is shown, or the commonest where the settings have no order."
+    return "The median choice is shown, or the commonest on a grid or among unordered settings."
+
+
+def with_share_chosen(results: ResultTables, rows: pd.DataFrame) -> pd.DataFrame:
+    """A commonest choice may still be a rare one, so where one is shown, so is its share."""
+    if all(words.has_middle(results.manifest, model) for model in rows.model.unique()):
+        return rows
+    shares = verdicts.choices_made(results).groupby(PATH).position.value_counts(normalize=True)
+    rows = rows.join(shares.round(2).rename("share_chosen"), on=[*PATH, "position"])
+    return rows.assign(share_chosen=rows.share_chosen.where(rows.setting.notna()))
 
 
 def yes_or_no(truths: pd.Series) -> pd.Series:
@@ -181,7 +189,7 @@ def best_complexity(results: ResultTables, best: pd.DataFrame) -> Sheet:
         "The best complexity on each path",
         "Chosen with hindsight, so no tuned model can expect to do as well. Tied values are within"
         f" {words.uncertainty(manifest)} of it, by a paired 95% interval. {brackets(manifest)}",
-        marked(rows, rows.by_median | rows.failing),
+        marked(rows, verdicts.flag(rows, "heavy_tail") | rows.failing),
         MODEL,
         COMPLEXITY,
         Heading("estimate", error, verdicts.error_column(manifest), "mark"),
@@ -211,7 +219,7 @@ def decomposition(results: ResultTables, best: pd.DataFrame) -> Iterator[Sheet]:
             f"Bias and variance under {words.loss_name(manifest, losses[0])} loss",
             f"At the complexity with the least test error{whole}. {brackets(manifest)} A value"
             " without one is exact.",
-            marked(rows, rows.by_median | rows.failing),
+            marked(rows, verdicts.flag(rows, "heavy_tail") | rows.failing),
             MODEL,
             COMPLEXITY,
             *(Heading(metric, capital(parts[metric]), f"{metric}_mcse") for metric in known),
@@ -227,6 +235,8 @@ def selection(results: ResultTables) -> Sheet:
         named = results.summary.filter(regex="^(setting|param_.*)$")
         settings = results.summary[keys].join(named).drop_duplicates(keys)
         rows = rows.drop(columns=named.columns, errors="ignore").merge(settings, on=keys)
+    dusty = ["regret", "regret_mcse", "optimism", "optimism_mcse"]
+    rows = verdicts.without_dust(rows, dusty, rows.test_error)
     means = {"cv_error": "Winning score", "test_error": "Test error", "regret": "Regret"}
     means |= {"optimism": "Optimism", "hit_rate": "Hit rate", "coverage": "Coverage"}
     note = "Brackets hold standard errors over reshuffles of the folds, not over rows."
@@ -236,6 +246,8 @@ def selection(results: ResultTables) -> Sheet:
             " best on its path, the hit rate is how often that is 0, and optimism is by how much"
             " the winning score flatters it."
         )
+        if len(manifest["losses"]) > 1:
+            note += " Here each loss makes its own choice."
         if "coverage" in rows:
             note += " Coverage is how often that score ± 1.96 standard errors holds the test error."
         note += f" {brackets(manifest)}"
@@ -266,6 +278,10 @@ def coefficients(results: ResultTables, best: pd.DataFrame) -> Sheet:
             "The target is the coefficient of the same model fitted to the whole population."
             f" Coverage is that of 95% intervals. {brackets(manifest)}"
         )
+        largest = (
+            rows.estimate.astype(float).abs().groupby([rows.scenario, rows.model]).transform("max")
+        )
+        rows = verdicts.without_dust(rows, ["target", "bias", "bias_mcse"], largest)
         means = {"bias": "Bias", "se": "Mean SE", "empirical_se": "Empirical SE"}
         means |= {"coverage": "Coverage", "chosen": "Share chosen"}
         columns.append(Heading("target", "Target"))

@@ -14,11 +14,12 @@ import pandas as pd
 from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.shown import once
+from biasvar.tables.shown import RESIDUE, once
 from biasvar.tables.words import sign
 
 PATH = ["scenario", "model"]
 REACH = 2  # standard errors in half a 95% interval
+PULLED = 1.5  # times its median, past which a heavy-tailed mean has plainly met a wild fit
 FAILING = 0.05  # past this share of replicates with a failure, the rest are no fair sample
 
 
@@ -57,6 +58,19 @@ def tuned_source(results: ResultTables) -> str:
 def error_column(manifest: Manifest) -> str:
     """The column of `summary` that error bars come from."""
     return "mcse" if manifest["simulated"] else "se"
+
+
+def wild(summary: pd.DataFrame) -> pd.Series:
+    """Whether a few fits have decided a mean. `heavy_tail` alone says only that they could."""
+    pulled = summary.estimate.astype(float) > PULLED * summary["median"].astype(float)
+    return flag(summary, "heavy_tail") & pulled
+
+
+def without_dust(rows: pd.DataFrame, columns: list[str], scale: pd.Series) -> pd.DataFrame:
+    """A difference that only the arithmetic has left, beside numbers of this size, is 0."""
+    limit = RESIDUE * scale.astype(float).abs()
+    present = {name: rows[name].astype(float) for name in columns if name in rows}
+    return rows.assign(**{name: v.mask(v.abs() < limit, 0.0) for name, v in present.items()})
 
 
 def signs(manifest: Manifest, rows: pd.DataFrame) -> np.ndarray:
@@ -119,6 +133,7 @@ def comparisons(results: ResultTables) -> pd.DataFrame:
     others = facts.set_index(keys).add_prefix("other_")
     pairs = results.comparison.merge(facts, on=keys).join(others, on=[*keys[:2], "other"])
     pairs = pairs[pairs.other_score.notna()].reset_index(drop=True)
+    pairs = without_dust(pairs, ["difference", "se", "half_width"], pairs.score)
     pairs["win_share"] = pairs.get("win_share", np.nan)
     shares = pairs.set_index([*keys, "other"]).win_share.rename("loss_share")
     pairs = pairs.join(shares, on=["scenario", "loss", "other", "model"])
@@ -136,6 +151,12 @@ def comparisons(results: ResultTables) -> pd.DataFrame:
         beats=clear & ~heavy & ~unfair,
         usually=usually & ~unfair,
     )
+
+
+def choices_made(results: ResultTables) -> pd.DataFrame:
+    """The rows of `selection` under the study's own way of tuning."""
+    tune, made = results.manifest["tune"], results.selection
+    return made[(made[list(tune)] == list(tune.values())).all(axis=1)]
 
 
 def units(manifest: Manifest) -> int:

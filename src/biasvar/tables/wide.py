@@ -20,7 +20,7 @@ SOURCES = {
     "variance_x": "the draw of x",
     "variance_seed": "its own randomness",
 }
-VALUES = [*PATH, "estimate", "se", "doubtful"]
+VALUES = {"scenario": str, "model": str, "estimate": float, "se": float, "doubtful": bool}
 
 
 def asked_metrics(results: ResultTables) -> list[str]:
@@ -34,38 +34,48 @@ def asked_metrics(results: ResultTables) -> list[str]:
     return [name for name in dict.fromkeys(written) if name in manifest["metrics"]]
 
 
-def tuned_values(results: ResultTables, metric: str) -> tuple[pd.DataFrame, str]:
+def tuned_values(
+    results: ResultTables, metric: str, median: bool = False
+) -> tuple[pd.DataFrame, str]:
     """A metric's `estimate` and `se` by scenario and model, and a sentence on where it was taken.
 
-    `doubtful` marks a mean that a few wild fits decide, or that leaves out too many failed ones.
+    `doubtful` marks a mean that a few fits could decide, or a value that leaves out too many failed
+    ones. A `median` has no standard error.
     """
     manifest, tuned = results.manifest, standings(results)
     loss, source = (manifest["metrics"][metric][key] for key in ("loss", "source"))
     tuned = tuned[tuned.loss == (loss if loss in manifest["losses"] else manifest["tune"]["loss"])]
     each = results.tuned_metrics[results.tuned_metrics.metric == metric]
-    where = "Each model is tuned." if tuned.setting.notna().any() else ""
-    if len(tuned) and source == tuned_source(results) and loss in manifest["losses"]:
+    if source == tuned_source(results) and loss in manifest["losses"]:
         # The same numbers as the verdicts rest on, which on own data are nested.
         each = tuned.assign(estimate=tuned.error)
     # A metric that no single replicate has, such as bias², is known only at fixed complexities.
-    chosen, elsewhere = at_one_complexity(results, tuned)
+    chosen, where = at_one_complexity(results, tuned)
     fixed = beside(chosen, results.summary[results.summary.metric == metric])
     fixed = fixed[~paths_in(fixed).isin(paths_in(each))]
-    found = [values_of(rows, tuned) for rows in (each, fixed) if len(rows)]
-    values = pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=VALUES)
-    order = [model["name"] for model in manifest["models"]]
-    values = values.sort_values("model", key=lambda names: names.map(order.index), kind="stable")
-    return values, elsewhere if fixed.setting.notna().any() else where
+    if fixed.setting.isna().all():
+        where = ""
+        if tuned.setting.notna().any():
+            where = f"Each model is tuned on its {words.tuning(manifest)}."
+
+    failing, found = paths_in(tuned[tuned.failing]), []
+    for rows in filter(len, (each, fixed)):
+        doubtful = paths_in(rows).isin(failing)
+        if median:
+            rows = rows.assign(estimate=rows.get("median", np.nan), se=0.0)
+        else:
+            doubtful |= flag(rows, "heavy_tail").to_numpy()
+            if rows["se"].isna().all():
+                rows = rows.assign(se=rows.get("mcse", np.nan))
+        found.append(rows.assign(doubtful=doubtful)[list(VALUES)])
+    values = pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=list(VALUES))
+    values = values.astype(VALUES).dropna(subset="estimate")
+    order = pd.Index([model["name"] for model in manifest["models"]])
+    return values.iloc[order.get_indexer(values.model).argsort(kind="stable")], where
 
 
 def paths_in(rows: pd.DataFrame) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(rows[PATH])
-
-
-def values_of(rows: pd.DataFrame, tuned: pd.DataFrame) -> pd.DataFrame:
-    se = rows["se"] if rows["se"].notna().any() else rows.get("mcse", np.nan)
-    doubtful = flag(rows, "heavy_tail") | paths_in(rows).isin(paths_in(tuned[tuned.failing]))
-    return rows.assign(se=se, doubtful=doubtful)[VALUES].dropna(subset="estimate")
 
 
 def at_one_complexity(results: ResultTables, tuned: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -89,13 +99,17 @@ def asked_sheets(results: ResultTables) -> Iterator[Sheet]:
 
 def wide(results: ResultTables, entry: dict[str, Any]) -> Sheet:
     manifest, metric = results.manifest, results.manifest["metrics"][entry["metric"]]
-    values, where = tuned_values(results, entry["metric"])
-    better = entry["best"] or metric["better"]
+    median = entry["statistic"] == "median"
+    values, where = tuned_values(results, entry["metric"], median)
+    # The best training error, or the best of the scores that chose the fits, is no merit.
+    honest = metric["source"] in (None, "test", tuned_source(results))
+    better = entry["best"] or (metric["better"] if honest else None)
+    label = f"median {metric['label']}" if median else metric["label"]
     if values.empty:
         note = f"No model has a value of {entry['metric']}."
         return Sheet(
             entry["name"],
-            words.capital(metric["label"]),
+            words.capital(label),
             "",
             pd.DataFrame({"note": [note]}),
             [Heading("note", "Note")],
@@ -114,14 +128,18 @@ def wide(results: ResultTables, entry: dict[str, Any]) -> Sheet:
     table: dict[tuple, dict[str, Any]] = {
         key: dict(zip(down, key, strict=True)) for key in levels(cases, down)
     }
-    columns = {key: column_for(key, across, down, metric["label"]) for key in levels(cases, across)}
+    columns = {key: column_for(key, across, down, label) for key in levels(cases, across)}
     for case in cases:
         heading, value = columns[key_of(case, across)], values[case["scenario"], case["model"]]
-        cells = {heading.key: "estimate", heading.error: "se", heading.mark: "mark"}
+        cells = {heading.key: "estimate", heading.mark: "mark"}
+        if not median:
+            cells[heading.error] = "se"
         table[key_of(case, down)] |= {str(key): value[name] for key, name in cells.items()}
 
     shown = {value["mark"] for value in values.values()}
-    notes = [where, brackets(manifest)]
+    notes = [where, "" if median else brackets(manifest)]
+    if not honest and metric["source"] == manifest["tune"]["selector"] and where:
+        notes.append("A tuned model's score here is its winning one, which the choice flatters.")
     if absent := [
         m["name"] for m in manifest["models"] if m["name"] not in {key[1] for key in values}
     ]:
@@ -130,9 +148,9 @@ def wide(results: ResultTables, entry: dict[str, Any]) -> Sheet:
         end = "lowest" if better == "lower" else "highest"
         notes.append(f"The {end} in each scenario is in bold, whether or not its lead is clear.")
     if DOUBTFUL in shown:
-        notes.append(f"{DOUBTFUL} A few wild fits decide this mean, or too many fits failed.")
+        notes.append(f"{DOUBTFUL} A few fits could decide this mean, or too many failed.")
     leading = [Heading(key, words.capital(key) if key in PATH else key) for key in down]
-    title, note = words.capital(metric["label"]), " ".join(filter(None, notes))
+    title, note = words.capital(label), " ".join(filter(None, notes))
     rows = pd.DataFrame(list(table.values()))
     return Sheet(entry["name"], title, note, rows, [*leading, *columns.values()])
 

@@ -80,8 +80,11 @@ def baseline_name(manifest: Manifest, loss: str) -> str:
 
 
 def at(manifest: Manifest, scenario: str) -> str:
-    """The scenario in brackets, if the study has others."""
-    return f" ({scenario})" if len(manifest["scenarios"]) > 1 else ""
+    """The scenario in brackets, if the study has others: by its truth alone, if that tells."""
+    truths = {entry["label"]: entry["axes"].get("truth") for entry in manifest["scenarios"]}
+    if len(truths) < 2:
+        return ""
+    return f" ({truths[scenario] if len(set(truths.values())) == len(truths) else scenario})"
 
 
 def model_entry(manifest: Manifest, name: str) -> Mapping[str, Any]:
@@ -95,6 +98,17 @@ def further_parameters(manifest: Manifest, model: str) -> list[str]:
 
 def is_ordered(manifest: Manifest, model: str) -> bool:
     return model_entry(manifest, model).get("ordered", True)
+
+
+def has_middle(manifest: Manifest, model: str) -> bool:
+    """Whether its usual choice is the median one. Otherwise it is the commonest."""
+    return is_ordered(manifest, model) and not further_parameters(manifest, model)
+
+
+def tuning(manifest: Manifest) -> str:
+    """`10-fold CV MSE, by the minimum rule`."""
+    selector, rule, loss = (str(manifest["tune"][key]) for key in ("selector", "rule", "loss"))
+    return f"{error_name(manifest, selector, loss)}, by the {RULES[rule]} rule"
 
 
 def choice(manifest: Manifest, row: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@ from biasvar.tables.findings.coefficients import coefficients
 from biasvar.tables.findings.models import further_metrics, models, wild_after_tuning
 from biasvar.tables.findings.own_data import baseline, nesting
 from biasvar.tables.findings.ranking import ranking
-from biasvar.tables.findings.selection import commonest_choices, selection
+from biasvar.tables.findings.selection import commonest_choices, optimism, selection
 from biasvar.tables.illustrations import illustration_findings
 from biasvar.tables.paths import best_complexities
 from biasvar.tables.results import ResultTables
@@ -50,6 +50,7 @@ def by_weight(results: ResultTables) -> list[str]:
         *lost_fits(results),  # these qualify the headline, so they follow it at once
         *rest,
         *wild_after_tuning(results, compared),
+        *optimism(results),
         *nesting(results),
         *commonest_choices(results),
         *further_metrics(results, tuning),

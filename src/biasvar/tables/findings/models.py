@@ -10,7 +10,7 @@ from biasvar.tables.findings.ranking import tuned_error_name
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.paths import beside, decomposed, parts_of
 from biasvar.tables.results import ResultTables
-from biasvar.tables.rounding import extent, percents, spoken, with_error
+from biasvar.tables.rounding import ROUNDING, extent, percents, spoken, with_error
 from biasvar.tables.verdicts import error_column, judged_on, standings
 from biasvar.tables.wide import SOURCES, asked_metrics, tuned_values
 from biasvar.tables.words import at, by_sign, choice, error_name, listed
@@ -30,7 +30,7 @@ def models(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
         yield from tuned_on_own_data(results, shown)
         return
     for _, rows in decomposed(results, shown).groupby("model", sort=False):
-        if len(rows) == 1 or len(shown) <= SENTENCES:
+        if len(rows) == 1 or (len(shown) <= SENTENCES and not rows.flat.all()):
             yield from (one_path(manifest, row) for row in rows.to_dict("records"))
         else:
             yield many_paths(manifest, rows)
@@ -102,6 +102,8 @@ def one_path(manifest: Manifest, row: Any) -> str:
     value = with_error(row["estimate"], row[error_column(manifest)]) + made_of(manifest, row)
     if not chosen:
         return f"{opening} {subject} is {value}."
+    if row["flat"]:
+        return f"{opening} {subject} is {value} at every {row['parameter']}."
     if row["tied"] and row["estimate"] == 0:
         return f"{opening} {subject} is 0 at {tied(manifest, row)}."
     if not row["tied"]:
@@ -136,9 +138,13 @@ def many_paths(manifest: Manifest, rows: pd.DataFrame) -> str:
     low, high = value(rows.loc[typical.idxmin()]), value(rows.loc[typical.idxmax()])
     error = error_name(manifest, "test", first.loss)
     span = f"{error} of {scored(manifest, first)} runs from {low} to {high}"
+    if typical.max() - typical.min() <= ROUNDING * typical.abs().max():
+        span = f"{error} of {scored(manifest, first)} is {spoken(typical.max())} in every scenario"
     opening = "Where it could be fitted, the" if rows.failing.any() else "The"
     if pd.isna(first.setting):
         return f"{opening} {span}."
+    if rows.flat.all():
+        return f"{opening} {span}, whatever the value of {first.parameter}."
     settings = rows.sort_values("complexity").setting.map(words.short_setting)
     if words.is_ordered(manifest, first.model):
         place = " to ".join(settings.iloc[[0, -1]].unique())

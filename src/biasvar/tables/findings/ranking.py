@@ -34,18 +34,20 @@ def ranking(results: ResultTables, held: list[Contest], loss: str) -> Iterator[s
     if not held:
         return
     speaker = Speaker(results, loss, held)
-    if len(held) <= SCENARIOS:
+    all_equal = len(held) > 1 and all(outcome(contest) == "equal" for contest in held)
+    if len(held) <= SCENARIOS and not all_equal:
         yield from map(speaker.one_contest, held)
     else:
         yield from speaker.many_contests()
 
 
 def outcome(contest: Contest) -> str:
-    """`won` on the means, `usually` won by the share of wins, `level`, or `unsettled` by either."""
+    """`won` on the means, or `usually` by the share of wins; `equal` or `level`; or `unsettled`."""
     if not all(pair.usually for pair in contest.wild):
         return "unsettled"
     if contest.close:
-        return "level"
+        same = all(pair.lead == 0 and pair.se == 0 for pair in contest.close)
+        return "equal" if same else "level"
     # A rival that usually loses, and is now and then far worse still, takes nothing from a win.
     steady = contest.beaten and not contest.first.heavy_tail
     return "won" if steady or not contest.wild else "usually"
@@ -77,6 +79,10 @@ class Speaker:
         value = with_error(first.error, first.se)
         if result == "won":
             return f"{leader} has {lowest}: {value}. {self.margin(contest)}{self.aside(contest)}"
+        if result == "equal":
+            equal = listed([leader, *(pair.other for pair in contest.close)])
+            verdict = f"No model has clearly {lowest}: {equal} are equal, at {value}."
+            return verdict + self.aside(contest)
         if result == "level":
             close = listed(pair.other for pair in contest.close)
             at_value = "" if first.heavy_tail else f", at {value},"
@@ -160,6 +166,8 @@ class Speaker:
         yield from self.winners(won, self.clear_wins, "Other clear wins")
         usual = by_outcome.get("usually", [])
         yield from self.winners(usual, self.usual_wins, "Others that are usually better")
+        if equal := by_outcome.get("equal"):
+            yield f"The best models are equal in {self.error} {self.where(equal)}."
         if level := by_outcome.get("level"):
             more = self.settle(mostly_tied=len(level) > len(won))
             where = self.where(level)

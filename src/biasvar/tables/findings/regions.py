@@ -36,6 +36,9 @@ class Axis:
         code = {level: i for i, level in enumerate(levels)}
         return cls(name, levels, np.array([code[value] for value in values]), ordered)
 
+    def follows(self, other: "Axis") -> bool:
+        return len(set(zip(self.codes, other.codes, strict=True))) == len(other.levels)
+
     def splits(self) -> Bools:
         """The levels that meet each simple condition: up to a value, from a value, or at one."""
         if not self.ordered:
@@ -59,6 +62,9 @@ def region(manifest: Manifest, chosen: Collection[str], among: Collection[str]) 
     """Where the `chosen` scenarios lie `among` these, as a clause; empty if they are scattered."""
     entries = [entry for entry in manifest["scenarios"] if entry["label"] in among]
     axes = [Axis.of(name, [entry["axes"][name] for entry in entries]) for name in manifest["axes"]]
+    # A setting that merely follows from the truth would be mistaken for the cause.
+    truth = next((axis for axis in axes if axis.name == "truth" and len(axis.levels) > 1), None)
+    axes = [axis for axis in axes if truth is None or axis is truth or not axis.follows(truth)]
     wanted = np.array([entry["label"] in chosen for entry in entries])
     if not axes:
         return ""

@@ -7,11 +7,12 @@ import pandas as pd
 
 from biasvar.tables import words
 from biasvar.tables.results import ResultTables
-from biasvar.tables.rounding import extent, percents, with_error
-from biasvar.tables.verdicts import PATH, REACH, flag, standings
+from biasvar.tables.rounding import extent, percents, spoken, with_error
+from biasvar.tables.verdicts import PATH, REACH, choices_made, standings, without_dust
 from biasvar.tables.words import RULES, error_name, listed, source_name
 
 SENTENCES = 3
+NOTABLE = 0.05  # a share of the test error
 
 
 def commonest_choices(results: ResultTables) -> Iterator[str]:
@@ -21,8 +22,7 @@ def commonest_choices(results: ResultTables) -> Iterator[str]:
     tuned = results.tuned[results.tuned.model.isin(unordered) & results.tuned.setting.notna()]
     if tuned.empty or not manifest["simulated"]:
         return
-    made = results.selection
-    made = made[(made[list(tune)] == list(tune.values())).all(axis=1)]
+    made = choices_made(results)
     for row in tuned[tuned.loss == tune["loss"]].head(SENTENCES).to_dict("records"):
         picks = made.position[(made.scenario == row["scenario"]) & (made.model == row["model"])]
         if len(picks):
@@ -33,16 +33,51 @@ def commonest_choices(results: ResultTables) -> Iterator[str]:
             )
 
 
+def optimism(results: ResultTables) -> Iterator[str]:
+    """Where the score that a model was tuned by is clearly, and notably, better than the truth."""
+    manifest, tune = results.manifest, results.manifest["tune"]
+    if not manifest["simulated"] or not tune["selector"]:
+        return
+    rows = steady_selections(results)
+    rows = rows[(rows.selector == tune["selector"]) & (rows.rule == tune["rule"])]
+    # Three standard errors, since every scenario and model is looked at.
+    clear = rows.optimism > np.maximum(3 * rows.optimism_mcse, NOTABLE * rows.test_error.abs())
+    rows, loss = rows[clear].sort_values("optimism", ascending=False), str(tune["loss"])
+    for worst in rows.drop_duplicates("model").head(SENTENCES).itertuples():
+        score = error_name(manifest, tune["selector"], loss)
+        winning = "winning " if pd.notna(worst.median_complexity) else ""
+        where = words.at(manifest, worst.scenario)
+        up_to = "up to " if len(manifest["scenarios"]) > 1 else ""
+        yield (
+            f"The {winning}{score} of {worst.model} is optimistic by {up_to}"
+            f"{with_error(worst.optimism, worst.optimism_mcse)}{where}: it averages"
+            f" {spoken(worst.cv_error, worst.cv_error_mcse)}, where the"
+            f" {error_name(manifest, 'test', loss)} is"
+            f" {spoken(worst.test_error, worst.test_error_mcse)}."
+        )
+
+
+def steady_selections(results: ResultTables) -> pd.DataFrame:
+    """`selection_summary` under the tuning loss, for the models whose means can be trusted."""
+    rows, tuned, loss = (
+        results.selection_summary,
+        standings(results),
+        results.manifest["tune"]["loss"],
+    )
+    sound = tuned[(tuned.loss == loss) & ~tuned.heavy_tail & ~tuned.failing]
+    rows = rows[rows.loss == loss].merge(sound[PATH], on=PATH)
+    return without_dust(
+        rows, ["regret", "regret_mcse", "optimism", "optimism_mcse"], rows.test_error
+    )
+
+
 def selection(results: ResultTables) -> Iterator[str]:
     """For a study that compares selectors, or in which one model's error estimate is the point."""
     manifest, rows = results.manifest, results.selection_summary
     lone = len(manifest["models"]) == 1 and not manifest["models"][0]["parameter"]
     if not manifest["simulated"] or rows.empty or (len(manifest["selectors"]) < 2 and not lone):
         return
-    loss, tuned = str(manifest["tune"]["loss"]), standings(results)
-    sound = tuned[(tuned.loss == loss) & ~tuned.heavy_tail & ~tuned.failing]
-    rows = rows[rows.loss == loss].merge(sound[PATH], on=PATH)
-    rows = rows[~flag(rows, "heavy_tail")]
+    loss, rows = str(manifest["tune"]["loss"]), steady_selections(results)
     choosing = rows.dropna(subset=["median_complexity", "regret", "optimism"])
     error = error_name(manifest, "test", loss)
     least = words.by_sign(manifest, loss, "least", "greatest")
