@@ -114,6 +114,7 @@ PATHS = [
         "params": {"subsample": 0.7},
     },
 ]
+WITH_DF = ("linear", "polynomial", "ridge", "knn", "kernel", "step", "smoothing_spline")
 FOR_NUMBERS = [
     {"method": Jittered},
     {"method": Jittered, "vary": {"shrink": [0, 0.5]}},
@@ -158,7 +159,7 @@ def random_study(seed):
         if not data.get("group"):
             estimators |= {"gcv": True, "cp": True, "bic": True}
     if kind != "table" or dice.chance(0.05):
-        estimators["validation"] = dice.pick(1, 10)
+        estimators["validation"] = dice.pick(1, 10, "n/2")
     losses = ["zero_one", "squared", "log", "auc"] if classes else ["squared", "absolute"]
     losses = dice.some(dice.rng.permutation(losses).tolist(), 0.5) or losses[:1]
     models = {
@@ -166,6 +167,8 @@ def random_study(seed):
     }
     if any(each["method"] == "forest" for each in models.values()):
         estimators["oob"] = True
+    if not any(each["method"] in WITH_DF and "tuned_by" not in each for each in models.values()):
+        estimators = {key: each for key, each in estimators.items() if key not in ("cp", "bic")}
     cv = {key: estimators[key] for key in dice.some(estimators, dice.pick(0.15, 0.4))}
     if classes and dice.chance(0.4):
         cv["stratify"] = dice.chance(0.5)
@@ -180,7 +183,7 @@ def random_study(seed):
         "models": models,
         "cv": cv,
         "losses": losses,
-        "metrics": dice.some(metrics, 0.25) or None,
+        "metrics": dice.some(metrics, 0.25),
         "tune": {"rule": "one_se" if "kfold" in cv and dice.chance(0.3) else "min"},
     }
 
@@ -189,7 +192,8 @@ def model(dice, classes, estimators, losses):
     special = FOR_CLASSES if classes else FOR_NUMBERS
     chosen = dict(dice.pick(*(special if dice.chance(0.35) else PATHS)))
     if "vary" in chosen and dice.chance(0.35):
-        key = dice.pick(*estimators)
+        unsuited = () if chosen["method"] in WITH_DF else ("gcv", "cp", "bic")
+        key = dice.pick(*(key for key in estimators if key not in unsuited))
         if chosen["method"] == "forest" and dice.chance(0.5):
             chosen["tuned_by"] = {"oob": True}
         else:

@@ -143,6 +143,11 @@ def read_constant(text: str, params: Mapping[str, Any] | None = None) -> float:
     return read_series(text, (), params or {})(np.zeros((1, 1))).item()
 
 
+def rounded_down(number: float) -> int:
+    """A formula's value where a whole number is wanted. In floats, 0.29 × 100 is just under 29."""
+    return int(np.floor(number + 1e-9 * max(abs(number), 1)))
+
+
 def read_series(text: str, index: Sequence[str], params: Mapping[str, Any]) -> Function:
     """A formula in `params`, and in an index such as j where it would have the predictors."""
     known = [*index, *params]

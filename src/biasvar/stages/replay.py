@@ -10,7 +10,7 @@ from biasvar.fitting.block import Block
 from biasvar.fitting.prediction import Placed, explain
 from biasvar.stages.fit import Scorer, reproducible_arithmetic, tasks
 from biasvar.stages.summarise.merged import combined
-from biasvar.study.resolved import Study
+from biasvar.study.resolved import Model, Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,7 @@ def replay(study: Study, scenario_label: str, model_name: str, replicate: int) -
         scores = combined(list(scorer(block).values()), study, case)
     if failed := np.flatnonzero(scores.reasons[0]).tolist():
         reason = scores.reasons[0, failed[0]]
-        where = f" at {model.parameter} = {model.settings[failed[0]]}" if model.parameter else ""
+        where = _position(model, failed[0])
         cause = reason.cause if isinstance(reason, Placed) else reason
         if isinstance(cause, str):
             raise StudyError(f"model {model.name!r} failed{where}: {explain(reason)}")
@@ -40,8 +40,16 @@ def replay(study: Study, scenario_label: str, model_name: str, replicate: int) -
             cause.add_note(f"in {reason.place}")
         cause.add_note(f"raised by model {model.name!r}{where}")
         raise cause
+    others = {f"param_{name}": values for name, values in model.others.items()}
     metrics = {name: values[0] for name, values in scores.realised.items() if name in study.metrics}
-    return pd.DataFrame({model.parameter or "setting": model.settings, **metrics})
+    return pd.DataFrame({model.parameter or "setting": model.settings, **others, **metrics})
+
+
+def _position(model: Model, c: int) -> str:
+    if not model.parameter:
+        return ""
+    varied = {model.parameter: model.settings, **model.others}
+    return " at " + ", ".join(f"{name} = {values[c]}" for name, values in varied.items())
 
 
 def _find(kind: str, name: str, items: Mapping[str, Item]) -> Item:

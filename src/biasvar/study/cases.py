@@ -139,11 +139,11 @@ def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
     for key, column in columns.items():
         if len(levels := list(dict.fromkeys(column))) > 1:
             words[key] = dict(zip(levels, short_texts(levels), strict=True))
-    labels, contents = set(), set()
+    labels, contents, by_name = set(), set(), _told_apart_by_name(cases)
     for i, case in enumerate(cases):
         axes = {key: columns[key][i] for key in columns if key in always or key in words}
         named = [_named(key, words[key][axes[key]]) for key in words if axes[key] is not None]
-        label = ", ".join(named) or case.label
+        label = axes["truth"] if by_name else ", ".join(named) or case.label
         if (content := (case.scenario.content, case.scenario.references)) in contents:
             raise Fault(f"the scenario {label!r} repeats an earlier one; list it once", *case.place)
         if label in labels:
@@ -152,6 +152,12 @@ def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
         contents.add(content)
         labels.add(label)
         yield replace(case, label=label, axes=axes)
+
+
+def _told_apart_by_name(cases: Sequence[Case]) -> bool:
+    """Whether several entries under `scenario` give each of their scenarios a label of its own."""
+    names = {case.axes["truth"] for case in cases if case.named}
+    return len(names) == len(cases) and len({case.place for case in cases}) > 1
 
 
 def _of_one_type(column: list[Any]) -> list[Any]:
@@ -191,8 +197,8 @@ def shape_of(scenario: Scenario, estimators: Sequence[ErrorEstimator]) -> Shape:
         distinct=min(distinct or n, n),
         **_spreads(deviations),
         points=points + DISPLAY_POINTS,
-        splits=sum(each.fits(scenario) for each in estimators if each != LeaveOneOut()),
-        leave_one_out=LeaveOneOut() in estimators,
+        splits=sum(each.fits(scenario) for each in estimators if not isinstance(each, LeaveOneOut)),
+        leave_one_out=any(isinstance(each, LeaveOneOut) for each in estimators),
     )
 
 

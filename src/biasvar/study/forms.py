@@ -1,6 +1,5 @@
 """The forms that values take in a study file: as types that pydantic checks, and as text."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
@@ -38,7 +37,7 @@ from pydantic import (
 )
 
 from biasvar.errors import Fault, StudyError, at, brief, choose, known_keys, lowered
-from biasvar.scenarios.formula import read_constant
+from biasvar.scenarios.formula import read_constant, rounded_down
 from biasvar.scenarios.responses import HUGE
 from biasvar.study import limits
 from biasvar.usercode import Held
@@ -208,11 +207,6 @@ def _evaluated(value: Any, info: ValidationInfo) -> Any:
 def _counted(value: Any, info: ValidationInfo) -> Any:
     number = _evaluated(value, info)
     return rounded_down(number) if isinstance(value, str) and is_number(number) else number
-
-
-def rounded_down(number: float) -> int:
-    """A formula's value where a whole number is wanted. In floats, 0.29 × 100 is just under 29."""
-    return math.floor(number + 1e-9 * max(abs(number), 1))
 
 
 def _keep_held(value: Any, validate: Any) -> Any:

@@ -55,7 +55,7 @@ class StudySection(Section):
     cv: CvSection = CvSection(kfold=10)
     losses: Either[LossName | Many[LossName]] | None = None
     """By default squared; zero_one for classes."""
-    metrics: Either[Text | Many[Text]] | None = None
+    metrics: Either[Text | list[Text]] | None = None
     """Further metrics: by name, such as pve or variance_sources, or file.py:function."""
     tune: TuneSection = TuneSection()
     figures: Any = Field(default_factory=list)
@@ -191,6 +191,8 @@ def _templates(section: StudySection, folder: Path) -> dict[str, Template]:
     templates, models = {}, section.models or {}
     for name, given in models.items():
         model = models[name] = ModelSection(method=given) if isinstance(given, str) else given
+        if model.tuned_by and model.tuned_by.stratify is None:
+            model.tuned_by.stratify = section.cv.stratify
         with at("models", name):
             templates[name] = Template(name, model, folder)
     return templates

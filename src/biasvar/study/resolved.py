@@ -53,6 +53,7 @@ class Case:
     description: dict[str, str]  # the data-generating mechanism in words, by heading
     notes: tuple[str, ...] = ()  # what was left out, or is worth a second look
     cautions: tuple[str, ...] = ()  # what changes the meaning of its results
+    named: bool = False  # whether its `truth` axis is a label of the user's own
     only: tuple[str, ...] = ()  # the models that it asks for, if not all
     shape: Shape = Shape(n=0, p=0, rows=0, distinct=0)  # noqa: RUF009
     models: tuple[Model, ...] = ()

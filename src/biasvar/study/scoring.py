@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import MISSING, fields, replace
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, get_args, get_type_hints
 
 from pydantic import BeforeValidator, Field, create_model
 
@@ -24,6 +24,7 @@ from biasvar.validation.selection import Tune
 from biasvar.validation.tuned import Tuned
 
 LossName: Any = Choice[Literal[tuple(LOSSES)]]  # type: ignore[misc]
+UNTUNED = "is not tuned, so it is not compared and makes no predictions"
 
 
 class CvOptions(Section):
@@ -33,6 +34,13 @@ class CvOptions(Section):
     """Whether splits keep the classes' shares. By default only on your own data."""
 
 
+def _number(hint: Any) -> Any:
+    """A setting's type in a study file. One that is typed `number | str` may be a formula."""
+    if str not in get_args(hint):
+        return Annotated[hint, NUMERIC]
+    return Either[Annotated[get_args(hint)[0], NUMERIC] | Text]
+
+
 def _key(kind: type[ErrorEstimator]) -> tuple[Any, Any]:
     """An estimator's type and default under `cv`.
 
@@ -40,7 +48,7 @@ def _key(kind: type[ErrorEstimator]) -> tuple[Any, Any]:
     """
     hints = get_type_hints(kind, include_extras=True)
     own = [field for field in fields(kind) if not field.kw_only]
-    settings: Any = {f.name: (Annotated[hints[f.name], NUMERIC], f.default) for f in own}
+    settings: Any = {f.name: (_number(hints[f.name]), f.default) for f in own}
     about = str(kind.__doc__).partition("\n")[0]
     if not own:
         return bool, Field(False, description=about)
@@ -80,6 +88,8 @@ class TunedBySection(CvSection):
     rule: Choice[Literal["min", "one_se"]] = "min"
     loss: LossName | None = None
     """By default the one that the study is tuned by."""
+    stratify: bool | None = None
+    """Whether its splits keep the classes' shares. By default as under `cv`."""
 
 
 def read_estimators(cv: CvOptions, cases: Sequence[Case]) -> tuple[ErrorEstimator, ...]:
@@ -240,14 +250,15 @@ def notes(scoring: Scoring, cases: Sequence[Case]) -> Iterator[str]:
         for name, method in models.items():
             if reason := method.lacks_probabilities:
                 yield f"{name} is left out of {' and '.join(on_values)} loss: {reason}."
+                if name in paths and scoring.tune and not scoring.tune.loss.on_decisions:
+                    yield f"Unless tune.loss is zero_one, {name} {UNTUNED}."
 
 
 def _untuned(tune: Tune | None, paths: dict[str, Method]) -> Iterator[str]:
-    lacks = "is not tuned, so it is not compared and makes no predictions"
     if tune is None:
         if paths:
-            yield f"With no cross-validation, a model with several complexities {lacks}."
+            yield f"With no cross-validation, a model with several complexities {UNTUNED}."
         return
     for needed in {tune.estimator.lacks(method) for method in paths.values()} - {None}:
         label = tune.estimator.selectors[tune.selector]
-        yield f"{label[0].upper()}{label[1:]} needs {needed}. A model without them {lacks}."
+        yield f"{label[0].upper()}{label[1:]} needs {needed}. A model without them {UNTUNED}."

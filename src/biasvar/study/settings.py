@@ -7,7 +7,7 @@ from typing import Any
 
 from biasvar.errors import Fault, StudyError, at, known_keys, lowered
 from biasvar.methods import Method
-from biasvar.scenarios.formula import read_constant
+from biasvar.scenarios.formula import read_constant, rounded_down
 from biasvar.study import limits
 from biasvar.study.forms import (
     Range,
@@ -16,7 +16,6 @@ from biasvar.study.forms import (
     construct,
     is_number,
     listed,
-    rounded_down,
     setting,
     settings_of,
     short_texts,

@@ -40,13 +40,16 @@ class Estimate:
 
     @property
     def se(self) -> Floats:
-        """The usual standard error of the score: the spread of the losses, over √units."""
+        """The usual standard error of the score: the spread of the losses, over √units.
+
+        Splits that hold out fewer rows than that in all rest on those alone.
+        """
         R, C, T = self.losses.shape
         squares, step = np.empty(self.score.shape), max(CACHED_VALUES // (R * T), 1)
         for run in (slice(start, start + step) for start in range(0, C, step)):
             centred = self.losses[:, run] - self.score[:, run, None]
             squares[:, run] = np.vecdot(centred, centred)
-        return np.sqrt(squares / max(T - 1, 1) / self.units)
+        return np.sqrt(squares / max(T - 1, 1) / min(self.units, T))
 
 
 @dataclass(frozen=True, kw_only=True)

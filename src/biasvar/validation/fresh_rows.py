@@ -7,20 +7,27 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
+from biasvar.errors import StudyError
 from biasvar.fitting.batch import Batch
 from biasvar.metrics.losses import Loss
 from biasvar.scenarios import Scenario, Simulated
+from biasvar.scenarios.formula import read_constant, rounded_down
 from biasvar.scenarios.sample import response_columns
 from biasvar.validation.base import ErrorEstimator, Estimate
+
+MOST_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
 class ValidationSet(ErrorEstimator):
-    """So many fresh rows for each replicate, drawn as its training rows are."""
+    """So many fresh rows for each replicate: a number, or a formula in n, p and params.
+
+    They are drawn as its training rows are.
+    """
 
     key = "validation"
 
-    rows: Annotated[int, Interval(ge=1, le=1_000_000)]
+    rows: Annotated[int, Interval(ge=1, le=MOST_ROWS)] | str
 
     @property
     def selectors(self) -> dict[str, str]:
@@ -28,23 +35,35 @@ class ValidationSet(ErrorEstimator):
 
     def estimates(self, batch: Batch, losses: Sequence[Loss]) -> Iterator[Estimate]:
         training, scenario = batch.training, batch.training.scenario
+        count = self.scored_rows(scenario)
         if self not in training.splits:
             assert isinstance(scenario, Simulated)
-            drawn = [scenario.draw(rng, self.rows) for rng, _ in training.streams(self.name)]
+            drawn = [scenario.draw(rng, count) for rng, _ in training.streams(self.name)]
             y = response_columns(np.array([rows.y for rows in drawn]), scenario.classes)
             training.splits[self] = np.array([rows.x for rows in drawn]), y
         x, y = training.splits[self]
         prediction = batch.refit(np.arange(training.n)[None], x)
         for loss in losses:
-            yield Estimate(self.name, loss, loss.rows(prediction, y), prediction.reasons, self.rows)
+            yield Estimate(self.name, loss, loss.rows(prediction, y), prediction.reasons, count)
 
     def unsuited(self, scenario: Scenario) -> str | None:
-        if "fresh rows" in scenario.gives:
-            return None
-        return "a table has no fresh rows; use monte_carlo, or name a file under data.test"
+        if "fresh rows" not in scenario.gives:
+            return "a table has no fresh rows; use monte_carlo, or name a file under data.test"
+        try:
+            self.scored_rows(scenario)
+        except StudyError as error:
+            return str(error)
+        return None
 
     def fits(self, scenario: Scenario) -> int:
         return 1
 
     def scored_rows(self, scenario: Scenario) -> int:
-        return self.rows
+        if isinstance(self.rows, int):
+            return self.rows
+        value = read_constant(self.rows, {"n": scenario.n, "p": scenario.p, **scenario.params})
+        if not 0 < value <= MOST_ROWS:
+            sizes = f"n = {scenario.n:,} and p = {scenario.p:,}"
+            allowed = f"must be from 1 to {MOST_ROWS:,}"
+            raise StudyError(f"at {sizes}, {self.rows} {allowed}, but is {value:g}")
+        return max(rounded_down(value), 1)

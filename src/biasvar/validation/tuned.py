@@ -52,7 +52,13 @@ class Tuned(Procedure):
         return self.method.tie_metric
 
     def refusal(self, shape: Shape) -> str | None:
-        return self.method.refusal(shape)
+        if refusal := self.method.refusal(shape):
+            return refusal
+        loss = self.tune.loss
+        if self.classes and not loss.on_decisions and (reason := self.lacks_probabilities):
+            advice = "under tuned_by, set loss: zero_one"
+            return f"it cannot be tuned by {loss.words} loss, since {reason}; {advice}"
+        return None
 
     def estimand(self) -> Method | None:
         return self.method.estimand()
@@ -104,19 +110,35 @@ class Chooser(Solver):
         )
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
-        batch = Batch(self.tuned.method, self.training.take(rows))
+        repeats = (np.diff(np.sort(rows, axis=1), axis=1) == 0).any()
+        if not repeats or self.training.groups is not None:
+            return self._tuned_to(self.training.take(rows), at)
+        # The copies of a row in a resample form a group. If one could predict another, the most
+        # flexible fit would always win.
+        paths = []
+        for r in range(len(rows)):
+            resample = replace(self.training[r : r + 1].take(rows[r : r + 1]), groups=rows[r])
+            paths.append(self._tuned_to(resample, at[r : r + 1]))
+        return np.concatenate(paths)
+
+    def _tuned_to(self, training: Training, at: Floats) -> Floats:
+        batch = Batch(self.tuned.method, training)
         choice = self.tuned.tune.choose(batch, self.order)
-        everything = np.broadcast_to(np.arange(rows.shape[1]), rows.shape)
+        everything = np.broadcast_to(np.arange(training.n), training.y.shape)
+        batch.solver.failures.clear()
         path = batch.solver.refit(batch.y, everything, at)
         return _path_at(path, self._noted(batch, choice))
 
     def _noted(self, batch: Batch, choice: Ints) -> Ints:
         """The choice of every replicate. Says why, for each that is left without a fit."""
-        choice = np.broadcast_to(choice, len(self.x))
+        replicates = batch.training.replicates
+        choice = np.broadcast_to(choice, len(replicates))
+        first = replicates.start - self.training.replicates.start
         for r, c in enumerate(choice.tolist()):
             inner = batch.solver.failures.get((r % len(batch.y), max(c, 0)))
             if inner or c < 0:
-                self.failures[r, 0] = inner or f"{self.tuned.tune.selector} could score no fit"
+                unscored = f"{self.tuned.tune.selector} could score no fit"
+                self.failures[first + r, 0] = inner or unscored
         return choice
 
 

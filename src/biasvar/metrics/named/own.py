@@ -117,12 +117,17 @@ class _Fits:
             training.y[r % len(training.y)],
             _by_row(whole.fitted.values[r, :, c]),
             *tested,
-            None if self.slopes is None else _by_row(self.slopes[r, :, c]),
+            self._slopes(r, c),
             training.scenario.beta,
         ]
         estimator = None if whole.fit.estimators is None else whole.fit.estimators[r, c]
         protected: Any = [None if a is None else np.broadcast_to(a, a.shape) for a in arrays]
         return OneFit(*protected, params=dict(training.scenario.params), estimator=estimator)  # type: ignore[misc]
+
+    def _slopes(self, r: int, c: int) -> Floats | None:
+        if self.slopes is None or np.isnan(self.slopes[r, :, c]).all():
+            return None
+        return _by_row(self.slopes[r, :, c])
 
 
 def _by_row(columns: Floats) -> Floats:

@@ -35,12 +35,10 @@ class Pve(Measurement):
     metrics = (Metric(name, "proportion of variance explained", loss="squared", better="higher"),)
 
     def unsuited(self, scenario: Scenario) -> str | None:
-        test = scenario.test if isinstance(scenario, Simulated) else None
-        if (
-            isinstance(test, np.ndarray | int)
-            and (test if isinstance(test, int) else len(test)) < 2
-        ):
-            return "the variance of Y needs several test points"
+        if isinstance(scenario, Simulated) and not isinstance(scenario.test, str):
+            points = scenario.test if isinstance(scenario.test, int) else len(scenario.test)
+            if points < 2:
+                return "the variance of Y needs several test points"
         return None
 
     def derive(self, metrics: Mapping[str, Floats], scenario: Scenario) -> dict[str, Floats]:

@@ -40,15 +40,15 @@ class VarianceSources(Measurement):
     refits = 2
 
     def measure(self, block: Block, batch: Batch, reasons: Reasons) -> dict[str, Values]:
+        if batch.classes and batch.method.lacks_probabilities:
+            return {}
         test, training = block.points.slices["test"], batch.training
 
         def moved_by(other: Training) -> Floats:
             refit = batch.again(other).whole.predicted
             reasons[...] = first_reasons(reasons, refit.reasons)
-            return (
-                squares_by_set(batch.whole.predicted.values[..., test] - refit.values, block.sets)
-                / 2
-            )
+            moved = batch.whole.predicted.values[..., test] - refit.values
+            return squares_by_set(moved, block.sets) / 2
 
         parts = {"variance_seed": np.zeros((*reasons.shape, len(block.sets)))}
         if batch.method.stochastic:

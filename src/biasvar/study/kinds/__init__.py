@@ -25,6 +25,7 @@ KINDS: dict[str, type[ScenarioSection]] = {
     "mixture": MixtureScenario,
     "generate": GenerateScenario,
 }
+LABELLED = ("truth", "beta", "generate")  # under these, a mapping gives labels
 
 
 def read_scenarios(
@@ -41,7 +42,8 @@ def read_scenarios(
                 named = listed(filled.get("models", []))
                 only = tuple(choose(name, models, "model") for name in named)
         entries.append(filled)
-        cases += [replace(case, place=place, only=only) for case in own]
+        labelled = any(isinstance(filled.get(key), dict) for key in LABELLED)
+        cases += [replace(case, place=place, only=only, named=labelled) for case in own]
     return entries if several else entries[0], _with_params(cases)
 
 
