@@ -124,7 +124,8 @@ def test_income(results):
     train, variance = (path(r, metric, "thin-plate") for metric in ("train_mse", "variance"))
     assert train.estimate.iloc[-1] == pytest.approx(0, abs=1e-6)
     assert rising(variance.estimate)
-    assert variance.estimate.iloc[-1] > 8 * path(r, "variance", "plane").estimate.item()
+    # The interpolant passes the noise on in full, and the right form averages it away.
+    assert variance.estimate.iloc[-1] > 7**2 > 4 * path(r, "variance", "sigmoid").estimate.item()
     assert (
         path(r, "bias2", "sigmoid").estimate.item() < path(r, "bias2", "plane").estimate.item() / 5
     )
