@@ -12,6 +12,7 @@ LANE = 1e-10  # one step of a compiled loop that vectorises
 PRODUCT = 4e-11  # one multiplication and addition in a matrix product
 
 LISTED = 2**23  # the most neighbours held at once, over all points
+RESORTED = 64  # up to this k, sorting neighbours again beats a new search in each scaled fold
 TREE_GROWTH = 1.55  # each predictor past the second multiplies a k-d tree's time by this
 
 

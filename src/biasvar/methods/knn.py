@@ -60,7 +60,7 @@ class Knn(Method):
         return f"k can be at most the {shape.rows} training rows" if value > shape.rows else None
 
     def rescales(self, shape: Shape) -> bool:
-        return True
+        return shape.p == 1 or shape.leave_one_out or max(self.values) <= RESORTED
 
     def seconds(self, shape: Shape) -> float:
         sites, p, width = shape.sites, shape.p, self._width(shape)

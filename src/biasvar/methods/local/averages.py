@@ -92,7 +92,7 @@ class LocalAverage(Solver):
     def held_out(self, y: Floats, splits: Splits) -> Floats:
         return self._held_out(y, splits, rescaled=False)
 
-    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats:
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats | None:
         return self._held_out(y, splits, rescaled=True)
 
     def _held_out(self, y: Floats, splits: Splits, rescaled: bool) -> Floats:

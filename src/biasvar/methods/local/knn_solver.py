@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
+from biasvar.methods.base import Splits
 from biasvar.methods.compiled import compiled
-from biasvar.methods.costs import LISTED, list_width
+from biasvar.methods.costs import LISTED, RESORTED, list_width
 from biasvar.methods.local.averages import LocalAverage, Task, Whole, hold_out
 from biasvar.methods.local.neighbours import Answer, Neighbours, Search, stretched
 from biasvar.methods.local.space import Sites, tied_up_to
@@ -28,6 +29,12 @@ class KnnMean(LocalAverage):
         self.ks = np.array(ks, dtype=np.int64)[self.place]
         self.searches = {sites: Search(sites, len(x) == 1) for sites in self.sites}
         self.scale_free = x.shape[-1] == 1
+
+    def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats | None:
+        """A large split jumbles long lists so much that a new search is quicker."""
+        if self.ks[-1] > RESORTED and not splits.leave_one_out:
+            return None
+        return super().held_out_rescaled(y, splits)
 
     def average(self, design: int, sites: Sites, task: Task) -> None:
         k, held = int(self.ks[-1]), np.diff(task.bounds).max() / len(task.site)
