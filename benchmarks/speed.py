@@ -22,6 +22,7 @@ LEGEND = (
     " evenly spread, and scaled. The gap is the largest difference in training or CV error on the"
     " same rows and folds, relative where errors exceed 1; n/a where the sides' rules differ. For"
     " nets and forests it is biasvar's mean test error less the loop's, in standard errors."
+    " On own data biasvar also reads the file and gives a nested error, which the loop does not."
 )
 
 
@@ -70,6 +71,8 @@ def comparable(cell: Cell) -> list[str]:
     """The errors that both sides compute from the same rows by the same rule."""
     if cell.method in ("knn", "step") and (cell.x == "tied" or cell.classes):
         return []  # the loop leaves tied distances, votes and rows on a cut to order and rounding
+    if cell.method == "lasso" and cell.classes:
+        return ["train"]  # a fold with even classes and no slopes has a tied vote
     if cell.method in ("tree", "boosting"):  # each side settles tied splits in its own way
         return [] if cell.x == "tied" or cell.classes or cell.own_data else ["train"]
     # Monte Carlo splits are not stored, and the loop moves a step function's cuts in each fold.

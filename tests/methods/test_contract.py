@@ -114,6 +114,7 @@ def test_the_fit_equals_literal_refitting(case):
     assert_same(fit.fitted, literal.fitted)
     assert_same(fit.predicted, literal.predicted)
     assert_same(solver.predict(y, at), literal.predicted)
+    assert method.has_slopes or fit.coefficients is None
 
 
 @pytest.mark.parametrize("scheme", ["kfold", "loo", "monte_carlo"])

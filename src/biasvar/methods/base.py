@@ -225,6 +225,7 @@ class Method(ABC):
     stochastic: ClassVar[bool] = False  # uses its seeds; it is then always given B = R
     original_units: ClassVar[bool] = False  # sees x unscaled even under `standardize`
     shares: ClassVar[tuple[str, ...]] = ()  # settings that one solver can vary along with the first
+    has_slopes: ClassVar[bool] = True  # its fits may give coefficients
     selects: ClassVar[bool] = False  # sets some slopes to exactly 0
     bags: ClassVar[bool] = False  # can give `Fit.out_of_bag`
 
@@ -334,6 +335,7 @@ class Wrapper(Method):
     parametric = _forwarded("parametric")
     stochastic = _forwarded("stochastic")
     original_units = _forwarded("original_units")
+    has_slopes = _forwarded("has_slopes")
     selects = _forwarded("selects")
     bags = _forwarded("bags")
     linear = _forwarded("linear")

@@ -23,6 +23,7 @@ class Kernel(Method):
     parameters: ClassVar = {"bandwidth": Parameter(Positive, -1)}
     default_parameter = "bandwidth"
     parametric = False
+    has_slopes = False
     linear = True
 
     kernel: Literal["gaussian", "box"] = "gaussian"

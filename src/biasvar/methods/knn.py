@@ -13,6 +13,7 @@ from biasvar.methods.costs import (
     LANE,
     LISTED,
     PASS,
+    RESORTED,
     list_width,
     sorting_seconds,
     tree_seconds,
@@ -26,6 +27,7 @@ class Knn(Method):
     parameters: ClassVar = {"k": Parameter(Count, -1)}
     default_parameter = "k"
     parametric = False
+    has_slopes = False
 
     metric: Literal["euclidean", "manhattan", "chebyshev"] = "euclidean"
     average: Literal["mean", "median"] = "mean"

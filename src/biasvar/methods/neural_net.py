@@ -34,6 +34,7 @@ class NeuralNet(Method):
     }
     default_parameter: ClassVar = "width"
     parametric: ClassVar = True
+    has_slopes = False
     stochastic: ClassVar = True
     shares: ClassVar = tuple(GRIDS)
 

@@ -32,6 +32,7 @@ class Polynomial(Method):
     parameters: ClassVar = {"degree": Parameter(Annotated[int, Ge(0)], 1)}
     default_parameter: ClassVar = "degree"
     parametric: ClassVar = True
+    has_slopes = False
     linear = True
     scale_free = True
 

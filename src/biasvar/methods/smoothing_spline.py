@@ -25,6 +25,7 @@ class SmoothingSpline(Method):
     }
     default_parameter = "df"
     parametric = False
+    has_slopes = False
     linear = True
 
     def solver(self, x: Floats, seeds: Sequence[int]) -> Solver:

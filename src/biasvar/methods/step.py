@@ -28,6 +28,7 @@ class Step(Method):
     }
     default_parameter = "bins"
     parametric = True
+    has_slopes = False
     linear = True
     original_units = True
 

@@ -32,6 +32,7 @@ class ThinPlate(PenalisedMethod):
 
     default_parameter: ClassVar = "df"
     parametric: ClassVar = False
+    has_slopes = False
 
     def smoother(self, x: Floats) -> "PlateSolver":
         plates = PlateBasis(x)
