@@ -203,7 +203,7 @@ def test_a_table_must_be_a_frame(own, refusal):
 
 
 def test_a_text_file_is_read_without_pandas(write):
-    file = write("t.csv", "day;x;g;y\n1.3.2024;1,5;a;1\n2.3.2024;;b;2\n4.3.2024;2;a;5\nTotal;;;8\n")
+    file = write("t.csv", "day;x;g;y\n" + "1.3.2024;1,5;a;1\n2.3.2024;;b;2\n4.3.2024;2;a;5\n" * 20)
     study = {"data": {"file": str(file), "target": "y"}, "models": {"line": "linear"}}
     script = (
         f"import sys, biasvar.study as s; s.read_study({study}); print('pandas' in sys.modules)"

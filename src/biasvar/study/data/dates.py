@@ -97,7 +97,7 @@ def _may_be_dates(table: Table, name: str) -> bool:
     cells = table[name]
     if isinstance(cells, np.ndarray):
         return False
-    spread = cells[:: max(len(cells) // 20, 1)].to_pylist()
+    spread = [cells[i].as_py() for i in range(0, len(cells), max(len(cells) // 20, 1))]
     worded = [key(cell) for cell in spread if not _is_plain_number(cell)]
     return any(_moment(cell, order) is not None for cell in worded for order in ORDERS)
 
