@@ -237,7 +237,7 @@ def distinct_cells(table: Table, name: str) -> tuple[list[str], Ints]:
         values, places = np.unique(cells, return_inverse=True)
         return [text(value) for value in values.tolist()], places
     encoded = pc.dictionary_encode(cells.combine_chunks())
-    return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices)
+    return encoded.dictionary.to_pylist(), to_numpy(pa.chunked_array([encoded.indices]))
 
 
 def gap_keys(table: Table) -> set[str]:

@@ -106,13 +106,8 @@ def find_groups(
     table: Table, asked: str | bool | None, taken: Collection[str], kept: Ints
 ) -> Dependence:
     """`taken` are the columns that the study gives another part."""
-    if asked is False:
-        return Dependence()
-    if isinstance(asked, str):
-        names = [table.find(asked)]
-    else:
-        names = [n for n in table.named if n not in taken and _looks_like_group(table, n, kept)]
-        _require_one(table, names, "group", lambda name: _numbered(identities(table, name)[kept]))
+    names = _candidates(table, asked, taken, lambda name: _looks_like_group(table, name, kept))
+    _require_one(table, names, "group", lambda name: _numbered(identities(table, name)[kept]))
     if not names:
         return Dependence()
     name = names[0]
@@ -153,6 +148,15 @@ def _numbered(values: np.ndarray) -> Ints:
     return np.unique(firsts[places], return_inverse=True)[1]
 
 
+def _candidates(
+    table: Table, asked: str | bool | None, taken: Collection[str], suits: Callable[[str], bool]
+) -> list[str]:
+    """The column that the study names; or, if it is silent, those that suit."""
+    if asked is None:
+        return [name for name in table.named if name not in taken and suits(name)]
+    return [table.find(asked)] if isinstance(asked, str) else []
+
+
 def _require_one(
     table: Table, names: Sequence[str], role: str, meaning: Callable[[str], np.ndarray]
 ) -> None:
@@ -170,12 +174,7 @@ def _require_one(
 def find_times(
     table: Table, asked: str | bool | None, taken: Collection[str], kept: Ints
 ) -> Dependence:
-    if asked is False:
-        return Dependence()
-    if isinstance(asked, str):
-        names = [table.find(asked)]
-    else:
-        names = [n for n in table.named if n not in taken and _looks_like_time(table, n, kept)]
+    names = _candidates(table, asked, taken, lambda name: _looks_like_time(table, name, kept))
     if not names:
         return Dependence()
     try:
