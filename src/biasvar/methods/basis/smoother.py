@@ -168,7 +168,7 @@ class BasisSmoother(Solver):
         for held in _chunks(splits, size):
             path = shortcut(y, coordinates, held)
             stop = start + held[0].size
-            place = paths[..., start:stop].reshape(path.shape, copy=False)
+            place = paths[..., start:stop].reshape(path.shape)  # a view: it only splits an axis
             np.add(path, level[..., None, None], out=place)
             start = stop
         return paths
@@ -240,7 +240,8 @@ def combine(
     weights = coordinates[:, :, None] * factors[:, None]
     (R, q, C, k), m = weights.shape, functions.shape[-1]
     out = np.empty((R, q, C, m)) if out is None else out
-    np.matmul(weights.reshape(R, q * C, k), functions, out=out.reshape(R, q * C, m, copy=False))
+    # `out` is at most cut along its last axis, so reshaping it gives a view.
+    np.matmul(weights.reshape(R, q * C, k), functions, out=out.reshape(R, q * C, m))
     return out
 
 
