@@ -4,17 +4,21 @@ import json
 import re
 import subprocess
 import sys
+from io import BytesIO
 from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
 from pictures import flaws
 
 import biasvar
-from biasvar.figures.draw import draw, figure_names, plan, write_figures
+from biasvar.figures import theme
+from biasvar.figures.draw import draw, figure_names, painted, plan, write_figures
 from biasvar.figures.kinds import KINDS
 from biasvar.figures.options import READERS
+from biasvar.figures.settle import settle
 from biasvar.tables.results import ResultTables
 
 EXPECTED = {
@@ -153,3 +157,18 @@ def test_no_text_is_cut_off_at_another_resolution(study, dpi):
     figure = draw(study("fifty"), "overview")
     figure.set_dpi(dpi)
     assert flaws(figure) == []
+
+
+@pytest.mark.parametrize("name", ["fits", "ranking", "effective_df"])
+def test_a_settled_figure_looks_the_same(study, name):
+    settings = theme.settings(None) | {"axes.grid": True}
+    canvas = painted(plan(study("curve"))[name], settings)[0]
+    pictures = [BytesIO(), BytesIO()]
+    canvas.figure.savefig(pictures[0], format="raw")
+    with matplotlib.rc_context(settings):
+        settle(canvas)
+    canvas.figure.savefig(pictures[1], format="raw")
+    before, after = (
+        np.frombuffer(picture.getvalue(), np.uint8).astype(int) for picture in pictures
+    )
+    assert np.mean(np.abs(before - after) > 30) < 1e-4

@@ -1,6 +1,6 @@
 """One model's metrics in one scenario, from its most rigid fit to its most flexible."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from biasvar.figures.options import matching
 from biasvar.figures.words import number
 from biasvar.tables.manifest import ModelEntry, ScenarioEntry
 from biasvar.tables.rounding import ROUNDING
+from biasvar.tables.verdicts import PULLED
 
 
 class Curve(NamedTuple):
@@ -50,7 +51,7 @@ def curve_of(rows: pd.DataFrame, estimate: str, se: str) -> Curve:
 
 def flagged(value: Floats, se: Floats, median: Floats, heavy_tail: Floats) -> Curve:
     """The tables flag any bar that may not hold. It is left out only where that plainly shows."""
-    plain = np.where(np.isnan(median), se > np.abs(value) / 2, value > 1.5 * median)
+    plain = np.where(np.isnan(median), se > np.abs(value) / 2, value > PULLED * median)
     return Curve(value, np.where((heavy_tail == 1) & plain, np.nan, se), median, heavy_tail == 1)
 
 
@@ -72,12 +73,18 @@ class Path:
     se: str  # the column that error bars come from
     name: str  # the model's, as the figure has it
     maximised: Collection[str]  # the metrics of which more is better
+    verdicts: Mapping[str, int]  # by metric, the position that the printed tables call best
     others: dict[str, Any] = field(default_factory=dict)  # a grid's further parameters, held here
     narrowed_from: "Path | None" = None  # if the options chose these complexities
 
     @property
     def whole(self) -> "Path":
         return self.narrowed_from or self
+
+    @property
+    def leads(self) -> bool:
+        """Whether it holds its model's best setting."""
+        return self.verdicts.get(self.target) in self.positions.tolist()
 
     def slices(self) -> list["Path"]:
         """A grid of several parameters, as a path along the first for each value of the others."""
@@ -194,7 +201,9 @@ class Path:
         return np.nan_to_num(-means if metric in self.maximised else means, nan=np.inf)
 
     def best_by(self, metric: str) -> int:
-        """Where the metric's mean is best; of equals, the most rigid."""
+        """As in the tables. Failing that, where the mean is best; of equals, the most rigid."""
+        if (position := self.verdicts.get(metric)) in self.positions.tolist():
+            return self.positions.tolist().index(position)
         cost = self.cost(metric)
         return int(np.argmax(cost <= cost.min() + ROUNDING * abs(cost.min())))
 
@@ -249,3 +258,7 @@ class Path:
             return False
         params = model["params"] | self.others | {str(model["parameter"]): self.values[index]}
         return (model["method"], params) == (fixed.model["method"], fixed.model["params"])
+
+
+def best_slice(slices: list[Path]) -> Path:
+    return min(slices, key=lambda path: (not path.leads, path.cost(path.target).min()))

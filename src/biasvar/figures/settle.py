@@ -36,7 +36,10 @@ def settle_axes(ax: Axes) -> None:
     for axis in (ax.xaxis, ax.yaxis):
         if axis.get_major_formatter().get_offset() or len(axis.get_minorticklocs()):
             continue
-        axis.get_tightbbox()  # this brings the ticks and the label up to date
+        if axis.get_label_text():
+            axis.get_tightbbox()  # this brings the ticks and the label up to date
+        else:
+            axis.get_majorticklabels()  # and this only the ticks
         shown = shown_ticks(axis)[0]
         ticks = [tick for tick in axis.get_major_ticks() if tick.get_loc() in shown]
         parts = [part for tick in ticks for part in (tick.gridline, tick.label1, tick.label2)]

@@ -1,25 +1,26 @@
 """A study's shape, as figures see it, and the choice of what to show when all will not fit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from biasvar.errors import Fault, at, some
+from biasvar.errors import at
 from biasvar.figures import style
+from biasvar.figures.choices import Narrowed, chosen_scenarios, plainest
 from biasvar.figures.options import (
     OF_SELECTION,
     Options,
-    matching,
     one_of,
     read_entries,
     require_among,
 )
-from biasvar.figures.paths import Path
+from biasvar.figures.paths import Path, best_slice
 from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry, metric_name
+from biasvar.tables.paths import best_complexities
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
 from biasvar.tables.shown import without_residue
@@ -61,53 +62,6 @@ def arranged(groups: list[list[T]]) -> tuple[list[T], int]:
     if len(widths) == 1 and 1 < min(widths) < len(groups):
         return [cell for row in zip(*groups, strict=True) for cell in row], len(groups)
     return cells, 4 if len(cells) > 9 else 3
-
-
-def plainest(scenarios: list[ScenarioEntry]) -> ScenarioEntry:
-    """Of scenarios with one truth, a middle one with x redrawn and points few enough to see."""
-    redrawn = [s for s in scenarios if s["design"] != "fixed"] or scenarios
-    fewest = min(scenario["axes"]["n"] for scenario in redrawn)
-    few = [scenario for scenario in redrawn if scenario["axes"]["n"] <= max(fewest, 100)]
-    return few[len(few) // 2]
-
-
-def chosen_scenarios(scenarios: list[ScenarioEntry], options: Options) -> list[ScenarioEntry]:
-    chosen = {}
-    for choice in options.scenario:
-        found = [s for s in scenarios if s["label"] == choice or isinstance(choice, dict)]
-        for axis, wanted in choice.items() if isinstance(choice, dict) else ():
-            values = [scenario["axes"][axis] for scenario in scenarios]
-            kept = [value for each in wanted for value in matching(each, values)]
-            found = [scenario for scenario in found if scenario["axes"][axis] in kept]
-        if not found:
-            labels = some((scenario["label"] for scenario in scenarios), 20)
-            raise Fault(f"no scenario has all of these values; there are {labels}", "scenario")
-        chosen.update({scenario["label"]: scenario for scenario in found})
-    return list(chosen.values()) or scenarios
-
-
-class Narrowed(Mapping[str, pd.DataFrame]):
-    """Tables with only some models' and scenarios' rows, each cut when it is first used."""
-
-    def __init__(
-        self, tables: Mapping[str, pd.DataFrame], models: list[str], scenarios: list[str]
-    ) -> None:
-        self.whole, self.cut = tables, dict[str, pd.DataFrame]()
-        self.kept = {"model": models, "other": models, "scenario": scenarios}
-
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        if name not in self.cut:
-            rows = self.whole[name]
-            for column in self.kept.keys() & set(rows.columns):
-                rows = rows[rows[column].isin(self.kept[column])]
-            self.cut[name] = rows
-        return self.cut[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.whole)
-
-    def __len__(self) -> int:
-        return len(self.whole)
 
 
 class View(ResultTables):
@@ -253,19 +207,29 @@ class View(ResultTables):
         """The summary's rows, by scenario and model."""
         return self.summary.groupby(["scenario", "model"], observed=True, sort=False).indices
 
+    @cached_property
+    def verdicts(self) -> dict[tuple[str, str], dict[str, int]]:
+        """By scenario and model, the best position under each loss's metric."""
+        found: dict[tuple[str, str], dict[str, int]] = {}
+        columns = ["scenario", "model", "metric", "position"]
+        for scenario, model, metric, position in best_complexities(self)[columns].to_numpy():
+            found.setdefault((scenario, model), {})[metric] = position
+        return found
+
     def slices(self, scenario: ScenarioEntry, model: str) -> list[Path]:
         """A model's one path, or each slice of its grid, but for those on which all fits failed."""
         if (scenario["label"], model) not in self.rows:
             return []
         rows, target = self.summary.iloc[self.rows[scenario["label"], model]], self.target()
         se, name = error_column(self.manifest), self.name(model)
-        grid = Path(scenario, self.models[model], rows, target, se, name, self.maximised)
+        best = self.verdicts.get((scenario["label"], model), {})
+        grid = Path(scenario, self.models[model], rows, target, se, name, self.maximised, best)
         return [path for path in grid.slices() if path.curve(target).exists]
 
     def whole_paths(self, scenario: ScenarioEntry) -> list[Path]:
         """One for each model: of a grid, the slice through its best setting."""
         grids = filter(None, (self.slices(scenario, model) for model in self.models))
-        return [min(slices, key=lambda path: path.cost(path.target).min()) for slices in grids]
+        return [best_slice(slices) for slices in grids]
 
     def narrowed(self, paths: list[Path]) -> list[Path]:
         """At the complexities that the options list. A model that has only one keeps it."""

@@ -7,7 +7,7 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
 from biasvar.figures.marks import Pen
 from biasvar.figures.parts import PROBABILITIES, Parts, decompositions
-from biasvar.figures.paths import Path
+from biasvar.figures.paths import Path, best_slice
 from biasvar.figures.view import MODELS, View
 from biasvar.figures.words import plain, sentences
 from biasvar.tables.thinning import evenly
@@ -78,7 +78,7 @@ def grid_plots(view: View) -> Plots:
 def paint_grid(view: View, canvas: Canvas, grids: list[list[Path]]) -> str:
     """A line for each value of the further parameters; a panel for each scenario and metric."""
     target, metrics = view.target(), view.curves([view.target()])
-    best = [min(slices, key=lambda path: path.cost(target).min()) for slices in grids]
+    best = [best_slice(slices) for slices in grids]
     pen = Pen(view, (path.curve(m) for slices in grids for path in slices for m in metrics))
     axes = iter(canvas.panels(len(grids) * len(metrics), len(grids) if len(metrics) > 1 else 3))
     for metric in metrics:
