@@ -173,3 +173,15 @@ def test_any_one_format_of_figures_gives_a_report(report, tmp_path, kept, shown)
     assert any(link.endswith(kept) for link in page.all("a", key="href"))
     media = {source.partition(";")[0] for source in page.all("img", key="src")}
     assert media == ({f"data:image/{shown}"} if shown else set())
+
+
+@pytest.mark.parametrize("labels", [("no", "yes"), (-1, 5), (False, True)])
+def test_the_slider_draws_any_two_classes_at_0_and_1(labels):
+    x = np.linspace(0, 1, 20)
+    table = pd.DataFrame({"x": x, "y": [labels[i % 3 == 0] for i in range(20)]})
+    models = {"m": {"method": "knn", "vary": {"k": [1, 5]}}}
+    data = {"table": table, "target": "y", "task": "classification"}
+    (path,) = slider(biasvar.run({"data": data, "models": models, "replicates": 2}))["paths"]
+    (low, high), packed = path["view"], zlib.decompress(b64decode(path["dots"][1]))
+    heights = low + (high - low) * np.frombuffer(packed, "<i2").cumsum().cumsum() / STEPS
+    assert heights == pytest.approx([float(i % 3 == 0) for i in range(20)], abs=1e-3)

@@ -247,3 +247,17 @@ def test_on_labels_of_pure_noise_models_are_equal_and_tuning_flatters():
 def test_a_metric_with_no_value_is_passed_over():
     results = run(SINE, {"knn": KNN, "line": "linear"}, cv={}, metrics=["nonzeros"])
     assert "“nonzero slopes” is 1 for line." in repr(results)
+
+
+def test_a_metric_that_fails_is_not_called_a_failed_fit():
+    def fussy(fit):
+        if fit.y[0] > 0:
+            raise ValueError("not this one")
+        return 1.0
+
+    text = " ".join(findings(run(SINE, {"line": "linear"}, cv={}, metrics=[fussy])))
+    assert "One score could not be measured" in text and "left out" not in text
+    straight = run({"truth": "x", "n": 20, "noise_sd": 0.3}, {"s": "sigmoid"}, 40, cv={})
+    assert f"{len(straight.failures)} fits of s failed" in repr(straight) and "left out" in repr(
+        straight
+    )

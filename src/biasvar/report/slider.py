@@ -87,6 +87,8 @@ def entry(results: ResultTables, scenario: ScenarioEntry, best: dict[str, Any]) 
         return {}
     samples = results.samples
     dots = samples[(samples.scenario == best["scenario"]) & (samples.replicate == 0)]
+    if scenario["classes"]:  # the curves are the second class's probability
+        dots = dots.assign(y=dots.y == scenario["classes"][-1])
     truth, refits = np.array([]), []
     if simulated:
         means = along(grid, "mean_fit", x, positions)

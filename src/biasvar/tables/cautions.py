@@ -55,11 +55,25 @@ def failures(results: ResultTables) -> Iterator[str]:
     ran = results.summary.scenario[results.summary.model.isin(models)]
     total = manifest["replicates"] * len({*ran, *failed.scenario})
     reason = textwrap.shorten(failed.groupby("reason").fits.sum().idxmax(), 200, placeholder="…")
-    yield (
-        f"{counted(fits, 'fit')} of {listed(models)} failed, in {struck:,} of"
-        f" {counted(total, replicate_noun(manifest))}, and {'was' if fits == 1 else 'were'} left"
-        f" out. The commonest reason: “{reason}”."
-    )
+    whole = wholly_failed(results)
+    which = f"{counted(fits, 'fit')} of {listed(models)}"
+    where = f"in {struck:,} of {counted(total, replicate_noun(manifest))}"
+    if whole >= fits:
+        what = f"{which} failed, {where}, and {'was' if fits == 1 else 'were'} left out"
+    elif whole:
+        what = f"{which} failed, {where}: {whole:,} altogether, and the rest in one score only"
+    else:
+        what = f"One score could not be measured for {which}, {where}; their other scores count"
+    yield f"{what}. The commonest reason: “{reason}”."
+
+
+def wholly_failed(results: ResultTables) -> int:
+    """How many failures cost a fit its every score, and not only that of one split or metric."""
+    keys = [*PATH, "position"]
+    listed_as_failed = results.failures.groupby(keys).size()
+    scored = results.summary.groupby(keys).replicates.max().reindex(listed_as_failed.index)
+    lost = results.manifest["replicates"] - scored.fillna(0)
+    return int(np.minimum(listed_as_failed, lost).sum())
 
 
 def separations(results: ResultTables) -> Iterator[str]:
@@ -147,7 +161,8 @@ def checks(results: ResultTables) -> dict[str, Any]:
             manifest,
             "failures",
             "Failed fits",
-            "These are left out of every mean. `biasvar replay` refits one with its traceback.",
+            "A failed fit is left out of every mean; a failure in a split or a metric, only of that"
+            " one. `biasvar replay` refits one with its traceback.",
             failed_fits(results),
             MODEL,
             Heading("fits", "Fits"),

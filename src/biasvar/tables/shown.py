@@ -17,6 +17,7 @@ ERRORS = {
     "summary": ["estimate", "mcse", "se", "gap_se", "median"],
     "tuned": ["error", "se", "median"],
     "tuned_metrics": ["estimate", "mcse"],
+    "selection_summary": ["test_error", "regret", "regret_mcse", "optimism", "optimism_mcse"],
     "comparison": ["difference", "se", "half_width"],
 }
 

@@ -29,7 +29,7 @@ def coefficients(results: ResultTables) -> Iterator[str]:
         if manifest["simulated"]:
             biased, covered = bias(manifest, terms), coverage(manifest, terms)
             yield f"The coefficients of {model} {biased}. {covered}"
-        elif independent_rows(manifest):
+        elif independent_rows(manifest) and (terms.term != "intercept").any():
             yield significance(manifest, model, terms)
 
 

@@ -181,7 +181,7 @@ def variance_sources(results: ResultTables, best: pd.DataFrame) -> Iterator[str]
     for model, its in list(rows.groupby("model", sort=False))[:SENTENCES]:
         # An unbiased estimate of a part that is 0 can fall just below it.
         parts = its.pivot(index="scenario", columns="metric", values="estimate").clip(lower=0)
-        shares = parts.div(parts.sum(axis=1), axis=0).dropna()
+        shares = parts.div(parts.sum(axis=1), axis=0).dropna().round(9)
         present = [metric for metric in SOURCES if metric in shares and shares[metric].any()]
         if present:
             clauses = (f"{percents(shares[metric])} from {SOURCES[metric]}" for metric in present)
