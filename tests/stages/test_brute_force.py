@@ -327,12 +327,17 @@ def test_own_data(tested, tmp_path):
         errors = np.array([np.mean([nested(fold) for fold in folds], axis=0), by_row[3]])
         means = [held_out(lambda _, x, y, at: y.mean(), 0, x[:30], y[:30], fold) for fold in folds]
         baseline = (np.array(means) - y[:30]) ** 2
-    sem = stats.sem if tested else widened_sem
-    same(results.tuned[["error", "se"]].T, [errors.mean(axis=1), sem(errors.T)])
+    if tested:
+        se, gap_se = stats.sem(errors, axis=1), stats.sem(errors[0] - errors[1])
+    else:
+        each = np.array([[nested(fold).mean() for fold in folds], losses[3].mean(axis=1)])
+        se = np.hypot(widened_sem(errors.T), each.std(axis=1, ddof=1)) * (1 + 4 / 30)
+        gap_se = np.hypot(widened_sem(errors[0] - errors[1]), (each[0] - each[1]).std(ddof=1))
+    same(results.tuned[["error", "se"]].T, [errors.mean(axis=1), se])
     same(results.tuned.baseline, baseline.mean())
     assert results.tuned.basis.tolist() == (["test"] * 2 if tested else ["nested", "cv"])
     gap = errors[0] - errors[1]
-    same(results.comparison.loc[0, ["difference", "se"]], [gap.mean(), sem(gap)])
+    same(results.comparison.loc[0, ["difference", "se"]], [gap.mean(), gap_se])
     same(results.comparison.win_share[0], (gap < 0).mean())
     same(results.predictions.query("set == 'predict'").prediction, refits[:, 40:].ravel())
     same(results.coefficients[["estimate", "se"]].T, least_squares(x[:30], y[:30]))

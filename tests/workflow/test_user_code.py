@@ -210,7 +210,9 @@ def test_one_study_does_not_replace_the_results_of_another_of_its_name(project):
     assert "fit" in project.run(path=second)
 
 
-@pytest.mark.parametrize(("keys", "fits"), [({"cv": {}}, 600), ({"cv": {"kfold": 9}, "metrics": ["nonzeros"]}, 6000)])
+@pytest.mark.parametrize(
+    ("keys", "fits"), [({"cv": {}}, 600), ({"cv": {"kfold": 9}, "metrics": ["nonzeros"]}, 6000)]
+)
 def test_a_slow_plug_in_is_timed_and_fills_the_cores(project, keys, fits):
     plug_in(project, "self.level = y.mean(); time.sleep(0.1)", replicates=600, **keys)
     order = project.plan(slots=2).orders["a"]

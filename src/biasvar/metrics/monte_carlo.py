@@ -94,6 +94,7 @@ class Mean:
     dof: Ints
     by_set: Floats | None  # (r, ..., S): how far each set of test points is from the whole
     plain: bool = False  # whether the standard error is the textbook's, and never widened
+    further: float = 0.0  # variance that the groups do not show
 
     @property
     def se(self) -> Floats:
@@ -103,7 +104,7 @@ class Mean:
             variance = variance * _widening(self.parts, self.dof) ** 2
         if self.by_set is not None:
             variance = variance + _from_test_points(self.by_set) / np.maximum(self.count / BLOCK, 1)
-        se = np.sqrt(variance)
+        se = np.sqrt(variance + self.further)
         return np.where(se < EXACT * np.abs(self.estimate), 0, se)
 
     @property

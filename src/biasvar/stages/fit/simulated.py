@@ -24,7 +24,7 @@ from biasvar.scenarios.sample import response_columns
 from biasvar.stages.fit.parts import SHOWN, OnAllRows, has_values, keep_values, portrait
 from biasvar.stages.scores import Scores
 
-SINGLY = 300  # replicates whose coefficients are not grouped by block, lest groups be too few
+SINGLY = 100  # replicates whose coefficients are not grouped by block, lest groups be too few
 
 BySet = dict[str, Floats]  # (R, C, S), by metric
 

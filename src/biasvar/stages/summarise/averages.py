@@ -15,7 +15,13 @@ from biasvar.metrics.roc import RATES
 from biasvar.metrics.votes import vote_bias
 from biasvar.scenarios import Simulated
 from biasvar.scenarios.points import vote_sets
-from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
+from biasvar.stages.summarise.columns import (
+    Tabulator,
+    class_labels,
+    labelled,
+    model_columns,
+    places,
+)
 from biasvar.stages.summarise.merged import Merged
 from biasvar.validation.penalties import Penalised
 
@@ -43,6 +49,13 @@ def statistics(merged: Merged) -> dict[str, Statistics]:
         whole = bias2["replicates"] == excess["replicates"]
         bias2["estimate"] = np.where(whole, bias2["estimate"], rest)
         bias2["replicates"] = variance["replicates"] = excess["replicates"]
+    if "variance_x" in found:
+        # A refit can fail where the fit did not, so the part that is a remainder is taken last.
+        last = "variance_noise" if merged.case.scenario.shared else "variance_x"
+        others = {"variance_seed", "variance_noise", "variance_x"} - {last}
+        rest = found["variance"]["estimate"] - sum(found[k]["estimate"] for k in sorted(others))
+        whole = merged.mean(last).count == merged.mean("variance").count
+        found[last]["estimate"] = np.where(whole, found[last]["estimate"], rest)
     if merged.whole.votes and merged.fitted.any():
         found |= _of_votes(merged)
     return found
@@ -136,7 +149,7 @@ def coefficients(merged: Merged, tabulate: Tabulator) -> Iterator[pa.Table]:
     k, c, t = places(values["estimate"].shape)
     columns = model_columns(merged.model, c) | {"term": labelled(terms, t)}
     if any(case.scenario.classes > 2 for case in merged.study.cases):
-        columns["class"] = labelled(scenario.labels[-k.size :], k)
+        columns["class"] = labelled(class_labels(merged.study, scenario)[-k.size :], k)
     yield tabulate(columns | values, ~np.isnan(values["estimate"]) & (merged.fitted[c] > 0))
 
 

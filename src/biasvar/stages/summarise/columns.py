@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Floats, Ints
+from biasvar.scenarios import Scenario
 from biasvar.study.forms import is_number, text
 from biasvar.study.resolved import Model, Study
 
@@ -27,6 +28,12 @@ def labelled(labels: Sequence[Any], codes: Ints | int) -> Coded:
     array = pa.array(labels)
     textual = pa.types.is_string(array.type) or pa.types.is_null(array.type)
     return Coded(array.cast(pa.large_string()) if textual else array, codes)
+
+
+def class_labels(study: Study, scenario: Scenario) -> Sequence[Any]:
+    """As text, where the study's scenarios have labels of different types."""
+    types = {type(label) for case in study.cases for label in case.scenario.labels}
+    return scenario.labels if len(types) < 2 else [text(label) for label in scenario.labels]
 
 
 def places(shape: tuple[int, ...]) -> list[Ints]:

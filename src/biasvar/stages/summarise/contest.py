@@ -1,7 +1,7 @@
 """A scenario's tuned models side by side: the `tuned` and `comparison` tables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
 
@@ -18,6 +18,10 @@ from biasvar.validation.selection import TIED
 # Standard errors, beyond the 95% interval, by which a model must beat the baseline. Errors over
 # rows miss how much a table's own accidents move every fold alike.
 CLEARLY = 0.5
+FEW_ERRORS = 10  # misclassified rows, which are too few to take a ratio of
+# The error of G units is widened by this over G: where a few units' losses happen to be low, so is
+# their spread. It is set by `benchmarks/own_data.py`.
+FEW_UNITS = 4
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,11 @@ class Errors:
     """A tuned model's errors under one loss: for each replicate or, on own data, for each unit."""
 
     units: Groups  # (units,)
-    by_set: Floats | None = None
-    median: float = np.nan
+    median: float
+    failure_share: float
     heavy_tail: bool = False
-    failure_share: float = 0.0
+    by_set: Floats | None = None  # when simulated
+    reshuffles: Floats | None = None  # own data with no test file: the error of each
 
 
 @dataclass(frozen=True)
@@ -47,28 +52,33 @@ class Contest:
         self.merged, self.loss = merged, loss
         self.models = [model for model in models if loss in model.errors]
 
-    def _mean(self, units: Groups, by_set: Floats | None) -> Mean:
+    def _mean(self, units: Groups, by_set: Floats | None, reshuffles: Floats | None) -> Mean:
+        """Averaging reshuffles hides how unsteady a fit is, but the final fit is no steadier."""
+        if reshuffles is not None:
+            done = reshuffles[~np.isnan(reshuffles)]
+            return replace(units.mean(), further=done.var(ddof=1) if len(done) > 1 else 0.0)
         if not self.merged.simulated:
-            return units.mean(plain=self.models[0].columns["basis"] == "test")
+            return units.mean(plain=True)
         average = self.merged.average(tested=True)
         average.add(np.where(units.counts > 0, units.means, np.nan))
         return average.mean(by_set)
 
     def _gap(self, one: Errors, other: Errors) -> Mean:
         """Paired on the replicates, or units, for which both have an error."""
-        by_set = None if one.by_set is None or other.by_set is None else one.by_set - other.by_set
-        return self._mean(one.units - other.units, by_set)
+        by_set, reshuffles = (
+            _minus(one.by_set, other.by_set),
+            _minus(one.reshuffles, other.reshuffles),
+        )
+        return self._mean(one.units - other.units, by_set, reshuffles)
 
     def tuned(self, baseline: Tuned | None, tabulate: Tabulator) -> Iterator[pa.Table]:
         for model in self.models:
             errors = model.errors[self.loss]
-            mean = self._mean(errors.units, errors.by_set)
-            columns = {
-                "loss": self.loss.name,
-                **model.columns,
-                "error": mean.estimate,
-                "se": mean.se,
-            }
+            mean = self._mean(errors.units, errors.by_set, errors.reshuffles)
+            se = (
+                mean.se if errors.reshuffles is None else mean.se * (1 + FEW_UNITS / (mean.dof + 1))
+            )
+            columns = {"loss": self.loss.name, **model.columns, "error": mean.estimate, "se": se}
             columns |= {"median": errors.median, "heavy_tail": errors.heavy_tail}
             columns["failure_share"] = errors.failure_share
             if baseline:
@@ -84,7 +94,7 @@ class Contest:
         return {"baseline": level, "baseline_se": gap.se, "beats_baseline": beats}
 
     def _clearly_beats(self, model: Groups, baseline: Groups) -> bool:
-        """Unbounded losses are judged by the ratio of their means.
+        """Errors are judged by the ratio of their means, where that has a meaning.
 
         A far-out row is large in both, and would make even a tenfold gain look like chance if they
         were judged by their difference.
@@ -92,7 +102,8 @@ class Contest:
         counts = np.minimum(model.counts, baseline.counts)
         error, level = (Groups(each.means, counts).estimate()[0] for each in (model, baseline))
         gain, gaps = self.loss.sign * (level - error), model.means - baseline.means
-        if not self.loss.bounded and error > TIED * level > 0:
+        few = self.loss.bounded and error * self.merged.case.scenario.n < FEW_ERRORS
+        if self.loss.better == "lower" and error > TIED * level > 0 and not few:
             gain, gaps = np.log(level / error), model.means / error - baseline.means / level
         mean = Groups(gaps, counts).mean(plain=True)
         return bool(gain > mean.half_width + CLEARLY * mean.se + TIED * min(level, 1))
@@ -131,6 +142,10 @@ class Contest:
             "win_share": mean_of_valid(wins, axis=0),
             "enough": _enough(gap),
         }
+
+
+def _minus(one: Floats | None, other: Floats | None) -> Floats | None:
+    return None if one is None or other is None else one - other
 
 
 def _enough(mean: Mean) -> bool:

@@ -6,7 +6,13 @@ import pyarrow as pa
 from biasvar.fitting.block import Training
 from biasvar.scenarios import OwnData, Scenario
 from biasvar.stages.scores import Scores
-from biasvar.stages.summarise.columns import Tabulator, labelled, model_columns, places
+from biasvar.stages.summarise.columns import (
+    Tabulator,
+    class_labels,
+    labelled,
+    model_columns,
+    places,
+)
 from biasvar.stages.summarise.merged import Merged
 from biasvar.study.resolved import Model, Study
 from biasvar.validation import KFold
@@ -44,7 +50,11 @@ def samples(study: Study, scenario: Scenario, most: int, tabulate: Tabulator) ->
         [range(r, r + 1) for r in range(count)] if alone else scenario.blocks(range(count))
     ):
         sample = scenario.sample(block)
-        y = labelled(scenario.labels, sample.y.astype(int)) if scenario.classes else sample.y
+        y = (
+            labelled(class_labels(study, scenario), sample.y.astype(int))
+            if scenario.classes
+            else sample.y
+        )
         fold = np.full((len(block), scenario.n), np.nan)
         if kfolds:
             splits = kfolds[-1].split(Training.of(scenario, sample))

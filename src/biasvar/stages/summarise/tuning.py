@@ -125,7 +125,7 @@ class ByReplicate(Tuning):
         name, values = loss.metric("test"), np.concatenate(self._errors[loss])
         units, middle = Groups.of(values), float(median(values))
         heavy = not loss.bounded and self._heavy(loss, float(units.estimate()[1]))
-        return Errors(units, self._by_set(name), middle, heavy, np.isnan(values).mean())
+        return Errors(units, middle, np.isnan(values).mean(), heavy, by_set=self._by_set(name))
 
     def _heavy(self, loss: Loss, se: float) -> bool:
         """Its own errors may show it; or the noise; or the positions that it picks."""
@@ -195,12 +195,17 @@ class ByRows(Tuning):
         merged, name = self.merged, loss.metric(self.source)
         if name not in merged.units:
             return None
-        scored = name if self.source != NESTED or self.single else self.tune.metric  # type: ignore[union-attr]
-        failed = 1 - merged.averages[scored].mean().count[self.position] / merged.replicates
-        if self.source == NESTED and self.single:
-            failed = 1 - merged.fitted[0] / merged.replicates
-        middle = merged.averages[name].median[self.position]
-        return Errors(merged.units[name][:, self.judged_position], None, middle, False, failed)
+        average, c = merged.averages[name], self.position
+        scored = average.mean().count[c]
+        if self.source == NESTED:  # which leaves out reshuffles of a large table, without failing
+            plain = merged.averages.get(self.tune.metric) if self.tune else None
+            scored = plain.mean().count[c] if plain else merged.fitted[c]
+        return Errors(
+            merged.units[name][:, self.judged_position],
+            average.median[c],
+            1 - scored / merged.replicates,
+            reshuffles=None if self.source == "test" else average.early[:, c],
+        )
 
     def metrics(self, summary: dict[str, Statistics]) -> dict[str, Statistics]:
         """What follows from the error, as R² does, follows from the nested one."""
@@ -209,5 +214,6 @@ class ByRows(Tuning):
         if self.source == NESTED and (nested := merged.units.get("nested_mse")):
             for name, units in merged.derived_by_unit({"test_mse": nested}).items():
                 mean = units[:, 0].mean()
-                found[name] |= {"estimate": mean.estimate, "se": mean.se, "median": np.nan}
+                mcse = found.get(name, BLANK)["mcse"]
+                found[name] = {"estimate": mean.estimate, "mcse": mcse, "se": mean.se}
         return found
