@@ -23,6 +23,23 @@ class Jittered:
         return np.full(len(x), self.level)
 
 
+class PlainRidge:
+    """The built-in `ridge`, with no shortcut."""
+
+    def __init__(self, penalty=1.0):
+        self.penalty = penalty
+
+    def fit(self, x, y):
+        centred = x - x.mean(axis=0)
+        products = centred.T @ centred + self.penalty * np.eye(x.shape[1])
+        self.coef_ = np.linalg.solve(products, centred.T @ (y - y.mean()))
+        self.intercept_ = y.mean() - x.mean(axis=0) @ self.coef_
+        return self
+
+    def predict(self, x):
+        return self.intercept_ + x @ self.coef_
+
+
 class NearestMean:
     """Gives only labels."""
 
@@ -203,6 +220,21 @@ def model(dice, classes, estimators, losses):
     return chosen
 
 
+def twin_study(seed):
+    """A random study of ridge regression, built in and as a plug-in, each also with `tuned_by`."""
+    study = random_study(seed)
+    cv = {
+        key: value for key, value in study["cv"].items() if key not in ("gcv", "cp", "bic", "oob")
+    }
+    models = {}
+    for name, method in {"built": "ridge", "plain": PlainRidge}.items():
+        models[name] = {"method": method, "vary": {"penalty": [0.1, 10]}, "flexible": "low"}
+        for key in sorted(cv.keys() - {"stratify"})[-1:]:
+            tuned_by = {key: 3 if key == "kfold" else cv[key]}
+            models[f"{name} tuned"] = models[name] | {"tuned_by": tuned_by}
+    return study | {"models": models, "cv": cv, "metrics": [level_at_test, "nonzeros"]}
+
+
 def sizes(dice):
     n, p = dice.pick(2, 3, 5, 12, 12, [4, 9]), dice.pick(1, 1, 2, 4)
     return {"n": n, "p": p, "standardize": dice.chance(0.4)}
@@ -217,6 +249,8 @@ def formula(dice, classes):
         test = dice.pick(1, 20, "training")
         return {"scenario": scenario | {"mixture": mixture, "p": dice.pick(2, 3), "test": test}}
     scenario["x"] = dice.pick("normal", {"normal": {"ar1": 0.5, "sd": 3}}, {"uniform": [0, 1]})
+    if scenario["p"] == 1 and dice.chance(0.15):
+        scenario |= {"x": {"grid": [0, 1]}, "design": "fixed"}
     if dice.chance(0.5):
         scenario |= {"beta": "j <= s", "params": {"s": dice.pick(0, 1, 1, [1, 2])}}
     else:

@@ -112,3 +112,15 @@ def assert_part_of(fewer, tables):
             pd.testing.assert_frame_equal(
                 part[columns], whole.loc[part.index, columns], check_exact=True, obj=name
             )
+
+
+def assert_twins_agree(results):
+    """Models called "built…" score as those called "plain…" do."""
+    for name, columns in {"replicates": "_mse|_mae|level", "tuned": "^(error|se)$"}.items():
+        table = getattr(results, name)
+        if len(table):
+            built, plain = (
+                table[table.model.str.startswith(start)].filter(regex=columns)
+                for start in ("built", "plain")
+            )
+            np.testing.assert_allclose(built, plain, 1e-6, 1e-9, err_msg=name)

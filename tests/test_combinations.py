@@ -97,7 +97,7 @@ def test_a_tuned_model_stratifies_as_the_study_does(own, expected):
 
 
 def test_labels_alone_cannot_be_tuned_as_probabilities():
-    with pytest.raises(biasvar.StudyError, match="models.m: .*by log loss.*set loss: zero_one"):
+    with pytest.raises(biasvar.StudyError, match=r"models.m: .*by log loss.*set loss: zero_one"):
         read(CLASSES, LABELS_ONLY | {"tuned_by": {"kfold": 2}}, losses=["log", "zero_one"])
     notes = read(CLASSES, LABELS_ONLY, losses=["log", "zero_one"]).notes
     assert any("m is not tuned" in note for note in notes)
@@ -145,3 +145,18 @@ def test_entries_that_are_each_labelled_go_by_those_labels():
 
     assert labels(20) == ["one", "two"]
     assert labels([10, 20]) == ["one, n=10, p=1", "one, n=20, p=1", "two, n=30, p=2"]
+
+
+def test_the_slopes_of_a_tuned_line_are_judged_against_those_of_the_fullest():
+    scenario = {"beta": [2, 1], "x": {"normal": {"rho": 0.5}}, "n": 30, "test": 16}
+    model = {"method": "linear", "vary": {"predictors": [1, 2]}, "tuned_by": {"kfold": 3}}
+    targets = simulate(scenario, model).coefficients.set_index("term").target
+    np.testing.assert_allclose(targets[["x1", "x2"]], [2, 1])
+
+
+def test_slopes_cannot_be_counted_where_no_model_has_any():
+    models = {"tree": "tree", "near": {"method": "knn", "tuned_by": {"loo": True}}}
+    study = {"scenario": NUMBERS, "models": models, "metrics": ["nonzeros"]}
+    with pytest.raises(biasvar.StudyError, match="metrics: nonzeros needs slopes"):
+        read_study(study)
+    assert read_study(study | {"models": models | {"line": "linear"}}).measurements

@@ -1,11 +1,19 @@
 """Awkward studies end in consistent numbers, recorded failures, or one line of explanation."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+import soundness
+from random_studies import random_study, twin_study
+from stored import store
 
 import biasvar
 from biasvar.methods import METHODS
+from biasvar.report import write_report
+from biasvar.stages.run import tables
+from biasvar.study import read_study
 
 CV = {"kfold": [2, 5], "loo": True, "gcv": True, "monte_carlo": {"holdout": 0.3, "splits": 2}}
 CLASS_LOSSES = ["zero_one", "squared"]
@@ -97,3 +105,45 @@ def test_awkward_studies_end_well(make, method, tmp_path):
     assert finished
     for results in finished:
         assert_consistent(results)
+
+
+def random_results(seeds, make=random_study):
+    """Each study that runs, with its results. Once it is read, only fits that fail can end it."""
+    for seed in seeds:
+        try:
+            study = read_study(make(seed))
+        except biasvar.StudyError as error:
+            assert "\n" not in str(error)
+            continue
+        try:
+            yield study, biasvar.run(make(seed))
+        except biasvar.StudyError as error:
+            assert re.search("failed [io]n every fit: .*(unlucky|could score no fit)", str(error))
+
+
+@pytest.mark.parametrize("seeds", [range(16), pytest.param(range(16, 300), marks=pytest.mark.slow)])
+def test_any_mix_of_keys_gives_sound_numbers_however_the_work_is_cut(seeds):
+    finished = 0
+    for study, results in random_results(seeds):
+        soundness.assert_sound(results)
+        soundness.assert_replay_agrees(study, results, study.seed % study.replicates)
+        soundness.assert_same_tables(results.tables, soundness.tables_in_pieces(study))
+        soundness.assert_part_of(tables(soundness.without_the_rest(study)), results.tables)
+        finished += 1
+    assert finished > len(seeds) / 2
+
+
+def test_under_any_mix_of_keys_a_shortcut_scores_as_a_plain_plug_in_does():
+    of_numbers = [seed for seed in range(30) if "absolute" in random_study(seed)["losses"]]
+    twins = [results for _, results in random_results(of_numbers, twin_study)]
+    assert len(twins) > 5
+    for results in twins:
+        soundness.assert_twins_agree(results)
+
+
+@pytest.mark.slow
+def test_any_mix_of_keys_is_drawn_and_reported(tmp_path):
+    drawn = random_results(range(300, 320))
+    folders = [store(results, tmp_path / str(study.seed), drawn=True) for study, results in drawn]
+    write_report(folders, tmp_path / "report.html")
+    assert len(folders) > 10

@@ -38,7 +38,8 @@ def _number(hint: Any) -> Any:
     """A setting's type in a study file. One that is typed `number | str` may be a formula."""
     if str not in get_args(hint):
         return Annotated[hint, NUMERIC]
-    return Either[Annotated[get_args(hint)[0], NUMERIC] | Text]
+    number = get_args(hint)[0]
+    return Either[Annotated[number, NUMERIC] | Text]  # type: ignore[misc]
 
 
 def _key(kind: type[ErrorEstimator]) -> tuple[Any, Any]:
@@ -242,6 +243,10 @@ def notes(scoring: Scoring, cases: Sequence[Case]) -> Iterator[str]:
         lacking = [each.lacks(method) for method in models.values()]
         if all(lacking) and not each.optional:
             raise Fault(f"needs {lacking[0]}, and no model has any", "cv", each.key)
+    for measurement in scoring.measurements:
+        counts_slopes = "slopes" in measurement.wanted and not measurement.references
+        if counts_slopes and not any(method.has_slopes for method in models.values()):
+            raise Fault(f"{measurement.name} needs slopes, and no model has any", "metrics")
     paths = {name: method for name, method in models.items() if len(method.values) > 1}
     if len(models) > 1 or "fresh rows" not in cases[0].scenario.gives:
         yield from _untuned(scoring.tune, paths)

@@ -27,7 +27,7 @@ class Tuned(Procedure):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "classes", self.method.classes)
-        for name in ("parametric", "selects"):
+        for name in ("parametric", "selects", "has_slopes"):
             object.__setattr__(self, name, getattr(self.method, name))
 
     def bind(self, training: Training) -> Solver:
@@ -61,7 +61,13 @@ class Tuned(Procedure):
         return None
 
     def estimand(self) -> Method | None:
-        return self.method.estimand()
+        """That of the most flexible position, so that a term's bias includes choosing too few."""
+        estimand = self.method.estimand()
+        if estimand is None or len(estimand.values) == 1:
+            return estimand
+        c = self.flexibility.order(np.zeros(len(estimand.values)))[-1]
+        along = {name: (values[c],) for name, values in estimand.along.items()}
+        return replace(estimand, values=(estimand.values[c],), along=along)
 
     def seconds(self, shape: Shape) -> float:
         one_out = isinstance(self.tune.estimator, LeaveOneOut)

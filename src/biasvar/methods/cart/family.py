@@ -61,6 +61,7 @@ def tree_seconds(
 @dataclass(frozen=True, kw_only=True)
 class Cart(Method):
     parametric: ClassVar = False
+    has_slopes: ClassVar = False
     stochastic: ClassVar = True  # even a single tree draws among splits that tie
     scale_free: ClassVar = True
 
