@@ -381,6 +381,20 @@ def test_training_error_above_test_error_is_explained():
     assert "because the design is fixed" in captioned(biasvar.run(study), "fits")[1]
 
 
+def unexplained(rng, n):
+    x = rng.normal(size=(n, 2))
+    return x, x[:, 0] + rng.normal(size=n)
+
+
+def test_a_scenario_without_a_truth_can_stand_beside_one_with_it():
+    scenarios = [{"generate": unexplained, "n": 12}, {"beta": [1, 2], "n": 12}]
+    results = biasvar.run({"scenario": scenarios, "models": {"r": "ridge"}, "replicates": 20})
+    without, known = results.figure("decomposition").axes
+    assert "Variance" in lines(without) and set(lines(known)) - set(lines(without)) >= {"Bias²"}
+    assert len(results.figure("shares").axes[0].get_yticks()) == 1
+    assert "Noise floor" not in lines(results.figure("effective_df").axes[0])
+
+
 def test_no_lesson_is_drawn_from_a_flat_line():
     scenario = {"truth": "0.5", "noise": "bernoulli", "n": 20, "test": 30}
     study = {"scenario": scenario, "models": {"knn": "knn"}, "cv": {}, "replicates": 20}

@@ -56,7 +56,7 @@ def of_parts(view: View, paths: Sequence[Path], total: str, bias: str, variance:
             if bias
             else "Variance need not grow with flexibility"
         )
-    elif bias and any(np.nanmin(p.curve(bias).value) < p.curve(bias).value[0] for p in paths):
+    elif bias and any(np.any(p.curve(bias).value < p.curve(bias).value[0]) for p in paths):
         trade = "Flexibility trades bias for variance"
     else:
         trade = "Flexibility lowers no bias here" if bias else "Flexibility adds variance"

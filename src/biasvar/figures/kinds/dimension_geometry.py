@@ -38,7 +38,7 @@ def faces(view: View, canvas: Canvas) -> str:
     curves(edge, view.cube_edge, "share", lambda f: f"f = {number(100 * f)}%")
     edge.set(title="Neighbourhoods are wide", ylabel="Edge of a cube holding a share f")
     curves(nearest, view.nearest_distance, "points", lambda size: f"N = {size:,}")
-    nearest.set(title="Points lie near the boundary", ylabel="Median distance to the nearest of N")
+    nearest.set(title="Points lie near the edge", ylabel="Median distance to the nearest of N")
     for ax in (edge, nearest):
         ax.set(ylim=(-0.02, 1), yticks=np.linspace(0, 1, 6))
     needed.set(title="No sample is dense", ylabel="Points needed for m along each axis")

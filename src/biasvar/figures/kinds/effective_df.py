@@ -42,7 +42,7 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
         for path in paths:
             for metric in (metric for metric in group if metric != view.floor()):
                 line(pen, ax, path, metric, lesser=metric == train and target in group)
-        if view.floor() in group:
+        if view.floor() in group and paths[0].curve(view.floor()).exists:
             floor = float(np.nanmean(paths[0].curve(view.floor()).value))
             ax.axhline(floor, label=view.label(view.floor()), **look(view, view.floor()))
         if scales.wide(every, 4):

@@ -36,7 +36,7 @@ def exhibits(view: View) -> list[Exhibit]:
 def plots(view: View) -> Plots:
     fixed = sum(len(path) == 1 for path in view.paths(view.scenarios[0]))
     if view.asked or ((fixed > 1 or not view.varying) and not families(view)):
-        shown = exhibits(view)
+        shown = [(p, i) for p, i in exhibits(view) if "truth" in p.scenario["gives"]]
         found = [parts for parts in decompositions(view) if parts.bias]
         for parts in (
             found[: 1 if view.varying else 2] if len(shown) > (0 if view.asked else 1) else []
