@@ -341,7 +341,8 @@ def fit_path(
                 add(flat, 1.0, drift[f])
                 assign(spare.reshape(D * D), 1.0, factor.reshape(D * D))
             elif f >= 0 and status[c, -1] != CONVERGED:
-                flat.fill(0.0)
+                status[c, s] = status[c, -1]  # it gives a fold no start, so that is left undone
+                continue
             status[c, s] = minimise(
                 z, ridges[c], coupling, beta, spare, usable, secants, dots, work
             )

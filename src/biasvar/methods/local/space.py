@@ -30,7 +30,7 @@ class Space:
     """A metric, with the scale and precision of a training set x (n, p)."""
 
     def __init__(self, x: Floats, metric: str = "euclidean") -> None:
-        columns = np.sort(x.T)
+        columns = np.sort(np.ascontiguousarray(x.T))
         quarter = len(x) // 4
         ranges = columns[:, -1] - columns[:, 0]
         self.power = POWERS[metric]
