@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from biasvar.results import Results
 
 __all__ = ["StudyError", "__version__", "load", "run"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def run(

@@ -99,4 +99,6 @@ class Study:
             names = {"squared", *(loss.name for loss in self.losses)}
             found += [metric for metric in DECOMPOSITION if metric.loss in names]
         found += [metric for each in self.measurements for metric in each.metrics]
-        return {metric.name: metric for metric in (*found, *EVENTS)}
+        if any(case.scenario.classes for case in self.cases):
+            found += EVENTS
+        return {metric.name: metric for metric in found}
