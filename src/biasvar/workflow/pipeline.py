@@ -64,6 +64,8 @@ class Pipeline:
         settings = Settings(workflow, config, rules)
         pipeline = cls.watched or cls(settings.path("studies"), settings.path("results"))
         pipeline.settings = settings
+        if pipeline.folder.resolve() != pipeline.store.results:
+            pipeline.folder = pipeline.own / "results"  # --directory has changed what it means
         return pipeline
 
     def result(self, *names: str) -> str:
