@@ -7,8 +7,11 @@ PINS ?= requirements.txt
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(addprefix -c ,$(PINS))
 PYTEST := $(BIN)/python -m pytest
-TEST_TOOLS := pytest pytest-xdist hypothesis jsonschema mpmath
-LOWEST_TESTS := --ignore tests/test_catalogue.py --ignore tests/report/test_browser.py
+TEST_TOOLS := pytest pytest-xdist hypothesis jsonschema mpmath nbclient ipykernel
+# Those that go through the libraries most widely, in a few minutes.
+LOWEST_TESTS := tests/tables tests/report tests/figures/test_draw.py tests/figures/test_lines.py \
+	tests/study/data tests/study/test_reading.py tests/stages/test_brute_force.py \
+	tests/stages/test_run.py tests/methods/test_plugin.py tests/test_formats.py tests/cli
 SNAKEFILES := Snakefile workflow
 
 .PHONY: results figures bench bench-waits lint format pins
