@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from random_studies import Jittered, NearestMean
+from random_studies import Jittered, NearestMean, labels_alone
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, LeaveOneOut
 from sklearn.neighbors import KNeighborsRegressor
@@ -160,3 +160,37 @@ def test_slopes_cannot_be_counted_where_no_model_has_any():
     with pytest.raises(biasvar.StudyError, match="metrics: nonzeros needs slopes"):
         read_study(study)
     assert read_study(study | {"models": models | {"line": "linear"}}).measurements
+
+
+def test_a_tuned_model_is_validated_on_other_rows_than_it_chose_by():
+    """On its own two rows, the best of twenty scores would be far below the true error."""
+    path = {"method": "knn", "vary": {"k": {"from": 1, "to": 20}}}
+    models = {"path": path, "m": path | {"tuned_by": {"validation": 2}}}
+    study = {"scenario": NUMBERS, "models": models, "cv": {"validation": 2}, "replicates": 400}
+    results = biasvar.run(study)
+    tuned = results.tuned.set_index("model").error
+    assert tuned["m"] == pytest.approx(tuned["path"])
+    score, mcse = (metric(results, "validation_mse", c, "m") for c in ("estimate", "mcse"))
+    assert abs(score - tuned["m"]) < 3 * mcse
+
+
+def test_the_sources_add_up_though_some_refits_fail():
+    model = {"method": Jittered, "params": {"limit": 0.9}}
+    results = simulate(NUMBERS, model, metrics=["variance_sources"])
+    assert results.failures.reason.str.startswith("in variance_sources").any()
+    parts = sum(metric(results, f"variance_{part}") for part in ("seed", "noise", "x"))
+    assert parts == pytest.approx(metric(results, "variance"))
+
+
+def test_a_model_that_gcv_cannot_score_has_the_r2_of_its_held_out_rows():
+    y = np.random.default_rng(0).normal(size=20)
+    data = {"table": pd.DataFrame({"x": np.sin(np.arange(20)), "y": y}), "target": "y"}
+    models = {"m": {"method": Jittered}}
+    results = biasvar.run({"data": data, "models": models, "cv": {"gcv": True}, "metrics": "pve"})
+    [r2] = results.tuned_metrics.query("metric == 'pve'").estimate
+    assert r2 == pytest.approx(1 - results.tuned.error[0] / y.var())
+
+
+def test_scenarios_may_label_their_classes_differently():
+    results = simulate([CLASSES, {"generate": labels_alone, "n": 20, "p": 1, "test": 16}], "linear")
+    assert set(results.samples.y) == {"0", "1", "no", "yes"}

@@ -7,8 +7,10 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
+from biasvar.arrays import Floats
 from biasvar.errors import StudyError
-from biasvar.fitting.batch import Batch
+from biasvar.fitting.batch import Batch, Procedure
+from biasvar.fitting.block import Training
 from biasvar.metrics.losses import Loss
 from biasvar.scenarios import Scenario, Simulated
 from biasvar.scenarios.formula import read_constant, rounded_down
@@ -34,17 +36,25 @@ class ValidationSet(ErrorEstimator):
         return {"validation": "validation set"}
 
     def estimates(self, batch: Batch, losses: Sequence[Loss]) -> Iterator[Estimate]:
-        training, scenario = batch.training, batch.training.scenario
-        count = self.scored_rows(scenario)
-        if self not in training.splits:
-            assert isinstance(scenario, Simulated)
-            drawn = [scenario.draw(rng, count) for rng, _ in training.streams(self.name)]
-            y = response_columns(np.array([rows.y for rows in drawn]), scenario.classes)
-            training.splits[self] = np.array([rows.x for rows in drawn]), y
-        x, y = training.splits[self]
+        """A procedure may have chosen its fit by these very rows, and so is given others."""
+        training = batch.training
+        purpose = "validation of a choice" if isinstance(batch.method, Procedure) else self.name
+        if (self, purpose) not in training.splits:
+            training.splits[self, purpose] = self._draw(training, purpose)
+        x, y = training.splits[self, purpose]
         prediction = batch.refit(np.arange(training.n)[None], x)
         for loss in losses:
-            yield Estimate(self.name, loss, loss.rows(prediction, y), prediction.reasons, count)
+            values = loss.rows(prediction, y)
+            yield Estimate(self.name, loss, values, prediction.reasons, x.shape[1])
+
+    def _draw(self, training: Training, purpose: str) -> tuple[Floats, Floats]:
+        """Each replicate's x (R, m, p), and its response columns (R, q, m)."""
+        scenario = training.scenario
+        assert isinstance(scenario, Simulated)
+        count = self.scored_rows(scenario)
+        drawn = [scenario.draw(rng, count) for rng, _ in training.streams(purpose)]
+        y = response_columns(np.array([rows.y for rows in drawn]), scenario.classes)
+        return np.array([rows.x for rows in drawn]), y
 
     def unsuited(self, scenario: Scenario) -> str | None:
         if "fresh rows" not in scenario.gives:

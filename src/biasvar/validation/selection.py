@@ -43,6 +43,12 @@ class Flexibility:
             direction = -1 if along @ steadiness < 0 else 1
         return np.lexsort([variance, direction * complexities])
 
+    def probed_order(self, method: Method, scenario: Scenario) -> Ints:
+        """The same, with the variance from a few trial fits if it is needed."""
+        if self.known:
+            return self.order(np.zeros(len(self.complexities)))
+        return self.order(probed_variance(method, scenario))
+
 
 def _ranks(values: Floats) -> Floats:
     """Centred on 0. Equal values share a rank."""

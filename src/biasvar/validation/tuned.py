@@ -10,7 +10,7 @@ from biasvar.fitting.batch import Batch, Procedure
 from biasvar.fitting.block import Training
 from biasvar.methods import Coefficients, Fit, Method, Shape, Solver
 from biasvar.validation.cross_validation import LeaveOneOut
-from biasvar.validation.selection import Flexibility, Tune, at_choice, probed_variance
+from biasvar.validation.selection import Flexibility, Tune, at_choice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,12 +31,9 @@ class Tuned(Procedure):
             object.__setattr__(self, name, getattr(self.method, name))
 
     def bind(self, training: Training) -> Solver:
-        scenario, flexibility = training.scenario, self.flexibility
+        scenario = training.scenario
         if scenario.content not in self._orders:
-            variance = np.zeros(len(self.method.values))
-            if not flexibility.known:
-                variance = probed_variance(self.method, scenario)
-            self._orders[scenario.content] = flexibility.order(variance)
+            self._orders[scenario.content] = self.flexibility.probed_order(self.method, scenario)
         return Chooser(self, training, self._orders[scenario.content])
 
     @property
@@ -72,8 +69,7 @@ class Tuned(Procedure):
     def seconds(self, shape: Shape) -> float:
         one_out = isinstance(self.tune.estimator, LeaveOneOut)
         inner = replace(shape, splits=0 if one_out else self.inner_fits, leave_one_out=one_out)
-        fits = 1 + shape.splits + (shape.n if shape.leave_one_out else 0)
-        return fits * self.method.seconds(inner)
+        return shape.fits * self.method.seconds(inner)
 
     def memory(self, shape: Shape) -> float:
         paths = 64 * max(self.classes, 1) * len(self.method.values) * (shape.n + shape.points)

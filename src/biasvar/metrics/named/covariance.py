@@ -32,7 +32,8 @@ class DfCovariance(Measurement):
         if batch.classes:  # a class that is nearly certain would have all the weight
             variance = np.broadcast_to(variance.mean(axis=-1, keepdims=True), variance.shape)
         noisy = variance > 0
-        weight = np.where(noisy.any(axis=-1, keepdims=True), noisy, np.nan) / (variance + ~noisy)
+        weight = np.divide(1, variance, out=np.zeros(variance.shape), where=noisy)
+        weight[~noisy.any(axis=-1)] = np.nan  # with no noise at all, there is no covariance
         moved = batch.whole.fitted.values - other.whole.fitted.values
         pull = (batch.y - other.y) * weight[:, None] / 2
         return {self.name: Values(np.einsum("rqcn,rqn->rc", moved, pull))}

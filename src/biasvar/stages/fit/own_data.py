@@ -1,5 +1,6 @@
 """What only own data needs: errors on a test file, predictions and nested errors."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -107,26 +108,28 @@ class Nested(Part):
 
     @cached_property
     def _order(self) -> Ints:
-        flexibility, method = self.model.flexibility, self.model.method
-        unknown = np.zeros(len(method.values))
-        return flexibility.order(
-            unknown if flexibility.known else probed_variance(method, self.scenario)
-        )
+        return self.model.flexibility.probed_order(self.model.method, self.scenario)
 
     def measure(self, block: Block, batch: Batch) -> Scores:
         training, losses = batch.training, self.losses_of(batch)
-        count, nesting = len(training.replicates), self._reshuffles - training.replicates.start
-        scores = Scores(np.full((1, 1), None))
+        parts = [Scores(np.full((1, 1), None))]
         if self.tune.loss in losses and outer_estimator(self.tune).can_split(training):
-            if 0 < nesting < count:
-                batch = Batch(batch.method, training[:nesting])
-            parts = [self._nest(batch, losses).repeated(min(nesting, count))] if nesting > 0 else []
-            if nesting < count:
-                parts.append(self._blank(losses).repeated(count - max(nesting, 0)))
-            scores = join(parts)
+            parts = list(self._first_nested(batch, losses))
+        scores = join(parts)
         # The plain score of each position says why a fit failed.
         scores.reasons = np.full((len(scores), len(batch.method.values)), None)
         return scores
+
+    def _first_nested(self, batch: Batch, losses: list[Loss]) -> Iterator[Scores]:
+        """The scores of those of its reshuffles that are nested, then blanks for the rest."""
+        replicates = batch.training.replicates
+        count = sum(r < self._reshuffles for r in replicates)
+        if count == len(replicates):
+            yield self._nest(batch, losses).repeated(count)
+            return
+        if count:
+            yield self._nest(Batch(batch.method, batch.training[:count]), losses).repeated(count)
+        yield self._blank(losses).repeated(len(replicates) - count)
 
     def _nest(self, batch: Batch, losses: list[Loss]) -> Scores:
         prediction = nested(batch, self.tune, self._order)

@@ -115,7 +115,8 @@ class SimulatedFit(OnAllRows):
             if truth and (batch.classes or truth.noise):
                 losses = loss.expected(tested, truth)
             else:
-                losses = loss.rows(tested, response_columns(block.test.y, batch.classes)[None])  # type: ignore[arg-type]
+                observed = response_columns(np.asarray(block.test.y), batch.classes)
+                losses = loss.rows(tested, observed[None])
             realised[loss.metric("test")] = means_by_set(losses, block.sets)
             if loss == AUC and batch.training.replicates.start < SHOWN:
                 scores.roc["test"] = roc_curves(tested.values, y)
