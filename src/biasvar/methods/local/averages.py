@@ -36,12 +36,13 @@ class LocalAverage(Solver):
     """A subclass fills in a task; fits and every kind of cross-validation are made of those."""
 
     linear = True
+    sorts = False  # whether it wants its sites in order
 
     def __init__(self, x: Floats, complexities: int, metric: str = "euclidean") -> None:
         super().__init__(x)
         self.complexities = complexities
         spaces = [Space(design, metric) for design in x]
-        self.sites = [Sites(s, design, s.distinct) for s, design in zip(spaces, x, strict=True)]
+        self.sites = [Sites(s, b, s.distinct, self.sorts) for s, b in zip(spaces, x, strict=True)]
 
     @abstractmethod
     def average(self, design: int, sites: Sites, task: Task) -> None:
@@ -52,7 +53,7 @@ class LocalAverage(Solver):
         for r, kept in enumerate(rows):
             b = r % len(self.x)
             space = self.sites[b].space
-            sites = Sites(space, self.x[b, kept], space.distinct)
+            sites = Sites(space, self.x[b, kept], space.distinct, self.sorts)
             self.average(b, sites, _task(sites, y[r][:, kept], space.place(at[r]), out[r]))
         return out
 
@@ -75,11 +76,11 @@ class LocalAverage(Solver):
         fitted, predicted = np.empty((B, V, C, n)), np.empty((B, V, C, m))
         leverage = np.empty((B, C, n))
         for b, sites in enumerate(self.sites):
-            out = np.empty((V, C, len(sites))) if sites.repeats else fitted[b]
-            own = np.empty((C, len(sites))) if sites.repeats else leverage[b]
+            out = np.empty((V, C, len(sites))) if sites.renumbered else fitted[b]
+            own = np.empty((C, len(sites))) if sites.renumbered else leverage[b]
             task = _task(sites, columns[b], sites.x, out)._replace(q=Q, leverage=own)
             self.average(b, sites, task)
-            if sites.repeats:
+            if sites.renumbered:
                 fitted[b], leverage[b] = out[..., sites.of_row], own[:, sites.of_row]
             points = sites.space.place(at[b % len(at)])
             self.average(b, sites, task._replace(**_queries(points, predicted[b])))
@@ -107,7 +108,7 @@ class LocalAverage(Solver):
             if rescaled:
                 stretch, unsure = _stretches(self.x[b], rows, bounds)
                 task = task._replace(stretch=stretch)
-            if sites.repeats:  # rows of one split at one site have one answer
+            if len(sites) < splits.n:  # rows of one split at one site have one answer
                 pairs, pair = np.unique(split * len(sites) + task.point, return_inverse=True)
                 answers = np.empty((*out.shape[1:3], len(pairs)))
                 task = task._replace(split=pairs // len(sites), point=pairs % len(sites))
@@ -146,7 +147,7 @@ def _task(sites: Sites, columns: Floats, points: Floats, out: Floats) -> Task:
     values = np.ones((1 + len(columns), columns.shape[1]))
     values[1:] = columns
     sums = values
-    if sites.repeats:
+    if sites.renumbered:
         sums = np.array([np.bincount(sites.of_row, v) for v in values], dtype=float)
     return Task(
         rows=np.empty(0, dtype=np.int64),

@@ -59,19 +59,23 @@ class Space:
 
 
 class Sites:
-    """The distinct rows of x. Working on these keeps heavily tied data as cheap as any other."""
+    """The distinct rows of x. Working on these keeps heavily tied data as cheap as any other.
 
-    def __init__(self, space: Space, x: Floats, distinct: bool = False) -> None:
+    They are sorted by the last predictor if that is asked for, or if some rows repeat.
+    """
+
+    def __init__(self, space: Space, x: Floats, distinct: bool = False, sort: bool = False) -> None:
         self.space = space
         self.x = space.place(x)  # (G, p)
         self.of_row: Ints = np.arange(len(x))
-        if not distinct:
+        self.renumbered = False  # whether site i may be another than row i
+        if sort or not distinct:
             order = np.lexsort(self.x.T)
             rows = self.x[order]
             first = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
-            if not first.all():
+            self.renumbered = sort or not first.all()
+            if self.renumbered:
                 self.x, self.of_row[order] = rows[first], first.cumsum() - 1
-        self.repeats = len(self.x) < len(x)
 
     def __len__(self) -> int:
         return len(self.x)
