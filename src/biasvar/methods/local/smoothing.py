@@ -82,10 +82,15 @@ def _smooth(
                     total += weight * kept[0, g]
                     one += weight * kept[1, g]
                 two = one
-            else:  # one pass weighs the rows and makes all the usual sums, wanted or not
+            else:  # one pass makes all the usual sums, wanted or not
+                if box:
+                    for g in within:
+                        w[g] = 1.0 if squares[i, g] <= edge else 0.0
+                elif q > 2:
+                    for g in within:
+                        w[g] = power_of_two(rate * excess[g])
                 for g in within:
-                    inside = 1.0 if squares[i, g] <= edge else 0.0
-                    weight = w[g] = inside if box else power_of_two(rate * excess[g])
+                    weight = w[g] if box or q > 2 else power_of_two(rate * excess[g])
                     total += weight * kept[0, g]
                     one += weight * kept[1, g]
                     two += weight * kept[second, g]
