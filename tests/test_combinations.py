@@ -52,9 +52,10 @@ def test_a_tuned_grid_with_scaling_and_gaps_is_a_nested_search_of_a_pipeline(gro
         np.testing.assert_allclose(held_out[held], search.predict(x[held]))
 
 
-def test_a_choice_within_a_resample_is_not_misled_by_copies_of_a_row():
-    """On pure noise 1-NN has an error of 2, and 15 neighbours little more than 1."""
-    model = {"method": "knn", "vary": {"k": [1, 15]}, "tuned_by": {"kfold": 5}}
+@pytest.mark.parametrize("tuned_by", [{"kfold": 5}, {"gcv": True}])
+def test_a_choice_within_a_resample_is_not_misled_by_copies_of_a_row(tuned_by):
+    """On pure noise two copies of a row have an error of 2, and 15 neighbours little over 1."""
+    model = {"method": "knn", "vary": {"k": [2, 15]}, "tuned_by": tuned_by}
     results = simulate({"truth": "0", "n": 60, "test": 16}, model, cv={"bootstrap": 3})
     assert metric(results, "bootstrap_mse") < 1.4
 
@@ -194,3 +195,27 @@ def test_a_model_that_gcv_cannot_score_has_the_r2_of_its_held_out_rows():
 def test_scenarios_may_label_their_classes_differently():
     results = simulate([CLASSES, {"generate": labels_alone, "n": 20, "p": 1, "test": 16}], "linear")
     assert set(results.samples.y) == {"0", "1", "no", "yes"}
+
+
+@pytest.mark.parametrize("test", [1, "origin"])
+def test_one_test_point_has_no_auc(test):
+    with pytest.raises(biasvar.StudyError, match="losses: auc compares test points"):
+        read(CLASSES | {"test": test}, "linear", losses=["zero_one", "auc"])
+
+
+def test_a_choice_that_fails_says_why():
+    model = {"method": Jittered, "vary": {"limit": [-2, -3]}, "tuned_by": {"kfold": 2}}
+    with pytest.raises(biasvar.StudyError, match="every fit: ValueError: unlucky rows"):
+        simulate(NUMBERS, model)
+
+
+def test_a_reshuffle_that_cannot_be_split_costs_only_its_own_score():
+    """A window at the second date holds only the group that must train; one at the third works."""
+    table = pd.DataFrame({"x": [1.5, 4, 2], "y": [0.5, 0.1, 0.7], "g": [1, 1, 2], "t": [1, 2, 3]})
+    data = {"table": table, "target": "y", "group": "g", "time": "t"}
+    models = {"m": {"method": Jittered, "vary": {"shrink": [0, 1]}}}
+    study = {"data": data, "models": models, "cv": {"monte_carlo": {"splits": 2}}, "replicates": 30}
+    results = biasvar.run(study)
+    assert set(results.failures.reason) == {"in monte_carlo: too few rows to split"}
+    unscored = results.replicates.query("monte_carlo_mse.isna()").replicate
+    assert set(unscored) == set(results.failures.replicate)

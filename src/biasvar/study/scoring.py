@@ -15,6 +15,7 @@ from biasvar.methods import Method
 from biasvar.metrics.base import Measurement
 from biasvar.metrics.losses import LOSSES, Loss
 from biasvar.metrics.named import METRICS
+from biasvar.metrics.named.relative import tested_at_one_point
 from biasvar.seeds import digest
 from biasvar.study.files import is_code, reference_to
 from biasvar.study.forms import NUMERIC, Choice, Either, Many, Section, Text, listed
@@ -39,7 +40,7 @@ def _number(hint: Any) -> Any:
     if str not in get_args(hint):
         return Annotated[hint, NUMERIC]
     number = get_args(hint)[0]
-    return Either[Annotated[number, NUMERIC] | Text]  # type: ignore[misc]
+    return Either[Annotated[number, NUMERIC] | Text]  # type: ignore[misc, valid-type]
 
 
 def _key(kind: type[ErrorEstimator]) -> tuple[Any, Any]:
@@ -202,6 +203,9 @@ def read_scoring(section: Any, folder: Path, cases: Sequence[Case]) -> Scoring:
         needed += [metric.loss for each in measurements for metric in each.metrics]
     with at("losses"):
         losses = read_losses(section.losses, cases[0].scenario.classes if cases else 0, needed)
+        for loss, case in product(losses, cases):
+            if not loss.by_row and tested_at_one_point(case.scenario):
+                raise Fault(f"{loss.name} compares test points, and test gives only one")
     with at("tune"):
         return Scoring(
             estimators, tuple(losses), measurements, read_tune(section.tune, estimators, losses)

@@ -33,6 +33,14 @@ class Estimate:
     rows: Ints | None = None  # (R, T): which training rows they are; None for all, in order
     held_out: Prediction | None = None  # what was predicted of them, if they were held out
 
+    @classmethod
+    def absent(
+        cls, selector: str, loss: Loss, shape: tuple[int, int], reason: str | None = None
+    ) -> "Estimate":
+        """No score for any of (R, C) fits."""
+        losses, rows = np.full((*shape, 1), np.nan), np.zeros((shape[0], 1), int)
+        return cls(selector, loss, losses, np.full(shape, reason, object), 1, rows)
+
     @cached_property
     def score(self) -> Floats:
         """(R, C)."""

@@ -60,6 +60,8 @@ class CrossValidation(ErrorEstimator):
     def estimates(self, batch: Batch, losses: Sequence[Loss]) -> Iterator[Estimate]:
         training = batch.training
         if not self.can_split(training):
+            shape, reason = (len(batch.y), len(batch.method.values)), "too few rows to split"
+            yield from (Estimate.absent(self.name, loss, shape, reason) for loss in losses)
             return
         splits, prediction = self.split(training), self.held_out(batch)
         rows, units = cut.held_rows(splits), cut.unit_count(training)

@@ -11,7 +11,7 @@ from biasvar.methods import Method
 from biasvar.metrics.losses import Loss
 from biasvar.scenarios import Scenario
 from biasvar.seeds import stream
-from biasvar.validation.base import ErrorEstimator
+from biasvar.validation.base import ErrorEstimator, Estimate
 
 TIED = 1e-10  # scores this close, relatively, differ by rounding alone
 PROBES, PROBE_ROWS = 4, 2000  # fits that measure a path's variance, and the most rows they use
@@ -107,8 +107,14 @@ class Tune:
 
     def choose(self, batch: Batch, order: Ints) -> Ints:
         """The position (R,) that it picks from a batch's own rows; −1 where it cannot."""
+        return self.choose_by(self.estimate(batch), order)
+
+    def choose_by(self, estimate: Estimate, order: Ints) -> Ints:
+        return self.select(estimate.score, estimate.se, order)
+
+    def estimate(self, batch: Batch) -> Estimate:
         batch.solver.wanted = {*batch.solver.wanted, *self.estimator.wanted}
         for estimate in self.estimator.estimates(batch, [self.loss]):
             if estimate.selector == self.selector:
-                return self.select(estimate.score, estimate.se, order)
-        return np.full(len(batch.y), -1)
+                return estimate
+        return Estimate.absent(self.selector, self.loss, (len(batch.y), len(batch.method.values)))

@@ -89,10 +89,10 @@ class Chooser(Solver):
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         batch = self.on_all_rows
-        choice = self.tuned.tune.choose(batch, self.order)
+        choice = self._choose(batch)
         batch.solver.wanted = self.wanted
         fit = batch.fit(batch.y, at[0])
-        choice = self._noted(batch, choice)
+        self._note_failures(batch, choice)
 
         def chosen(values: Any) -> Any:
             """Of values (R or 1, C)."""
@@ -112,36 +112,40 @@ class Chooser(Solver):
         )
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
-        repeats = (np.diff(np.sort(rows, axis=1), axis=1) == 0).any()
-        if not repeats or self.training.groups is not None:
-            return self._tuned_to(self.training.take(rows), at)
-        # The copies of a row in a resample form a group. If one could predict another, the most
-        # flexible fit would always win.
-        paths = []
-        for r in range(len(rows)):
-            resample = replace(self.training[r : r + 1].take(rows[r : r + 1]), groups=rows[r])
-            paths.append(self._tuned_to(resample, at[r : r + 1]))
-        return np.concatenate(paths)
-
-    def _tuned_to(self, training: Training, at: Floats) -> Floats:
-        batch = Batch(self.tuned.method, training)
-        choice = self.tuned.tune.choose(batch, self.order)
-        everything = np.broadcast_to(np.arange(training.n), training.y.shape)
+        batch = Batch(self.tuned.method, self.training.take(rows))
+        distinct = [np.unique(each) for each in rows]
+        if all(len(each) == rows.shape[1] for each in distinct):
+            choice = self._choose(batch)
+        else:  # in a resample, copies would predict each other, and the most flexible fit would win
+            alone = (self.training[r : r + 1].take(each[None]) for r, each in enumerate(distinct))
+            choice = np.hstack([self._choose(Batch(self.tuned.method, each)) for each in alone])
         batch.solver.failures.clear()
-        path = batch.solver.refit(batch.y, everything, at)
-        return _path_at(path, self._noted(batch, choice))
+        path = batch.solver.refit(
+            batch.y, np.broadcast_to(np.arange(rows.shape[1]), rows.shape), at
+        )
+        self._note_failures(batch, choice)
+        return _path_at(path, choice)
 
-    def _noted(self, batch: Batch, choice: Ints) -> Ints:
-        """The choice of every replicate. Says why, for each that is left without a fit."""
-        replicates = batch.training.replicates
-        choice = np.broadcast_to(choice, len(replicates))
+    def _choose(self, batch: Batch) -> Ints:
+        """A position for each replicate of the batch; −1, with its reason, if none is scored."""
+        tune, replicates = self.tuned.tune, batch.training.replicates
+        estimate = tune.estimate(batch)
+        choice = for_each(len(replicates), tune.choose_by(estimate, self.order))
+        reasons = for_each(len(replicates), estimate.reasons)
         first = replicates.start - self.training.replicates.start
-        for r, c in enumerate(choice.tolist()):
-            inner = batch.solver.failures.get((r % len(batch.y), max(c, 0)))
-            if inner or c < 0:
-                unscored = f"{self.tuned.tune.selector} could score no fit"
-                self.failures[first + r, 0] = inner or unscored
+        for r in np.flatnonzero(choice < 0).tolist():
+            unscored = f"{tune.selector} could score no fit"
+            cause = next(filter(None, reasons[r]), None)
+            if not isinstance(cause, Exception):  # which is kept as it is, for `replay` to raise
+                cause = f"{unscored}: {cause}" if cause else unscored
+            self.failures[first + r, 0] = cause
         return choice
+
+    def _note_failures(self, batch: Batch, choice: Ints) -> None:
+        """Those of the chosen fits."""
+        for r, c in enumerate(choice.tolist()):
+            if cause := batch.solver.failures.get((r % len(batch.y), c)):
+                self.failures[r, 0] = cause
 
 
 def _path_at(path: Floats, choice: Ints) -> Floats:

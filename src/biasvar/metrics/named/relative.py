@@ -35,15 +35,20 @@ class Pve(Measurement):
     metrics = (Metric(name, "proportion of variance explained", loss="squared", better="higher"),)
 
     def unsuited(self, scenario: Scenario) -> str | None:
-        if isinstance(scenario, Simulated) and not isinstance(scenario.test, str):
-            points = scenario.test if isinstance(scenario.test, int) else len(scenario.test)
-            if points < 2:
-                return "the variance of Y needs several test points"
+        if tested_at_one_point(scenario):
+            return "the variance of Y needs several test points"
         return None
 
     def derive(self, metrics: Mapping[str, Floats], scenario: Scenario) -> dict[str, Floats]:
         ratios = _ratio(self.name, metrics, "response_variance")
         return {name: 1 - ratio for name, ratio in ratios.items()}
+
+
+def tested_at_one_point(scenario: Scenario) -> bool:
+    """Whether it is a simulation in which no test point can be compared with another."""
+    if not isinstance(scenario, Simulated) or isinstance(scenario.test, str):
+        return False
+    return (scenario.test if isinstance(scenario.test, int) else len(scenario.test)) == 1
 
 
 def _ratio(name: str, metrics: Mapping[str, Floats], unit: str) -> dict[str, Floats]:

@@ -107,13 +107,17 @@ class Nested(Part):
         return -(-NESTED_ROWS // self.scenario.n)
 
     @cached_property
+    def _has_outer_splits(self) -> bool:
+        return outer_estimator(self.tune).unsuited(self.scenario) is None
+
+    @cached_property
     def _order(self) -> Ints:
         return self.model.flexibility.probed_order(self.model.method, self.scenario)
 
     def measure(self, block: Block, batch: Batch) -> Scores:
-        training, losses = batch.training, self.losses_of(batch)
+        losses = self.losses_of(batch)
         parts = [Scores(np.full((1, 1), None))]
-        if self.tune.loss in losses and outer_estimator(self.tune).can_split(training):
+        if self.tune.loss in losses and self._has_outer_splits:
             parts = list(self._first_nested(batch, losses))
         scores = join(parts)
         # The plain score of each position says why a fit failed.
@@ -124,6 +128,8 @@ class Nested(Part):
         """The scores of those of its reshuffles that are nested, then blanks for the rest."""
         replicates = batch.training.replicates
         count = sum(r < self._reshuffles for r in replicates)
+        if count and not outer_estimator(self.tune).can_split(batch.training):
+            count = 0
         if count == len(replicates):
             yield self._nest(batch, losses).repeated(count)
             return
@@ -146,7 +152,6 @@ class Nested(Part):
     def _blank(self, losses: list[Loss]) -> Scores:
         """For a reshuffle that is not nested."""
         scores = Scores(np.full((1, 1), None))
-        no_loss, any_row = np.full((1, 1, 1), np.nan), np.zeros((1, 1), int)
         for loss in losses:
-            self.record(scores, Estimate(NESTED, loss, no_loss, scores.reasons, 1, any_row))
+            self.record(scores, Estimate.absent(NESTED, loss, (1, 1)))
         return scores
