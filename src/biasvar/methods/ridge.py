@@ -65,8 +65,9 @@ class Ridge(PenalisedMethod):
     def memory(self, shape: Shape) -> float:
         n, p, C = shape.n, shape.p, len(self.values)
         k, v = min(n, p + 1), n - shape.rows
+        rows = v if v == 1 else v + k  # a larger split may have a Gram matrix of its own
         systems = v * v * C if small_split_seconds(v, k, C) < _downdate_seconds(v, k, C) else 0
-        return basis_memory(shape, p + 1, C, (v + k) * (k + C) + systems)
+        return basis_memory(shape, p + 1, C, rows * (k + C) + systems)
 
 
 class RidgeSolver(PenalisedSmoother):

@@ -61,7 +61,10 @@ class SmoothingSpline(Method):
         if self.parameter == "df":
             sweeps += 8  # to find the penalties
         lanes = 32 * ceil(len(self.values) / 32)
-        return lanes * (sweeps * shape.n + 3 * shape.points) * (25 + 4 * self.classes) * LANE
+        step = (25 + 4 * self.classes) * LANE
+        if shape.n > 20_000:  # the nodes no longer stay in cache
+            step *= 2
+        return lanes * (sweeps * shape.n + 3 * shape.points) * step
 
     def memory(self, shape: Shape) -> float:
         # A node keeps 6 + 2q vectors of 32 penalties, and a fit may have two columns per response.
