@@ -27,9 +27,6 @@ PLACE = ["scenario", "model", "position"]
 def assert_sound(results):
     assert not re.search(r"\b(nan|inf|None)\b", repr(results)), repr(results)
     summary = results.summary
-    if summary.empty:
-        assert any("is left out of" in note for note in results.manifest["notes"])
-        return
     assert np.isfinite(summary.estimate).all()
     complete = summary[summary.replicates == results.manifest["replicates"]]
     assert np.isfinite(complete.mcse).all(), set(complete.metric[~np.isfinite(complete.mcse)])

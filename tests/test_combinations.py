@@ -219,3 +219,10 @@ def test_a_reshuffle_that_cannot_be_split_costs_only_its_own_score():
     assert set(results.failures.reason) == {"in monte_carlo: too few rows to split"}
     unscored = results.replicates.query("monte_carlo_mse.isna()").replicate
     assert set(unscored) == set(results.failures.replicate)
+
+
+def test_labels_alone_are_scored_as_labels_if_nothing_else_would_be():
+    results = simulate(CLASSES, {"method": NearestMean}, losses=["squared"])
+    assert results.tuned.loss.tolist() == ["zero_one"]
+    assert not results.summary.metric.str.endswith("_mse").any()
+    assert any("m is left out of squared loss" in note for note in results.manifest["notes"])

@@ -134,16 +134,17 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
     scenarios = _scenarios(section, folder)
     _classes(scenarios)
     scored = scoring.read_scoring(section, folder, scenarios)
-    section.losses = [loss.name for loss in scored.losses]
     _settle_presentation(section, folder)
     replicates, notes = _replicates(section)
     cases: tuple[Case, ...] = ()
     if scenarios:
         templates = _templates(section, folder)
         cases, left_out = make_cases(scenarios, templates, scored)
+        scored = scoring.with_some_score(scored, cases)
         notes += [note for case in scenarios for note in case.notes]
         notes += scoring.notes(scored, cases)
         notes += [*left_out, *idle_params(document, cases)]
+    section.losses = [loss.name for loss in scored.losses]
     return Study(
         name=name,
         document=section.model_dump(exclude_none=True) | plain(settings),

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, create_model
 from biasvar.errors import Fault, at, choose, lowered
 from biasvar.methods import Method
 from biasvar.metrics.base import Measurement
-from biasvar.metrics.losses import LOSSES, Loss
+from biasvar.metrics.losses import LOSSES, ZERO_ONE, Loss
 from biasvar.metrics.named import METRICS
 from biasvar.metrics.named.relative import tested_at_one_point
 from biasvar.seeds import digest
@@ -210,6 +210,15 @@ def read_scoring(section: Any, folder: Path, cases: Sequence[Case]) -> Scoring:
         return Scoring(
             estimators, tuple(losses), measurements, read_tune(section.tune, estimators, losses)
         )
+
+
+def with_some_score(scoring: Scoring, cases: Sequence[Case]) -> Scoring:
+    """Adds 0-1 loss where all models give only labels, since no other loss would score any."""
+    if ZERO_ONE in scoring.losses or not cases[0].scenario.classes:
+        return scoring
+    if all(model.method.lacks_probabilities for case in cases for model in case.models):
+        return scoring._replace(losses=(*scoring.losses, ZERO_ONE))
+    return scoring
 
 
 def tuned_by(model: Model, section: TunedBySection, case: Case, scoring: Scoring) -> Model:
