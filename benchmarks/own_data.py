@@ -1,6 +1,6 @@
 """Whether the error reported on a table is the error that its user gets.
 
-    python -m benchmarks.own_data [--tables 200] [--cores 2]
+    python -m benchmarks.own_data [--noise 200] [--tables 100] [--cores 2]
 
 On pure noise, every tuned model's error should be 0.5, and few should beat the baseline. On tables
 from known truths, `error` ± 2 `se` should hold the error of the tuned model on fresh rows.
@@ -90,13 +90,14 @@ def known_table(truth: Truth, n: int, seed: int, **keys: Any) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=200, help="of noise, and of each truth and n")
+    parser.add_argument("--noise", type=int, default=200, help="tables of pure noise")
+    parser.add_argument("--tables", type=int, default=100, help="for each truth and n")
     parser.add_argument("--sizes", type=int, nargs="*", default=[50, 200, 1000])
     parser.add_argument("--cores", type=int, default=2)
     arguments = parser.parse_args()
     seeds, each = range(arguments.tables), Parallel(arguments.cores)
 
-    tuned = pd.concat(each(delayed(noise_table)(seed) for seed in seeds))
+    tuned = pd.concat(each(delayed(noise_table)(seed) for seed in range(arguments.noise)))
     print(tuned.groupby("model")[["error", "beats_baseline"]].mean().round(3), end="\n\n")
     for n in arguments.sizes:
         for name, truth in TRUTHS.items():
