@@ -76,7 +76,9 @@ class Contest:
             errors = model.errors[self.loss]
             mean = self._mean(errors.units, errors.by_set, errors.reshuffles)
             se = (
-                mean.se if errors.reshuffles is None else mean.se * (1 + FEW_UNITS / (mean.dof + 1))
+                mean.se
+                if errors.reshuffles is None
+                else mean.se * (1 + FEW_UNITS / max(mean.dof + 1, 1))
             )
             columns = {"loss": self.loss.name, **model.columns, "error": mean.estimate, "se": se}
             columns |= {"median": errors.median, "heavy_tail": errors.heavy_tail}
