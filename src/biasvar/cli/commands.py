@@ -84,7 +84,7 @@ def _facts(plan: StudyPlan, jobs: list[Job]) -> Iterator[tuple[str, str]]:
 def replay(study: Path, scenario: str | None, model: str | None, replicate: int) -> None:
     from biasvar.stages.replay import replay as refit
 
-    faulthandler.enable()  # a crash then shows the line that it came from
+    faulthandler.enable(2)  # a crash then shows the line that it came from
     file = _only([str(file) for file in study_files(study)], "name one study file")
     resolved = read_study(file)
     if not resolved.cases:
