@@ -47,11 +47,44 @@ STORED = {
             "tuned": (2, 14),
         },
     ),
+    "2/simulated": (
+        31.097702508293043,
+        {
+            "coefficients": (8, 24),
+            "comparison": (4, 14),
+            "fits": (1920, 14),
+            "pointwise": (96, 23),
+            "replicates": (120, 22),
+            "roc": (606, 13),
+            "samples": (280, 13),
+            "selection": (160, 20),
+            "selection_summary": (8, 29),
+            "summary": (92, 24),
+            "tuned": (4, 20),
+            "tuned_metrics": (23, 17),
+        },
+    ),
+    "2/own": (
+        0.4444444444444444,
+        {
+            "coefficients": (4, 13),
+            "comparison": (2, 13),
+            "confusion": (8, 9),
+            "predictions": (72, 15),
+            "replicates": (6, 12),
+            "samples": (36, 12),
+            "selection": (8, 18),
+            "selection_summary": (4, 27),
+            "summary": (6, 22),
+            "tuned": (2, 21),
+            "tuned_metrics": (4, 15),
+        },
+    ),
 }
 
 
 def test_every_format_has_a_stored_result():
-    assert {int(name.split("/")[0]) for name in STORED} == set(range(1, FORMAT))
+    assert {int(name.split("/")[0]) for name in STORED} == set(range(1, FORMAT + 1))
 
 
 @pytest.mark.parametrize("name", STORED)

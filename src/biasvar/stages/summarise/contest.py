@@ -75,11 +75,9 @@ class Contest:
         for model in self.models:
             errors = model.errors[self.loss]
             mean = self._mean(errors.units, errors.by_set, errors.reshuffles)
-            se = (
-                mean.se
-                if errors.reshuffles is None
-                else mean.se * (1 + FEW_UNITS / max(mean.dof + 1, 1))
-            )
+            se = mean.se
+            if errors.reshuffles is not None:
+                se = se * (1 + FEW_UNITS / np.maximum(mean.dof + 1, 1))
             columns = {"loss": self.loss.name, **model.columns, "error": mean.estimate, "se": se}
             columns |= {"median": errors.median, "heavy_tail": errors.heavy_tail}
             columns["failure_share"] = errors.failure_share
@@ -108,7 +106,7 @@ class Contest:
         if self.loss.better == "lower" and error > TIED * level > 0 and not few:
             gain, gaps = np.log(level / error), model.means / error - baseline.means / level
         mean = Groups(gaps, counts).mean(plain=True)
-        return bool(gain > mean.half_width + CLEARLY * mean.se + TIED * min(level, 1))
+        return bool(gain > mean.half_width + CLEARLY * mean.se + TIED * np.minimum(level, 1))
 
     def comparison(self, tabulate: Tabulator) -> Iterator[pa.Table]:
         errors = [model.errors[self.loss] for model in self.models]
