@@ -19,7 +19,7 @@ from biasvar.methods.local.averages import LocalAverage, Task, Whole, hold_out
 from biasvar.methods.local.neighbours import Answer, Neighbours, Search, stretched
 from biasvar.methods.local.space import Sites, tied_up_to
 
-TILE = 1024  # queries that are summed side by side
+TILE = 72  # queries whose running sums stay in the nearest cache; a power of two would crowd it
 
 
 class KnnMean(LocalAverage):
@@ -70,21 +70,19 @@ def _untied_means(
         for j in range(min(ks[-1], width - 1)):
             ties += distance[i, j + 1] <= tied_up_to(distance[i, j], slack)
         done[i] = ties == 0 and tied_up_to(distance[i, ks[-1] - 1], slack) < near.reach[i]
-    totals = np.empty(TILE)
+    running = np.empty((ks[-1], TILE))
     for start in range(0, m, TILE):
         size, t = min(TILE, m - start), np.uint64(first + start)
-        block = site[start:]
         for v in range(len(out)):
             for i in range(size):
-                totals[i] = 0.0
-            column = sums[v + 1]
-            for c in range(len(ks)):
-                for j in range(ks[c - 1] if c else 0, ks[c]):
-                    for i in range(size):
-                        totals[i] += column[block[i, np.uint64(j)]]
-                weight, row = 1 / ks[c] if v < task.q else 1 / (ks[c] * ks[c]), place[c]
+                total = 0.0
+                for j in range(len(running)):
+                    total += sums[v + 1, site[start + i, j]]
+                    running[j, i] = total
+            for c, k in enumerate(ks):
+                weight, row = 1 / k if v < task.q else 1 / (k * k), place[c]
                 for i in range(size):
-                    out[v, row, t + np.uint64(i)] = totals[i] * weight
+                    out[v, row, t + np.uint64(i)] = running[k - 1, i] * weight
     for c in range(len(leverage)):
         for i in range(m):
             leverage[place[c], first + i] = 1 / ks[c]

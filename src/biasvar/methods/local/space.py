@@ -22,6 +22,7 @@ RELATIVE = 2e-13
 POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
 
 BLOCK = 2**16  # distances worked on at once: they stay in the processor's cache
+TILE = 384  # sites whose predictors stay in its nearest cache, while point after point meets them
 MANY_PREDICTORS = 12  # from here a matrix product is quicker than differences
 NONE = np.empty((0, 0))
 
@@ -133,14 +134,18 @@ def _from_differences(
     at: Floats, columns: Floats, stretch: Floats, power: float, gaps: Floats
 ) -> None:
     p, G = columns.shape
-    for i in range(len(at)):
-        for j in range(0, p, 2):  # two predictors to a pass; one past the last counts for nothing
-            k = min(j + 1, p - 1)
-            u, v = (stretch[i, j], stretch[i, k]) if len(stretch) else (1.0, 1.0)
-            a, b, v = at[i, j], at[i, k], v if k > j else 0.0
-            for g in range(G):
-                gap = widen(gaps[i, g] if j else 0.0, abs(columns[j, g] - a) * u, power)
-                gaps[i, g] = widen(gap, abs(columns[k, g] - b) * v, power)
+    for start in range(0, G, TILE):
+        first, last = np.uint64(start), np.uint64(min(start + TILE, G))
+        for i in range(len(at)):
+            for j in range(
+                0, p, 2
+            ):  # two predictors to a pass; one past the last counts for nothing
+                k = min(j + 1, p - 1)
+                u, v = (stretch[i, j], stretch[i, k]) if len(stretch) else (1.0, 1.0)
+                a, b, v = at[i, j], at[i, k], v if k > j else 0.0
+                for g in range(first, last):
+                    gap = widen(gaps[i, g] if j else 0.0, abs(columns[j, g] - a) * u, power)
+                    gaps[i, g] = widen(gap, abs(columns[k, g] - b) * v, power)
 
 
 @compiled
