@@ -25,7 +25,8 @@ SplitSize = Callable[[int], int]  # as `BasisSmoother.split_size`
 class Evaluation(NamedTuple):
     predicted: Floats  # (R, q, C, m)
     variance: Floats | None  # (B, C, m)
-    averaged: bool = False  # the variance need only have the right mean over these points
+    # Runs of the points, each with whether the variance need only have the right mean over it.
+    pieces: Sequence[tuple[slice, bool]] = ((slice(None), False),)
 
 
 class BasisSmoother(Solver):
@@ -83,13 +84,11 @@ class BasisSmoother(Solver):
         predicted = np.empty((R, q, C, m))
         variance = None if covariance is None else np.empty((B, C, m))
         step = max(256, CHUNK // (4 * B * (k + p)))
-        runs = () if covariance is None else self.averaged
-        for start, stop in _blocks(m, runs, step):
-            part = np.s_[start:stop]
+        for part in _blocks(m, step):
             out = Evaluation(
                 predicted[..., part],
                 None if variance is None else variance[..., part],
-                any(run.start <= start < run.stop for run in runs),
+                list(_pieces(part, self.averaged)),
             )
             self._evaluate(coordinates, at[:, part], covariance, out)
         return Evaluation(predicted, variance)
@@ -105,10 +104,12 @@ class BasisSmoother(Solver):
         combine(coordinates, self.gain, functions, out.predicted)
         if covariance is None or out.variance is None:
             return
-        if out.averaged:
-            out.variance[:] = mean_spread(covariance, self.gain, functions)[..., None]
-        else:
-            self.spread(covariance, self.gain, functions, out.variance)
+        for piece, averaged in out.pieces:
+            part, variance = functions[..., piece], out.variance[..., piece]
+            if averaged:
+                variance[:] = mean_spread(covariance, self.gain, part)[..., None]
+            else:
+                self.spread(covariance, self.gain, part, variance)
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         coordinates = self.coordinates(y)
@@ -204,16 +205,21 @@ def _chunks(splits: Splits, size: SplitSize) -> Iterator[Ints]:
         S = len(list(run))
         held = splits.rows[:, start : start + S * v].reshape(R, S, v)
         start += S * v
-        step = max(1, CHUNK // (R * size(v)))
-        yield from (held[:, s : s + step] for s in range(0, S, step))
+        yield from (held[:, part] for part in _blocks(S, max(1, CHUNK // (R * size(v)))))
 
 
-def _blocks(m: int, runs: Sequence[slice], step: int) -> Iterator[tuple[int, int]]:
-    """Ranges of m points, about `step` long, that cross no end of a run."""
-    ends = sorted({0, m, *(end for run in runs for end in (run.start, run.stop) if end < m)})
-    for start, stop in pairwise(ends):
-        parts = max(1, round((stop - start) / step))
-        yield from pairwise(start + (stop - start) * i // parts for i in range(parts + 1))
+def _blocks(m: int, step: int) -> list[slice]:
+    """Even parts of m things, each about `step` long."""
+    parts = max(1, round(m / step))
+    return [slice(m * i // parts, m * (i + 1) // parts) for i in range(parts if m else 0)]
+
+
+def _pieces(part: slice, runs: Sequence[slice]) -> Iterator[tuple[slice, bool]]:
+    """Cut a part at the runs' ends. Gives each piece's place in it, and whether it is in a run."""
+    ends = {end for run in runs for end in (run.start, run.stop) if part.start < end < part.stop}
+    for start, stop in pairwise([part.start, *sorted(ends), part.stop]):
+        inside = any(run.start <= start < run.stop for run in runs)
+        yield slice(start - part.start, stop - part.start), inside
 
 
 def mean_spread(covariance: Floats, factors: Floats, functions: Floats) -> Floats:
