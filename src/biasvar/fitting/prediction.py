@@ -103,6 +103,10 @@ def decide(path: Floats, distances: Distances | None = None) -> Floats:
     Of tied classes, the one with the nearest training row wins. Classes that are still tied share
     the decision equally, which scores as a fair draw between them would, whatever their names.
     """
+    if path.shape[1] == 1:  # two classes seldom tie, and then one comparison decides
+        second = path > 0.5 + TIED
+        if (second | (path < 0.5 - TIED)).all():
+            return second.astype(float)
     pi = class_probabilities(path, axis=1)
     chosen = pi >= pi.max(axis=1, keepdims=True) - TIED
     winners = chosen.sum(axis=1, dtype=np.int16)

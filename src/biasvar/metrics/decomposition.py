@@ -44,10 +44,12 @@ def block_mean(d: Floats, valid: Bools) -> Floats:
 def expected_training_mse(fit: Fit, truth: Truth) -> Floats:
     """E(yᵢ − ŷᵢ)² = (f − Sf)ᵢ² + σᵢ²(1 − 2Sᵢᵢ) + Σⱼ Sᵢⱼ²σⱼ², averaged over rows: (R, C)."""
     assert fit.leverage is not None and fit.fitted_variance is not None
-    noise = truth.variance[:, None] * (1 - 2 * fit.leverage) + fit.fitted_variance
+    variance = truth.variance[:, None]
+    noise = variance.sum(axis=-1) - 2 * np.vecdot(variance, fit.leverage)
+    noise = noise + np.einsum("...n->...", fit.fitted_variance)
     smoothed_truth = fit.fitted[:, truth.mean.shape[1] :]
     misfit = mean_square(smoothed_truth - truth.mean[:, :, None])
-    return misfit + np.maximum(noise.mean(axis=-1), 0)
+    return misfit + np.maximum(noise / variance.shape[-1], 0)
 
 
 def without_failures(values: Floats, valid: Bools) -> Floats:

@@ -142,7 +142,9 @@ LOSSES: dict[str, Loss] = {loss.name: loss for loss in (SQUARED, ABSOLUTE, ZERO_
 
 def zero_one(decision: Floats, y: Floats) -> Floats:
     if y.shape[1] == 1:
-        return y + decision[:, 0] * (1 - 2 * y)
+        losses = decision[:, 0] * (1 - 2 * y)
+        losses += y
+        return losses
     return 1 - np.einsum("rqcm,rqm->rcm", decision, y)
 
 

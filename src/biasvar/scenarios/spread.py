@@ -30,7 +30,8 @@ def uniform_points(rng: np.random.Generator, m: int, dimensions: int, sets: int)
     for run in point_sets(m, sets):
         k = run.stop - run.start
         cells = _lattice(k, dimensions) + rng.integers(k, size=dimensions)
-        points[run] += np.where(cells < k, cells, cells - k)
+        cells -= k * (cells >= k)
+        points[run] += cells
         points[run] /= k
     return points.clip(2.0**-53, 1 - 2.0**-53, out=points)
 

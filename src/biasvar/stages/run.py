@@ -67,7 +67,8 @@ def tables(
         with closing(done):
             for name, table in summarise(study, Scored(study, jobs, done)):
                 chunks[name].append(table)
-    return {name: pa.concat_tables(chunks.pop(name)).to_pandas() for name in list(chunks)}
+    joined = ((name, pa.concat_tables(chunks.pop(name))) for name in list(chunks))
+    return {name: table.to_pandas(use_threads=False) for name, table in joined}
 
 
 class Scored:

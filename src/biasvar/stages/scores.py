@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -56,7 +55,10 @@ class Scores:
 
     def repeated(self, count: int) -> "Scores":
         """With a row for each replicate, where one row stood for all."""
-        spread = partial(for_each, count)
+
+        def spread(values: np.ndarray) -> np.ndarray:
+            return values if len(values) == count else for_each(count, values)
+
         return replace(self, reasons=spread(self.reasons), **self.only("each", spread))
 
 
