@@ -54,7 +54,8 @@ def test_gradients_match_finite_differences(activation, classes, n, p):
     decays = (decay * decayed(width, p, q)).astype(np.float32)
     settings = ACTIVATIONS[activation][0], classes, width, decays, np.array([1])
     gradient, snapshots = np.empty_like(weights), np.empty_like(weights)[None]
-    train(*data, *settings, weights, gradient, snapshots)
+    scratch = np.empty((width + q + 2, data[0].shape[-1]), np.float32)
+    train(*data, *settings, weights, gradient, snapshots, scratch)
     assert_allclose(gradient, expected, atol=1e-4)  # training is in single precision
 
 

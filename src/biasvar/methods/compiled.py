@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from functools import cache
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,13 @@ def compiled(function: Callable[..., Any]) -> Any:
 def _text_digest(folder: Path) -> str:
     files = [Path(__file__), *sorted(folder.glob("*.py"))]
     return hashlib.blake2b(b"".join(f.read_bytes() for f in files), digest_size=4).hexdigest()
+
+
+def aligned(*shape: int, dtype: type = float) -> Any:
+    """An empty array that starts on a cache line, so that no SIMD register straddles two."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    space = np.empty(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, space, -space.ctypes.data % 64)
 
 
 @nested

@@ -15,7 +15,7 @@ import numba
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled, decay, nested
+from biasvar.methods.compiled import aligned, compiled, decay, nested
 from biasvar.methods.iterative import newton_kernels as dense
 from biasvar.methods.iterative.newton_kernels import add, assign, inner, largest
 
@@ -41,7 +41,7 @@ class Work(NamedTuple):
 
 def workspace(K: int, d: int, n: int) -> Work:
     shapes = [(K, n), (n,), (K - 1, n), (K, n), (K - 1, n), (2, n), (d, n), (d, d), (K - 1, d)]
-    return Work._make([*map(np.empty, shapes), np.empty(n, np.uint64)])
+    return Work._make([*(aligned(*shape) for shape in shapes), np.empty(n, np.uint64)])
 
 
 @nested

@@ -10,6 +10,7 @@ from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.base import Coefficients, Fit, Solver, Splits, take_responses, take_rows
 from biasvar.methods.basis.orthonormal import uncentred, with_constant
 from biasvar.methods.basis.principal_axes import principal_axes
+from biasvar.methods.compiled import aligned
 from biasvar.methods.iterative.logistic_kernels import (
     CONVERGED,
     FLAT,
@@ -67,8 +68,8 @@ def designs(terms: Floats) -> list[Design]:
     found = []
     for basis, spectrum, mix, centre, identified in zip(*principal_axes(terms), strict=True):
         kept = spectrum > 0
-        z, mix = basis[kept] * n**0.5, mix[kept] * n**0.5
-        found.append(Design(z, n / spectrum[kept], mix, centre, identified))
+        z = np.multiply(basis[kept], n**0.5, out=aligned(kept.sum(), n))
+        found.append(Design(z, n / spectrum[kept], mix[kept] * n**0.5, centre, identified))
     return found
 
 

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Solver, take_responses, take_rows
-from biasvar.methods.compiled import compiled, decay, nested
+from biasvar.methods.compiled import aligned, compiled, decay, nested
 from biasvar.scenarios.sample import column_count
 from biasvar.seeds import stream
 
@@ -177,16 +177,17 @@ def train(
     weights: Singles,
     gradient: Singles,
     snapshots: Singles,
+    scratch: Singles,  # (width + q + 2, L)
 ) -> None:
     """Update `weights` by Adam, keeping a snapshot after each of the ascending epochs in `stops`.
 
     The objective is the mean loss plus ½Σ decays·weights². Its last `gradient` is left behind.
     """
-    (chunks, p, L), q, size = x.shape, y.shape[1], len(weights)
+    (chunks, p, _), q, size = x.shape, y.shape[1], len(weights)
     split = width * (p + 1)
     first, second = weights[:split].reshape(width, p + 1), weights[split:].reshape(q, width + 1)
     to_first, to_second = gradient[:split].reshape(width, -1), gradient[split:].reshape(q, -1)
-    hidden, errors = np.empty((width, L), single), np.empty((q + 2, L), single)
+    hidden, errors = scratch[:width], scratch[width:]
     out, moments = errors[:q], np.empty((3, size), single)
     moments.fill(0)
     faded_mean = faded_square = 1.0
@@ -264,8 +265,10 @@ class NetSolver(Solver):
             snapshots = np.empty((R, len(stops), len(gradient)), np.float32)
             decays = (min(penalty / t, 1e12) * decayed(width, z.shape[1], q)).astype("f4")
             settings = self.code, self.classes, width, decays, stops
+            scratch = aligned(width + q + 2, share.shape[1], dtype=single)
             for r in range(R):
-                train(inputs[r], targets[r], share, *settings, weights[r], gradient, snapshots[r])
+                results = weights[r], gradient, snapshots[r]
+                train(inputs[r], targets[r], share, *settings, *results, scratch)
             for c, stop in zip(epochs, which, strict=True):
                 outputs[:, :, c] = self.outputs(snapshots[:, stop].astype(float), width, points)
         return chances(outputs) if self.classes else centre[..., None] + unit[..., None] * outputs
@@ -303,7 +306,9 @@ def chunked(columns: Floats) -> Singles:
     chunks = ceil(t / CHUNK)
     padded = np.zeros((R, k, chunks * LANES * ceil(t / (chunks * LANES))), np.float32)
     padded[..., :t] = columns
-    return np.ascontiguousarray(padded.reshape(R, k, chunks, -1).swapaxes(1, 2))
+    laid_out = aligned(R, chunks, k, padded.shape[-1] // chunks, dtype=single)
+    laid_out[:] = padded.reshape(R, k, chunks, -1).swapaxes(1, 2)
+    return laid_out
 
 
 def chances(outputs: Floats) -> Floats:

@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.methods.compiled import compiled, nested
+from biasvar.methods.compiled import aligned, compiled, nested
 
 ROUNDING = 4 * float(np.finfo(float).eps)
 RELATIVE = 2e-13
@@ -88,7 +88,7 @@ class Sites:
         """
         by_product = self.space.power == 2 and at.shape[1] >= MANY_PREDICTORS and not len(stretch)
         size = max(BLOCK // len(self), 64 if by_product else 4)
-        buffer = np.empty((min(size, len(at)), len(self)))
+        buffer = aligned(min(size, len(at)), len(self))
         for start in range(0, len(at), size):
             points = at[start : start + size]
             gaps = buffer[: len(points)]
@@ -103,7 +103,9 @@ class Sites:
 
     @cached_property
     def _columns(self) -> Floats:
-        return self.x.T.copy()
+        columns = aligned(*self.x.T.shape)
+        columns[:] = self.x.T
+        return columns
 
     @cached_property
     def _centred(self) -> Floats:

@@ -23,7 +23,7 @@ import numpy as np
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Splits
-from biasvar.methods.compiled import compiled, inlined, nested
+from biasvar.methods.compiled import aligned, compiled, inlined, nested
 
 LANES = 32
 
@@ -62,20 +62,14 @@ def smooth(
     (R, q, n), (B, C), T = y.shape, tau.shape, wanted.rows.shape[1]
     designs = 0 if variance is None else B
     out = Smooth(np.empty((R, q, C, T)), np.empty((designs, C, n)), np.empty((designs, C, T)))
-    sides = _aligned(np.diff(wanted.bounds).max() + 1, U + q * PAIR)
-    g = _aligned(1, GAINS)[0]
+    sides = aligned(np.diff(wanted.bounds).max() + 1, U + q * PAIR)
+    g = aligned(GAINS)
     variance = np.broadcast_to(0.0 if variance is None else variance, (B, n))
     # Fresh copies are writable and contiguous, so Numba compiles one version.
     gaps, tau, y, variance = (a.astype(float, "C") for a in (gaps, tau, y.swapaxes(1, 2), variance))
     nodes, rows, bounds = (a.astype(np.int64, "C") for a in (nodes, wanted.rows, wanted.bounds))
     _smooth(gaps, tau, y, variance, nodes, rows, bounds, informed_by, sides, g, out)
     return out
-
-
-def _aligned(rows: int, columns: int) -> Floats:
-    """Work space that starts on a cache line, so that no SIMD register straddles two."""
-    space = np.empty(rows * columns + 8)
-    return space[-space.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
 
 
 @compiled
