@@ -183,6 +183,14 @@ def test_the_sources_add_up_though_some_refits_fail():
     assert parts == pytest.approx(metric(results, "variance"))
 
 
+def test_the_sources_add_up_though_a_failure_leaves_a_replicate_alone_with_its_design():
+    model = {"method": Jittered, "params": {"limit": 0.9}}
+    results = simulate(NUMBERS | {"test": "training"}, model, metrics=["variance_sources"])
+    assert len(results.failures)
+    parts = sum(metric(results, f"variance_{part}") for part in ("seed", "noise", "x"))
+    assert parts == pytest.approx(metric(results, "variance"))
+
+
 def test_a_model_that_gcv_cannot_score_has_the_r2_of_its_held_out_rows():
     y = np.random.default_rng(0).normal(size=20)
     data = {"table": pd.DataFrame({"x": np.sin(np.arange(20)), "y": y}), "target": "y"}

@@ -50,11 +50,12 @@ def statistics(merged: Merged) -> dict[str, Statistics]:
         bias2["estimate"] = np.where(whole, bias2["estimate"], rest)
         bias2["replicates"] = variance["replicates"] = excess["replicates"]
     if "variance_x" in found:
-        # A refit can fail where the fit did not, so the part that is a remainder is taken last.
+        # Failed fits and refits leave the parts with different replicates: take the remainder last.
         last = "variance_noise" if merged.case.scenario.shared else "variance_x"
         others = {"variance_seed", "variance_noise", "variance_x"} - {last}
         rest = found["variance"]["estimate"] - sum(found[k]["estimate"] for k in sorted(others))
-        whole = merged.mean(last).count == merged.mean("variance").count
+        counts = [merged.mean(part).count for part in (last, *others)]
+        whole = np.equal(counts, merged.mean("variance").count).all(axis=0)
         found[last]["estimate"] = np.where(whole, found[last]["estimate"], rest)
     if merged.whole.votes and merged.fitted.any():
         found |= _of_votes(merged)
