@@ -78,8 +78,9 @@ class OwnDataFit(OnAllRows):
             portraits.append(portrait(batches.batch(block.training[r : r + 1], points)))
             reasons[r] = during("predictions", portraits[-1].reasons)
         scores.reasons = first_reasons(scores.reasons, reasons)
-        scores.paths |= join(portraits).paths
-        scores.decisions |= join(portraits).decisions
+        joined = join(portraits)
+        scores.paths |= joined.paths
+        scores.decisions |= joined.decisions
 
 
 @dataclass(eq=False)
