@@ -90,3 +90,7 @@ def some(items: Iterable[object], most: int = 4) -> str:
 def brief(value: Any) -> str:
     text = "empty" if value is None else repr(value)
     return text if len(text) <= 60 else f"{text[:57]}…"
+
+
+def counted(count: int, noun: str = "row") -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -3,9 +3,10 @@
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from biasvar.errors import counted
 from biasvar.tables.findings import findings
 from biasvar.tables.results import ResultTables
-from biasvar.tables.words import counted, replicate_noun, study_title
+from biasvar.tables.words import replicate_noun, study_title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,12 +9,13 @@ from typing import Any
 
 import pandas as pd
 
+from biasvar.errors import counted
 from biasvar.tables import words
 from biasvar.tables.manifest import Manifest, metric_name
 from biasvar.tables.results import ResultTables
 from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.wide import asked_metrics
-from biasvar.tables.words import capital, counted, listed, short_setting, source_name
+from biasvar.tables.words import capital, listed, short_setting, source_name
 
 LINES = 8  # under one heading; the rest are counted
 VALUES = 15  # of one grid

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biasvar.errors import counted
 from biasvar.tables import words
 from biasvar.tables.manifest import metric_name
 from biasvar.tables.paths import best_complexities
@@ -18,7 +19,7 @@ from biasvar.tables.rounding import ROUNDING, percents, spoken
 from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.sheets import COMPLEXITY, MEDIAN, MODEL, sheet
 from biasvar.tables.verdicts import PATH, error_column, flag, judged_on, standings, wild
-from biasvar.tables.words import at, counted, listed, replicate_noun
+from biasvar.tables.words import at, listed, replicate_noun
 
 PRECISIONS = (0.05, 0.01, 0.001)  # Monte Carlo errors, as shares of the estimate
 ROUND, FEWEST = 10, 20  # a study's replicates are a multiple of the one, and at least the other

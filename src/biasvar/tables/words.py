@@ -136,10 +136,6 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:
     """`a, b and c`. Past `most` items, the rest are only counted."""
     *rest, final = [str(item) for item in items]

@@ -8,6 +8,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import LogNorm
 
 from biasvar.arrays import Floats
+from biasvar.errors import counted
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
@@ -16,7 +17,7 @@ from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import contests
-from biasvar.tables.words import counted, listed
+from biasvar.tables.words import listed
 
 ROWS = 50
 RATIOS = (1, 1.5, 2, 3)

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.errors import some
+from biasvar.errors import counted, some
 from biasvar.scenarios.sample import response_columns
 from biasvar.study.data.predictors import Encoding
-from biasvar.study.data.table import counted, words
+from biasvar.study.data.table import words
 from biasvar.study.forms import text
 
 ROWS = 2000  # are enough to see any of these, and keep planning quick

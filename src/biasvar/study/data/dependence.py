@@ -8,10 +8,10 @@ from itertools import takewhile
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-from biasvar.errors import StudyError, some
+from biasvar.errors import StudyError, counted, some
 from biasvar.study.data.columns import distinct_cells, read_text, try_column
 from biasvar.study.data.dates import named_as_date, ranks, read_dates, read_moments, spell
-from biasvar.study.data.table import Table, counted, key, words
+from biasvar.study.data.table import Table, key, words
 
 # What is measured more than once. The looser words are also names of plain categories and counts.
 UNITS = {

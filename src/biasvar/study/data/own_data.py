@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Floats, Ints
-from biasvar.errors import StudyError, at, some
+from biasvar.errors import StudyError, at, counted, some
 from biasvar.scenarios.own_data import Observations, OwnData
 from biasvar.study import limits
 from biasvar.study.data.cautions import alike_neighbours, give_aways, listing, suspicious_codes
@@ -20,7 +20,7 @@ from biasvar.study.data.dependence import Dependence, find_copies, find_groups, 
 from biasvar.study.data.predictors import UNSEEN, Encoding, default_features
 from biasvar.study.data.section import DataSection
 from biasvar.study.data.sources import from_frame, load_table, read_table
-from biasvar.study.data.table import Table, Wanted, counted
+from biasvar.study.data.table import Table, Wanted
 from biasvar.study.files import held, path_to, reference_to
 from biasvar.study.forms import listed
 from biasvar.study.memory import require_memory

@@ -117,7 +117,3 @@ def words(name: str) -> list[str]:
     """The words of a column's name, such as store and id in StoreID."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return re.findall(r"[^\W_]+", key(spaced))
-
-
-def counted(count: int, noun: str = "row") -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

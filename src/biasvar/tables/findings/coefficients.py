@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from biasvar.errors import counted
 from biasvar.tables.cautions import separated
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING, percents
 from biasvar.tables.verdicts import FAILING, PATH
-from biasvar.tables.words import counted, independent_rows, listed
+from biasvar.tables.words import independent_rows, listed
 
 MODELS = 3
 GROUPS = 40  # the standard error of a bias rests on each replicate, or on at least this many groups

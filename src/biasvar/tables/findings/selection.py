@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from biasvar.errors import counted
 from biasvar.tables import words
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import extent, percents, spoken, with_error
@@ -29,7 +30,7 @@ def commonest_choices(results: ResultTables) -> Iterator[str]:
             yield (
                 f"For {row['model']}{words.at(manifest, row['scenario'])}, tuning most often chose"
                 f" {words.choice(manifest, row)}: in {(picks == row['position']).sum():,} of"
-                f" {words.counted(len(picks), 'replicate')}."
+                f" {counted(len(picks), 'replicate')}."
             )
 
 
