@@ -28,6 +28,21 @@ def test_variance_at_the_training_points_is_exact(design):
             assert (results.pointwise.filter(like="_mcse") == 0).all(axis=None)
 
 
+@pytest.mark.parametrize("noise_sd", [0.3, 1e-6, 1e6, "0.1 + x**2"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"method": "knn", "vary": {"k": [1, 2]}},
+        {"method": "polynomial", "vary": {"degree": [6, 5]}},
+    ],
+    ids=["knn", "polynomial"],
+)
+def test_a_fit_through_every_row_has_a_training_error_of_exactly_zero(model, noise_sd):
+    scenario = {"truth": "sin(3*x)", "n": 7, "noise_sd": noise_sd, "design": "fixed"}
+    errors = np.sort(metric(simulate(scenario, model), "train_mse"))
+    assert errors[0] == 0 and errors[1] > 0
+
+
 def least_squares_excess(n, p):
     return 1 / n + (1 + 1 / n) * p / (n - p - 2)
 

@@ -17,6 +17,8 @@ from biasvar.methods import Fit
 from biasvar.metrics.losses import mean_square
 from biasvar.scenarios.responses import Truth
 
+CANCELLED = 1e-13  # a training error that is this small a part of the noise is 0
+
 
 def variance_shares(spread: Floats, valid: Bools) -> Floats:
     """Each replicate's share of s², from its `spread` (dᵣ − d̄)², (R, C, ...).
@@ -49,7 +51,9 @@ def expected_training_mse(fit: Fit, truth: Truth) -> Floats:
     noise = noise + np.einsum("...n->...", fit.fitted_variance)
     smoothed_truth = fit.fitted[:, truth.mean.shape[1] :]
     misfit = mean_square(smoothed_truth - truth.mean[:, :, None])
-    return misfit + np.maximum(noise / variance.shape[-1], 0)
+    error = misfit + noise / variance.shape[-1]
+    # For a fit through every row, the terms cancel but for rounding.
+    return np.where(error < CANCELLED * variance.mean(axis=-1), 0, error)
 
 
 def without_failures(values: Floats, valid: Bools) -> Floats:
