@@ -131,7 +131,7 @@ class Section(BaseModel):
         """A key's values as an axis of a grid, whether it has a range, a list or one value."""
         given = getattr(self, key)
         if not isinstance(given, Range):
-            return listed(given)
+            return as_list(given)
         with at(key):
             return [checked(v, hint) for v in given.values(takes_integers(hint), limits.SCENARIOS)]
 
@@ -214,7 +214,7 @@ def _keep_held(value: Any, validate: Any) -> Any:
     return value if isinstance(value, Held) else validate(value)
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

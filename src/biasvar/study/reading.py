@@ -24,8 +24,8 @@ from biasvar.study.forms import (
     Named,
     Section,
     Text,
+    as_list,
     construct,
-    listed,
     setting,
     settings_of,
 )
@@ -164,12 +164,12 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
 
 def _settle_presentation(section: StudySection, folder: Path) -> None:
     """These keys only pass through to the results, where figures and tables read them."""
-    entries, section.figures = listed(section.figures), []
+    entries, section.figures = as_list(section.figures), []
     for entry in map(lowered, entries):
         if not isinstance(entry, str) or entry not in section.figures:
             section.figures.append(entry)
     if section.tables is not None:
-        section.tables = listed(section.tables)
+        section.tables = as_list(section.tables)
     if section.figure_style is not None:
         from biasvar.figures.options import read_style
 

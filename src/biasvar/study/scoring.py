@@ -18,7 +18,7 @@ from biasvar.metrics.named import METRICS
 from biasvar.metrics.named.relative import tested_at_one_point
 from biasvar.seeds import digest
 from biasvar.study.files import is_code, reference_to
-from biasvar.study.forms import NUMERIC, Choice, Either, Many, Section, Text, listed
+from biasvar.study.forms import NUMERIC, Choice, Either, Many, Section, Text, as_list
 from biasvar.study.resolved import Case, Model
 from biasvar.validation import ESTIMATORS, ErrorEstimator, KFold
 from biasvar.validation.selection import Tune
@@ -115,7 +115,7 @@ def read_estimators(cv: CvOptions, cases: Sequence[Case]) -> tuple[ErrorEstimato
         elif isinstance(given, Section):
             found.append(kind(**given.model_dump(), **options))
         elif given:
-            found += [kind(number, **options) for number in sorted(set(listed(given)))]
+            found += [kind(number, **options) for number in sorted(set(as_list(given)))]
     for estimator, case in product(found, cases):
         if reason := estimator.unsuited(case.scenario):
             raise Fault(reason, estimator.key)
@@ -124,7 +124,7 @@ def read_estimators(cv: CvOptions, cases: Sequence[Case]) -> tuple[ErrorEstimato
 
 def read_metrics(given: Any, folder: Path, cases: Sequence[Case]) -> tuple[Measurement, ...]:
     found: dict[str, Measurement] = {}
-    for i, entry in enumerate(listed(given or [])):
+    for i, entry in enumerate(as_list(given or [])):
         with at(i):
             if is_code(entry):
                 from biasvar.metrics.named.own import OwnMetric
@@ -146,7 +146,7 @@ def read_metrics(given: Any, folder: Path, cases: Sequence[Case]) -> tuple[Measu
 
 def read_losses(given: Any, classes: int, needed: Iterable[str | None]) -> list[Loss]:
     """Those that are `needed`, as squared loss is by GCV, are added."""
-    names = [*listed(given or ("zero_one" if classes else "squared")), *filter(None, needed)]
+    names = [*as_list(given or ("zero_one" if classes else "squared")), *filter(None, needed)]
     suited = [
         k for k, loss in LOSSES.items() if (loss.for_classes if classes else loss.for_numbers)
     ]

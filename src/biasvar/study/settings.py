@@ -11,11 +11,11 @@ from biasvar.scenarios.formula import read_constant, rounded_down
 from biasvar.study import limits
 from biasvar.study.forms import (
     Range,
+    as_list,
     checked,
     conforms,
     construct,
     is_number,
-    listed,
     setting,
     settings_of,
     short_texts,
@@ -146,11 +146,11 @@ def _suits(number: float, hint: Any) -> bool:
 def _typed_axis(given: Any, hint: Any, variables: Variables) -> Axis:
     evaluated = _evaluated(given, hint, variables)
     values, written = _values(evaluated, takes_integers(hint))
-    if not isinstance(given, dict) and len(listed(given)) == len(values):
+    if not isinstance(given, dict) and len(as_list(given)) == len(values):
         # A formula keeps its text, but the name of a choice or a list gives way to its value.
         written = [
             text(as_given if is_number(value) or str(as_given) not in variables else value)
-            for as_given, value in zip(listed(given), values, strict=True)
+            for as_given, value in zip(as_list(given), values, strict=True)
         ]
     if not conforms(values[0], hint) and conforms(values, hint):  # such as one set of cuts
         values, written = [values], [f"[{', '.join(written)}]"]
@@ -189,7 +189,7 @@ def _values(given: Any, integers: bool) -> tuple[list[Any], list[str]]:
     if isinstance(given, dict):
         values = Range.read(given).values(integers)
         return values, short_texts(values)
-    values = listed(given)
+    values = as_list(given)
     if len(values) > limits.PATH:
         raise StudyError(f"has {len(values):,} values, and the limit is {limits.PATH:,}")
     return values, [text(value) for value in values]

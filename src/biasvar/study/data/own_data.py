@@ -22,7 +22,7 @@ from biasvar.study.data.section import DataSection
 from biasvar.study.data.sources import from_frame, load_table, read_table
 from biasvar.study.data.table import Table, Wanted
 from biasvar.study.files import held, path_to, reference_to
-from biasvar.study.forms import listed
+from biasvar.study.forms import as_list
 from biasvar.study.memory import require_memory
 from biasvar.study.resolved import Case
 
@@ -37,10 +37,10 @@ def own_data(section: DataSection, folder: Path, seed: int) -> Case:
 
 def _read(section: DataSection, folder: Path, seed: int) -> Case:
     (key,) = section.given("file", "load", "table")
-    named = [section.target, section.group, section.time, *listed(section.features or [])]
+    named = [section.target, section.group, section.time, *as_list(section.features or [])]
     wanted = Wanted(
         names=[name for name in named if isinstance(name, str)],
-        missing=[] if section.missing is None else listed(section.missing),
+        missing=[] if section.missing is None else as_list(section.missing),
         sheet=section.sheet,
     )
     with at(key):
@@ -133,7 +133,7 @@ def _target_encoding(name: str, column: Column, kept: Ints, task: str | None) ->
 
 
 def _listed_features(table: Table, section: DataSection, target: str) -> list[str]:
-    features = list(dict.fromkeys(map(table.find, listed(section.features or []))))
+    features = list(dict.fromkeys(map(table.find, as_list(section.features or []))))
     if target in features:
         raise StudyError(f"{target!r} is the target, so it cannot be a feature")
     return features

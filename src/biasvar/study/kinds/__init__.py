@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from biasvar.errors import Fault, at, brief, choose, known_keys
-from biasvar.study.forms import listed, text
+from biasvar.study.forms import as_list, text
 from biasvar.study.kinds.base import ORDER, ScenarioSection
 from biasvar.study.kinds.beta import BetaScenario
 from biasvar.study.kinds.context import Context, read_params
@@ -34,12 +34,12 @@ def read_scenarios(
     """The section with its defaults filled in, and a case for each cell of its grids."""
     several = isinstance(given, list)
     context, entries, cases = Context(folder, seed), [], list[Case]()
-    for i, entry in enumerate(listed(given)):
+    for i, entry in enumerate(as_list(given)):
         place = ("scenario", i) if several else ("scenario",)
         with at(*place):
             filled, own = _read_entry(entry, context, before=len(cases))
             with at("models"):
-                named = listed(filled.get("models", []))
+                named = as_list(filled.get("models", []))
                 only = tuple(choose(name, models, "model") for name in named)
         entries.append(filled)
         labelled = any(isinstance(filled.get(key), dict) for key in LABELLED)

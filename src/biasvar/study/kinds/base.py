@@ -23,7 +23,7 @@ from biasvar.study.forms import (
     RowCount,
     Section,
     Text,
-    listed,
+    as_list,
 )
 from biasvar.study.kinds.context import Context
 from biasvar.study.kinds.points import COUNT, Points, Test, read_test, test_axis
@@ -63,8 +63,8 @@ class ScenarioSection(Section):
         return {
             "n": self.axis("n", RowCount),
             "p": self.axis("p", PredictorCount),
-            "design": listed(self.design),
-            "standardize": listed(self.standardize),
+            "design": as_list(self.design),
+            "standardize": as_list(self.standardize),
             "test": list(test_axis(self.test, context)),
             "response": [self.response or "y"],
         }

@@ -10,7 +10,7 @@ from biasvar import usercode
 from biasvar.errors import Fault, at, brief, some
 from biasvar.study import limits
 from biasvar.study.files import in_file, texts_in
-from biasvar.study.forms import Range, is_number, listed
+from biasvar.study.forms import Range, as_list, is_number
 from biasvar.study.resolved import Case
 
 T = TypeVar("T")
@@ -52,7 +52,7 @@ def read_params(given: Any) -> dict[str, list[Any]]:
     for name, values in given.items():
         with at(name):
             _check_name(name)
-            axes[name] = _range(Range.read(values)) if isinstance(values, dict) else listed(values)
+            axes[name] = _range(Range.read(values)) if isinstance(values, dict) else as_list(values)
             if not axes[name]:
                 raise Fault("needs at least one value")
             for value in axes[name]:

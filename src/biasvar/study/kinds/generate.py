@@ -10,7 +10,7 @@ from biasvar.scenarios.function import OwnCode
 from biasvar.scenarios.joint import Generator, Joint
 from biasvar.study import limits
 from biasvar.study.files import in_file, reference_to
-from biasvar.study.forms import Choice, Either, Many, Named, Text, listed
+from biasvar.study.forms import Choice, Either, Many, Named, Text, as_list
 from biasvar.study.kinds.base import Cell, ScenarioSection, case_of
 from biasvar.study.kinds.context import Context
 from biasvar.study.kinds.points import Points
@@ -36,7 +36,7 @@ class GenerateScenario(ScenarioSection):
             raise Fault("is required", "n")
         if isinstance(self.generate, dict):
             return axes | {"truth": list(self.generate.items())}
-        return axes | {"truth": [(PurePath(each).name, each) for each in listed(self.generate)]}
+        return axes | {"truth": [(PurePath(each).name, each) for each in as_list(self.generate)]}
 
     def case(self, cell: Cell, context: Context) -> Case:
         label, given = cell["truth"]

@@ -13,7 +13,7 @@ from biasvar.scenarios.mixture import Mixture
 from biasvar.study import limits
 from biasvar.study.data import read_centres
 from biasvar.study.files import path_to
-from biasvar.study.forms import COUNTED, Either, Many, Section, Text, listed, text
+from biasvar.study.forms import COUNTED, Either, Many, Section, Text, as_list, text
 from biasvar.study.kinds.base import Cell, ScenarioSection, case_of, simulation
 from biasvar.study.kinds.context import Context
 from biasvar.study.kinds.inputs import Distribution, Positive
@@ -47,7 +47,7 @@ class MixtureScenario(ScenarioSection):
     def axes(self, context: Context) -> dict[str, list[Any]]:
         with at("mixture"):
             mixtures = [
-                _read_mixture(each, context.folder, context.seed) for each in listed(self.mixture)
+                _read_mixture(each, context.folder, context.seed) for each in as_list(self.mixture)
             ]
         return super().axes(context) | {"x": mixtures}
 

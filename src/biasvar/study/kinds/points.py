@@ -12,7 +12,7 @@ from biasvar.errors import Fault, at, some
 from biasvar.scenarios.inputs import Inputs
 from biasvar.seeds import digest
 from biasvar.study import limits
-from biasvar.study.forms import COUNTED, Choice, Either, Many, Number, Range, Section, listed, text
+from biasvar.study.forms import COUNTED, Choice, Either, Many, Number, Range, Section, as_list, text
 from biasvar.study.kinds.context import Context
 from biasvar.study.kinds.inputs import Distribution, X, read_inputs
 
@@ -55,14 +55,14 @@ class Points(NamedTuple):
 
 def test_axis(given: Any, context: Context) -> Iterator[Any]:
     """The values of `test`, with one for each distribution that is named."""
-    for each in listed(given):
+    for each in as_list(given):
         if not isinstance(each, PointsSection) or each.at is not None:
             yield each
         elif each.x is None:
             yield each.count
         else:
             with at("test", "x"):
-                for x in listed(each.x):
+                for x in as_list(each.x):
                     yield from (Shifted(each.count or COUNT, d) for d in read_inputs(x, context))
 
 
@@ -70,8 +70,8 @@ def coordinates(given: Any) -> int:
     """The number of predictors that the test points imply."""
     if isinstance(given, Shifted):
         return len(given.x.names) or 1
-    points = listed(given.at) if isinstance(given, PointsSection) else []
-    return max((len(listed(point)) for point in points), default=1)
+    points = as_list(given.at) if isinstance(given, PointsSection) else []
+    return max((len(as_list(point)) for point in points), default=1)
 
 
 def read_test(given: Any, p: int, names: tuple[str, ...]) -> Points:
@@ -113,9 +113,9 @@ def _listed(given: Range | PointsSection, p: int) -> Floats:
         if p != 1:
             raise Fault(f"a range needs p = 1, but p is {p}; give a count, or {{at: [[…], …]}}")
         return np.array(given.values(most=limits.TEST_POINTS), dtype=float)[:, None]
-    written = listed(given.at)
+    written = as_list(given.at)
     single = p > 1 and not any(isinstance(point, list) for point in written)
-    points = [written] if single else [listed(point) for point in written]
+    points = [written] if single else [as_list(point) for point in written]
     for i, point in enumerate(points):
         if len(point) != p:
             raise Fault(f"has {len(point)} coordinate(s), but p is {p}", "at", i)

@@ -29,8 +29,8 @@ from biasvar.study.forms import (
     Range,
     Section,
     Text,
+    as_list,
     is_number,
-    listed,
     short_texts,
     text,
 )
@@ -53,7 +53,7 @@ class StudentSection(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if min(listed(self.t)) <= 2:
+        if min(as_list(self.t)) <= 2:
             raise Fault("must be above 2 degrees of freedom, or the variance is infinite", "t")
         return self
 
@@ -77,7 +77,7 @@ class NoisyScenario(ScenarioSection):
     @field_validator("noise", mode="before")
     @classmethod
     def _near_misses(cls, noise: Any) -> Any:
-        for family in listed(noise):
+        for family in as_list(noise):
             if is_number(family) or lowered(family) == "none":
                 raise Fault("names a family, such as normal; give its size as noise_sd")
             if re.fullmatch(r"(student.?)?t\W*[0-9]*\)?", str(lowered(family))):
@@ -89,10 +89,10 @@ class NoisyScenario(ScenarioSection):
         self.x = self.x or InputsSection(uniform=[0, 1])
         self.noise = self.noise or "normal"
         sizes = self.given("noise_sd", "snr")
-        if "bernoulli" in listed(self.noise):
+        if "bernoulli" in as_list(self.noise):
             if sizes:
                 raise Fault("has no meaning under bernoulli noise; leave it out", sizes[0])
-            if len(set(map(str, listed(self.noise)))) > 1:
+            if len(set(map(str, as_list(self.noise)))) > 1:
                 raise Fault("cannot mix bernoulli with other noise; make two studies", "noise")
         elif sizes:
             self.one_of("noise_sd", "snr")
@@ -115,10 +115,10 @@ class NoisyScenario(ScenarioSection):
     def axes(self, context: Context) -> dict[str, list[Any]]:
         """A noise is a family, or a t's degrees of freedom."""
         noises = []
-        for noise in listed(self.noise):
-            noises += listed(noise.t) if isinstance(noise, StudentSection) else [noise]
+        for noise in as_list(self.noise):
+            noises += as_list(noise.t) if isinstance(noise, StudentSection) else [noise]
         with at("x"):
-            distributions = [each for x in listed(self.x) for each in read_inputs(x, context)]
+            distributions = [each for x in as_list(self.x) for each in read_inputs(x, context)]
         return super().axes(context) | {
             "truth": self.truths(),
             "noise_sd": self.axis("noise_sd", Spread),
@@ -158,7 +158,7 @@ class TruthScenario(NoisyScenario):
     def truths(self) -> list[tuple[str, Any]]:
         if isinstance(self.truth, dict):
             return list(self.truth.items())
-        return [(lowered(t) if lowered(t) in TRUTHS else str(t), t) for t in listed(self.truth)]
+        return [(lowered(t) if lowered(t) in TRUTHS else str(t), t) for t in as_list(self.truth)]
 
     def function(self, cell: Cell, context: Context, least: dict[str, int]) -> tuple[Function, int]:
         label, given = cell["truth"]
