@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsRegressor, NearestNeighbors
 
 from biasvar.methods import Shape, Splits
 from biasvar.methods.knn import Knn
-from biasvar.methods.local import neighbours
+from biasvar.methods.local import knn_solver, neighbours
 
 METRICS = {"euclidean": "sqeuclidean", "manhattan": "cityblock", "chebyshev": "chebyshev"}
 
@@ -48,6 +48,28 @@ def test_ties_share_their_weight_in_any_units(route, metric):
         oracle = partial(weights, ks=ks, metric=metric)
         data = lattice(seed, largest_p=3 if seed % 4 else 20)
         assert_weights(knn(*ks, metric=metric), oracle, *data, *UNITS[seed % len(UNITS)])
+
+
+@pytest.mark.parametrize("largest", [70, 10**6])  # with many equal distances, and with few
+def test_windows_on_a_line_give_the_same_weights(largest, monkeypatch):
+    monkeypatch.setattr(knn_solver, "windows_pay", lambda *_: True)
+    for seed in range(40):
+        rng, n = np.random.default_rng(seed), [3, 4, 9, 70][seed % 4]
+        x, y = rng.choice(largest, (n, 1), replace=False), rng.normal(size=n)
+        at = rng.integers(-largest, 2 * largest, (70, 1))
+        ks = tuple((1 + rng.choice(n, 3, replace=False)).tolist())
+        oracle = partial(weights, ks=ks, metric="euclidean")
+        assert_weights(knn(*ks), oracle, x, y, at, *UNITS[seed % len(UNITS)])
+
+
+def test_a_long_line_needs_no_lists_and_loses_no_digits(monkeypatch):
+    monkeypatch.delattr(neighbours.Search, "answer")
+    rng = np.random.default_rng(0)
+    x, y = rng.random((5000, 1)), 1e6 + rng.normal(size=5000)
+    fitted = fit(knn(1, 300), x, y, x).fitted[0, 0]
+    np.testing.assert_array_equal(fitted[0], y)
+    expected = KNeighborsRegressor(300).fit(x, y - 1e6).predict(x)
+    np.testing.assert_allclose(fitted[1] - 1e6, expected, rtol=0, atol=5e-10)
 
 
 def test_the_median_uses_the_same_weights(route):

@@ -18,6 +18,8 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "cont
 nested = numba.njit(**OPTIONS, _nrt=False)  # type: ignore[call-overload]
 # The same, for functions that are called millions of times with many arrays.
 inlined = numba.njit(**OPTIONS, _nrt=False, forceinline=True)  # type: ignore[call-overload]
+# The same, for arithmetic that must be done in the order in which it is written.
+strict = numba.njit(fastmath=False, _nrt=False)  # type: ignore[call-overload]
 
 LOG2_E = 1.4426950408889634
 # (2ʳ − 1)/r for |r| ≤ ½: its Chebyshev series to degree 9, in powers of r.

@@ -26,6 +26,11 @@ def list_width(k: int, held: float = 0.0) -> int:
     return ceil((k + 3.5 * sqrt(k * held)) / (1 - held)) + 3 + k // 100
 
 
+def windows_pay(n: int, splits: int, queries: int, width: int) -> bool:
+    """Whether, on one predictor, running sums for each split beat a list for each query."""
+    return splits * (20 * CALL + 15 * PASS * n) < queries * 2 * PASS * width
+
+
 def sorting_seconds(n: int, p: int, width: int) -> float:
     """For one point's neighbours, by measuring the distance to every row."""
     distance = LANE * (min(p, 11) + p / 10)  # past 11 predictors a matrix product takes over

@@ -66,6 +66,8 @@ class Knn(Method):
 
     def seconds(self, shape: Shape) -> float:
         sites, p, width = shape.sites, shape.p, self._width(shape)
+        if p == 1 and sites == shape.n and self.linear:  # only the ends of each window are read
+            width = min(width, 3 * len(self.values))
         search = min(sorting_seconds(sites, p, width), tree_seconds(sites, p, width))
         if p == 1:  # a walk along the sorted line
             search = 3 * PASS * width

@@ -14,10 +14,11 @@ import numpy as np
 from biasvar.arrays import Bools, Floats, Ints
 from biasvar.methods.base import Splits
 from biasvar.methods.compiled import compiled
-from biasvar.methods.costs import LISTED, RESORTED, list_width
+from biasvar.methods.costs import LISTED, RESORTED, list_width, windows_pay
 from biasvar.methods.local.averages import LocalAverage, Task, Whole, hold_out
 from biasvar.methods.local.neighbours import Answer, Neighbours, Search, stretched
 from biasvar.methods.local.space import Sites, tied_up_to
+from biasvar.methods.local.windows import window_means
 
 TILE = 72  # queries whose running sums stay in the nearest cache; a power of two would crowd it
 
@@ -39,6 +40,8 @@ class KnnMean(LocalAverage):
     def average(self, design: int, sites: Sites, task: Task) -> None:
         k, held = int(self.ks[-1]), np.diff(task.bounds).max() / len(task.site)
         width = list_width(k, held)
+        if self._by_windows(sites, task, width) and window_means(task, sites, self.ks, self.place):
+            return
         if task.points is sites.x and len(sites) * list_width(k, 0.2) <= LISTED:
             width = max(width, list_width(k, 0.2))  # five folds or more can reuse these lists
         search = self.searches.get(sites) or Search(sites)
@@ -46,6 +49,12 @@ class KnnMean(LocalAverage):
         if task.stretch.size:
             answer = stretched(answer, sites, task.point, task.split, task.stretch)
         search.answer(task.points, task.point, width, answer)
+
+    def _by_windows(self, sites: Sites, task: Task, width: int) -> bool:
+        (G, p), n = sites.x.shape, len(task.site)
+        if p > 1 or G < n or not self.linear:
+            return False
+        return windows_pay(n, len(task.bounds) - 1, len(task.point), width)
 
     def answer(self, task: Task, near: Neighbours, lists: Ints, queries: Ints) -> Bools:
         done = np.zeros(len(queries), dtype=bool)
