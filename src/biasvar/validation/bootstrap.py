@@ -13,10 +13,11 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from biasvar.arrays import Floats, Ints
+from biasvar.arrays import Bools, Floats, Ints
 from biasvar.fitting.batch import Batch, Split
 from biasvar.fitting.block import Training
 from biasvar.fitting.prediction import first_reasons
+from biasvar.methods.base import take_responses, take_rows
 from biasvar.metrics.losses import Loss
 from biasvar.scenarios import Scenario
 from biasvar.validation import splits as cut
@@ -56,21 +57,22 @@ class Bootstrap(ErrorEstimator):
 
     def estimates(self, batch: Batch, losses: Sequence[Loss]) -> Iterator[Estimate]:
         training, fitted = batch.training, batch.whole.fitted
-        totals: list[Floats | float] = [0.0] * len(losses)
-        counts: list[Floats | float] = [0.0] * len(losses)
+        R, C = len(training.replicates), len(batch.method.values)
+        totals, counts = np.zeros((2, len(losses), R, training.n, C))
         reasons = fitted.reasons
         for rows in self.draw(training):
-            prediction = batch.refit(rows, training.x)
+            asked, absent = _absent(rows, training.n)
+            prediction = batch.refit(rows, take_rows(training.x, asked))
             reasons = first_reasons(reasons, prediction.reasons)
-            absent = np.ones((len(rows), training.n), bool)
-            np.put_along_axis(absent, rows, False, axis=1)
-            for i, loss in enumerate(losses):
-                values = loss.among(prediction, batch.y, absent[:, None])
+            y, places = take_responses(batch.y, asked), (np.arange(R)[:, None], asked)
+            for loss, total, count in zip(losses, totals, counts, strict=True):
+                values = loss.among(prediction, y, absent[:, None]).mT
                 scored = ~np.isnan(values)
-                totals[i], counts[i] = totals[i] + np.where(scored, values, 0), counts[i] + scored
+                total[places] += np.where(scored, values, 0)
+                count[places] += scored
         units = cut.unit_count(training)
         for loss, total, count in zip(losses, totals, counts, strict=True):
-            outside, inside = filled(np.divide(total, count)), loss.rows(fitted, batch.y)
+            outside, inside = filled((total / count).mT), loss.rows(fitted, batch.y)
             mixed = IN_RESAMPLE * outside + (1 - IN_RESAMPLE) * inside
             means = inside.mean(axis=-1), outside.mean(axis=-1), loss.uninformed(fitted, batch.y)
             plus = mixed + loss.sign * _allowance(*(loss.sign * mean for mean in means))[..., None]
@@ -91,6 +93,15 @@ class Bootstrap(ErrorEstimator):
         resamples = self.draw(cut.few_rows(scenario))
         splits = (Split(rows, np.setdiff1d(everything, rows)[None]) for rows in resamples)
         return cut.diagram(splits, ordered=True)
+
+
+def _absent(rows: Ints, n: int) -> tuple[Ints, Bools]:
+    """The rows (R, m) that each resample lacks, padded with others; and which are not padding."""
+    drawn = np.zeros((len(rows), n), bool)
+    np.put_along_axis(drawn, rows, True, axis=1)
+    most = max(n - drawn.sum(axis=1).min(), 1)
+    asked = drawn.argsort(axis=1, kind="stable")[:, :most]
+    return asked, ~np.take_along_axis(drawn, asked, axis=1)
 
 
 def _classes(y: Floats) -> list[Ints]:

@@ -53,7 +53,9 @@ class LocalAverage(Solver):
         for r, kept in enumerate(rows):
             b = r % len(self.x)
             space = self.sites[b].space
-            sites = Sites(space, self.x[b, kept], space.distinct, self.sorts)
+            once, copies = np.unique(kept, return_inverse=True)
+            sites = Sites(space, self.x[b, once], space.distinct, self.sorts)
+            sites.repeat(copies)
             self.average(b, sites, _task(sites, y[r][:, kept], space.place(at[r]), out[r]))
         return out
 

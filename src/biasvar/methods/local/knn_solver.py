@@ -51,8 +51,8 @@ class KnnMean(LocalAverage):
         search.answer(task.points, task.point, width, answer)
 
     def _by_windows(self, sites: Sites, task: Task, width: int) -> bool:
-        (G, p), n = sites.x.shape, len(task.site)
-        if p > 1 or G < n or not self.linear:
+        n, p = len(task.site), sites.x.shape[1]
+        if p > 1 or len(sites) < n or not self.linear:
             return False
         return windows_pay(n, len(task.bounds) - 1, len(task.point), width)
 

@@ -81,6 +81,11 @@ class Sites:
     def __len__(self) -> int:
         return len(self.x)
 
+    def repeat(self, rows: Ints) -> None:
+        """Stand for x[rows] from now on, which has every row of x once or more."""
+        self.renumbered |= not np.array_equal(rows, np.arange(len(self.of_row)))
+        self.of_row = self.of_row[rows]
+
     def gaps(self, at: Floats, stretch: Floats = NONE) -> Iterator[tuple[slice, Floats]]:
         """Distances to every site, squared if Euclidean, for one block of points after another.
 
