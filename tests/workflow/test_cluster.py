@@ -105,3 +105,66 @@ def test_the_command_extends_a_local_run_on_slurm(tmp_path, python_with_plugin):
     ]
     stored = biasvar.load(project.folder / "$out's/a").summary
     pd.testing.assert_frame_equal(stored, biasvar.run(study).summary, rtol=1e-10, atol=1e-10)
+
+
+OWN = """
+import numpy as np
+
+def rows(rng, n, p, slope):
+    x = rng.normal(size=(n, p))
+    return x, slope * x[:, 0] + rng.normal(size=n), slope * x[:, 0]
+
+class Shrunk:
+    def __init__(self, share=1.0, jitter=0.0, random_state=None):
+        self.share, self.jitter, self.random_state = share, jitter, random_state
+    def fit(self, x, y):
+        noise = np.random.default_rng(self.random_state).normal(size=x.shape[1])
+        self.coef_ = self.share * np.linalg.lstsq(x, y)[0] + self.jitter * noise
+    def predict(self, x):
+        return x @ self.coef_
+
+def worst(fit):
+    return np.abs(fit.predicted - fit.test_truth).max()
+"""
+
+
+def test_generators_grids_choices_and_metrics_give_on_slurm_what_they_give_in_python(
+    tmp_path, python_with_plugin
+):
+    project = Project(tmp_path)
+    project.write("own.py", OWN)
+    shrunk = {"method": "own.py:Shrunk", "vary": {"share": [0.5, 1], "jitter": [0, 0.1]}}
+    common = {
+        "replicates": 30,
+        "models": {"shrunk": shrunk, "chosen": RIDGE | {"tuned_by": {"kfold": 3}}},
+        "cv": {"kfold": 3, "bootstrap": 5, "validation": "n/2"},
+        "default_figures": False,
+        "figures": [{"kind": "lines", "name": "main", "y": "worst", "x": "slope", "hue": "model"}],
+    }
+    sizes = {"params": {"slope": [1, 2]}, "n": 20, "p": 3, "test": 30}
+    studies = [
+        project.study(
+            "generated",
+            scenario=sizes | {"generate": "own.py:rows"},
+            metrics=["own.py:worst"],
+            **common,
+        ),
+        project.study(
+            "linear",
+            scenario=sizes | {"beta": "slope / j", "snr": 2},
+            metrics=["own.py:worst", "variance_sources", "df_covariance", "nonzeros"],
+            **common,
+        ),
+    ]
+    command = [python_with_plugin, *BIASVAR[1:], "run", "studies", "--"]
+    command += ["--profile", "profiles/slurm", *EAGER]
+    run = project.command(*SLURM, tmp_path / "slurm", *command, timeout=1200)
+
+    assert run.returncode == 0, run.stderr
+    assert (tmp_path / "slurm/controller.log").read_text().count("sched: Allocate") >= 5
+    for study in studies:
+        stored, expected = biasvar.load(project.results / study.stem), biasvar.run(study)
+        assert {"worst", "boot632plus_mse", "validation_mse"} <= set(stored.summary.metric)
+        for table in ("summary", "replicates", "tuned_metrics", "selection"):
+            pd.testing.assert_frame_equal(getattr(stored, table), getattr(expected, table))
+        assert (project.results / study.stem / "figures/main.png").exists()
