@@ -57,3 +57,36 @@ def test_fewer_rows_than_folds_is_noted(study):
 )
 def test_refusals(study, refusal, keys, cause):
     assert cause in refusal(study, **keys)
+
+
+WIDE = {"truth": "x1", "x": "normal", "p": 30, "n": 12}
+COINS = {"truth": "x", "noise": "bernoulli"}
+ALL_ROWS = {"method": "linear", "vary": {"predictors": [20, 30]}}
+ONE_SPLIT = {"holdout": 0.01, "splits": 1}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "model", "cause"),
+    [
+        (WIDE, ALL_ROWS | {"tuned_by": {"gcv": True}}, "tuned_by.gcv: can score no fit, since"),
+        (WIDE | {"n": [50, 12]}, ALL_ROWS | {"tuned_by": {"cp": True}}, "no fit for n=12"),
+        (COINS, {"method": "knn", "tuned_by": {"validation": 1, "loss": "auc"}}, "one row"),
+        (
+            COINS,
+            {"method": "knn", "tuned_by": {"monte_carlo": ONE_SPLIT, "loss": "auc"}},
+            "one row",
+        ),
+    ],
+)
+def test_a_choice_that_can_never_be_made_is_refused(study, refusal, scenario, model, cause):
+    assert cause in refusal(study, scenario, models={"m": model})
+
+
+def test_one_fit_that_can_be_scored_is_enough_for_a_choice(study):
+    model = {"method": "linear", "vary": {"predictors": [5, 30]}, "tuned_by": {"gcv": True}}
+    assert study(WIDE, models={"m": model}).cases[0].models
+
+
+def test_auc_cannot_tune_on_one_held_out_row(study, refusal):
+    message = refusal(study, COINS, cv={"validation": 1}, losses="auc")
+    assert message.startswith("cv.validation: holds out one row")

@@ -8,7 +8,7 @@ from typing import Any
 from biasvar import usercode
 from biasvar.errors import Fault, at
 from biasvar.study.memory import needed_memory, require_memory
-from biasvar.study.probes import probe_scenarios
+from biasvar.study.probes import probe_choices, probe_scenarios
 from biasvar.study.resolved import Study
 
 
@@ -19,6 +19,7 @@ def check(study: Study) -> None:
         probe_scenarios(study.cases)
         _check_own_methods(study)
         _check_own_metrics(study)
+        probe_choices(study.cases)
 
 
 def _check_presentation(study: Study) -> None:

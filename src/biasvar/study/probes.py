@@ -1,21 +1,26 @@
-"""Truths, noise levels and generators, tried at points such as a run will meet."""
+"""Truths, noise levels, generators and choices, tried on data such as a run will meet."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from biasvar.arrays import Floats
-from biasvar.errors import Place, StudyError, at
-from biasvar.scenarios import Simulation
+from biasvar.errors import Fault, Place, StudyError, at
+from biasvar.fitting.batch import Batch
+from biasvar.fitting.block import Training
+from biasvar.scenarios import Scenario, Simulation
 from biasvar.scenarios.base import Examples
 from biasvar.scenarios.function import Function
 from biasvar.scenarios.inputs import Generated, Inputs
 from biasvar.scenarios.joint import Generator, Joint
 from biasvar.scenarios.responses import Additive
+from biasvar.scenarios.sample import BLOCK
 from biasvar.seeds import stream
 from biasvar.study.resolved import Case
+from biasvar.validation.penalties import Penalised
+from biasvar.validation.tuned import Tuned
 
 REPEATS = 20  # a function that tosses a coin repeats itself this often once in 500,000 tries
 DRAWS, ROWS = 8, 500  # of a generator
@@ -162,3 +167,32 @@ def _standardized(values: Floats) -> Floats:
     flat = values.reshape(-1, values.shape[-1])
     varies = np.ptp(flat, axis=0) > 0
     return varies * (values - flat.mean(axis=0)) / np.where(varies, flat.std(axis=0), 1)
+
+
+def probe_choices(cases: Sequence[Case]) -> None:
+    """GCV, Cp and BIC cannot choose among fits that all pass through every row.
+
+    Each such `tuned_by` is tried where it has the fewest rows, and then the most predictors.
+    """
+    tightest: dict[str, tuple[Tuned, Case]] = {}
+    for case in sorted(cases, key=lambda case: (case.shape.n, -case.shape.p)):
+        for model in case.models:
+            tuned = model.method
+            if isinstance(tuned, Tuned) and isinstance(tuned.tune.estimator, Penalised):
+                tightest.setdefault(model.name, (tuned, case))
+    for name, (tuned, case) in tightest.items():
+        if all(_interpolates(tuned, case.scenario, replicate) for replicate in range(BLOCK)):
+            where = f" for {case.label}" if len(cases) > 1 else ""
+            raise Fault(
+                f"can score no fit{where}, since each passes through every training row; "
+                "add a more rigid value under vary, or tune by kfold",
+                *("models", name, "tuned_by", tuned.tune.estimator.key),
+            )
+
+
+def _interpolates(tuned: Tuned, scenario: Scenario, replicate: int) -> bool:
+    """Whether its fits succeed, and yet none has a score."""
+    training = Training.of(scenario, scenario.sample(range(replicate, replicate + 1)))
+    with np.errstate(all="ignore"):
+        estimate = tuned.tune.estimate(Batch(tuned.method, training))
+        return bool(np.isnan(estimate.score).all() and not estimate.reasons.astype(bool).all())

@@ -207,9 +207,17 @@ def read_scoring(section: Any, folder: Path, cases: Sequence[Case]) -> Scoring:
             if not loss.by_row and tested_at_one_point(case.scenario):
                 raise Fault(f"{loss.name} compares test points, and test gives only one")
     with at("tune"):
-        return Scoring(
-            estimators, tuple(losses), measurements, read_tune(section.tune, estimators, losses)
-        )
+        tune = read_tune(section.tune, estimators, losses)
+    with at("cv"):
+        for case in cases:
+            _require_pairs(tune, case)
+    return Scoring(estimators, tuple(losses), measurements, tune)
+
+
+def _require_pairs(tune: Tune | None, case: Case) -> None:
+    if tune and not tune.loss.by_row and tune.estimator.scored_rows(case.scenario) < 2:
+        cause = f"holds out one row, and {tune.loss.name} compares rows; hold out more"
+        raise Fault(cause, tune.estimator.key)
 
 
 def with_some_score(scoring: Scoring, cases: Sequence[Case]) -> Scoring:
@@ -232,6 +240,7 @@ def tuned_by(model: Model, section: TunedBySection, case: Case, scoring: Scoring
     assert tune
     if lacking := tune.estimator.lacks(model.method):
         raise Fault(f"needs {lacking}, which this model lacks", tune.estimator.key)
+    _require_pairs(tune, case)
     fits = tune.estimator.fits(case.scenario)
     method = Tuned(method=model.method, tune=tune, flexibility=model.flexibility, inner_fits=fits)
     return replace(
