@@ -165,6 +165,21 @@ def test_a_rule_that_reads_a_table_is_rerun_exactly_when_it_changes(tmp_path, wa
 
 
 @pytest.mark.slow
+def test_a_large_table_that_is_remade_the_same_spares_its_readers(tmp_path):
+    project = Project(tmp_path)
+    (project.folder / "Snakefile").write_text(
+        example(1).replace("summary.parquet", "replicates.parquet")
+    )
+    project.study("mine", replicates=2000, models={"ridge": "ridge"}, **QUICK)
+    assert "export" in rules_run(project)
+    assert (project.results / "mine/replicates.parquet").stat().st_size > 1e6
+    (project.results / "mine/samples.parquet").unlink()
+    ran = rules_run(project)
+    assert "studies_summarise" in ran and "export" not in ran
+    assert rules_run(project) == set()
+
+
+@pytest.mark.slow
 def test_a_rule_can_wait_for_all_studies_and_write_among_their_results(tmp_path):
     project = Project(tmp_path)
     (project.folder / "Snakefile").write_text(

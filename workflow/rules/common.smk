@@ -39,6 +39,7 @@ def record_of_study(wildcards):
     wait_for_data(wildcards.study)
     if not pipeline.publishes(wildcards.study, wildcards.file):
         return str(ORDERS / "not a result")  # no such file, so the rule does not apply
+    pipeline.settings.compare_large_files()
     record = pipeline.result(wildcards.study, "files.json")
     return record if pipeline.changes(wildcards.study, wildcards.file) else ancient(record)
 

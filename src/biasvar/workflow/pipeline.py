@@ -32,6 +32,7 @@ from biasvar.workflow.worker import ADDRESS, COMMAND, Server
 
 WORKER = shlex.join(COMMAND)
 CONFIG = ("studies", "results", "job_seconds")
+LARGEST_COMPARED = 2 * 10**9  # bytes
 # Snakemake would read these as wildcards or path variables. Such a folder is named by a link.
 AWKWARD = re.compile(r"[{}<>\n]")
 
@@ -313,6 +314,18 @@ class Settings:
             if parse_config([typed]) == {key: self.config[key]}:
                 return Path(typed.partition("=")[2])
         return Path(str(self.config[key]))
+
+    def compare_large_files(self) -> None:
+        """Snakemake spares the readers of a file that is remade the same, but only up to 1 MB.
+
+        A profile could raise that limit, but a module has none. The user's own limit stands.
+        """
+        from snakemake.settings.types import DAGSettings
+
+        workflow = self.workflow
+        if workflow.dag_settings.max_checksum_file_size == DAGSettings.max_checksum_file_size:
+            workflow.dag.max_checksum_file_size = LARGEST_COMPARED
+            workflow.persistence.max_checksum_file_size = LARGEST_COMPARED
 
     def producers(self, file: str) -> int:
         return sum(rule.is_producer(file) for rule in self.workflow.rules)
