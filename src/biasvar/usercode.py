@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
@@ -26,6 +27,8 @@ IMPORTS_TORCH = re.compile(rb"^\s*(import|from)\s+torch\b", re.MULTILINE)
 
 _texts: dict[Path, bytes | None] = {}  # as they were when loaded
 _loaded: dict[str, tuple[Any, tuple[Path, ...]]] = {}  # by reference, with their sources
+# Inside `many_calls`: each reference that has been called, with its function and its keywords.
+_found: ContextVar[dict[tuple[int, int], tuple] | None] = ContextVar("found", default=None)
 
 
 class Held(str):
@@ -83,17 +86,34 @@ def call(
 
     After the arguments, it gets those of the keywords `offered` that it names.
     """
-    function = load(reference)
-    named = keywords(reference, after=len(arguments)) if offered else ()
+    found = _found.get()
+    if found is None:
+        with many_calls():
+            return call(reference, *arguments, seed=seed, given=given, offered=offered)
+    key = id(reference), len(arguments)  # two held objects may have one name
+    if key not in found:
+        found[key] = reference, load(reference), keywords(reference, after=len(arguments))
+    _, function, named = found[key]
     wanted = {name: value for name, value in (offered or {}).items() if name in named}
     try:
-        with seeded(seed):
-            return function(*arguments, **wanted)
+        reseed(seed)
+        return function(*arguments, **wanted)
     except (Exception, SystemExit) as error:
         if is_machine_fault(error):
             raise
         name = Path(reference).name + (f", given {given}," if given else "")
         raise StudyError(f"{name} raised {_describe(error)}") from error
+
+
+@contextmanager
+def many_calls() -> Iterator[None]:
+    """Inside this, `call` loads each function once, and the global generators are put back once."""
+    token = _found.set({})
+    try:
+        with seeded(0):
+            yield
+    finally:
+        _found.reset(token)
 
 
 def keywords(reference: str, after: int = 0) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from biasvar.stages.fit.parts import Estimated, Measured, Part
 from biasvar.stages.fit.simulated import SimulatedFit
 from biasvar.stages.scores import Ledger, Piece, Scores, join
 from biasvar.study.resolved import Case, Model, Study
+from biasvar.usercode import many_calls
 from biasvar.validation.cross_validation import CrossValidation
 from biasvar.validation.selection import Tune
 
@@ -111,7 +112,7 @@ def fit(
     # Once it has freed a block this large, glibc's allocator keeps smaller ones for reuse. Until
     # then, every array of a few megabytes costs its page faults anew: a fifth of a quick method.
     np.empty(32_000_000, np.uint8)
-    with reproducible_arithmetic():
+    with reproducible_arithmetic(), many_calls():
         for part in blocks(replicates):
             found: dict[Task, list[Scores]] = {task: [] for task in tasks}
             for worked in case.scenario.blocks(part):
