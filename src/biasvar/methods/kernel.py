@@ -8,10 +8,7 @@ import numpy as np
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Method, Parameter, Positive, Shape, Solver, site_memory
-from biasvar.methods.costs import (
-    CALL,
-    LANE,
-)
+from biasvar.methods.costs import CALL, LANE
 
 MOST_SITES = 200_000
 

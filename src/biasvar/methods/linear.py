@@ -13,16 +13,8 @@ from biasvar.methods.base import Fit, Method, Parameter, Shape, Solver, Splits
 from biasvar.methods.basis.orthonormal import orthonormalise, rounding, uncentred, with_constant
 from biasvar.methods.basis.principal_axes import Columns, MinimumNorm
 from biasvar.methods.basis.projection import Projection, projection_memory, projection_seconds
-from biasvar.methods.basis.smoother import (
-    Evaluation,
-    combine,
-    held_responses,
-    quadratic_form,
-)
-from biasvar.methods.costs import (
-    CALL,
-    PRODUCT,
-)
+from biasvar.methods.basis.smoother import Evaluation, combine, held_responses, quadratic_form
+from biasvar.methods.costs import CALL, PRODUCT
 
 GRID_POINTS = 40
 

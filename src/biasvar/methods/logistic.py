@@ -9,11 +9,7 @@ import numpy as np
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Method, NonNegative, Parameter, Shape, Solver
-from biasvar.methods.costs import (
-    CALL,
-    PASS,
-    PRODUCT,
-)
+from biasvar.methods.costs import CALL, PASS, PRODUCT
 
 MOST_COEFFICIENTS = 3000
 MOST_PENALISED_DEGREE = 15  # raw powers of x beyond this are dependent to within rounding

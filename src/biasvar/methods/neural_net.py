@@ -6,9 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Method, NonNegative, Parameter, Shape, Solver
-from biasvar.methods.costs import (
-    LANE,
-)
+from biasvar.methods.costs import LANE
 from biasvar.scenarios.sample import column_count
 
 MOST_WEIGHTS = 1_000_000

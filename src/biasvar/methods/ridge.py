@@ -12,12 +12,7 @@ from biasvar.methods.basis.orthonormal import TRUSTED_GROWTH, uncentred
 from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
 from biasvar.methods.basis.smoother import basis_memory, combine, held_responses
-from biasvar.methods.costs import (
-    CALL,
-    PASS,
-    PRODUCT,
-    eigen_seconds,
-)
+from biasvar.methods.costs import CALL, PASS, PRODUCT, eigen_seconds
 
 
 @dataclass(frozen=True, kw_only=True)

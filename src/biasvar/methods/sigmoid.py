@@ -20,11 +20,7 @@ from biasvar.methods.base import (
 )
 from biasvar.methods.basis.orthonormal import uncentred
 from biasvar.methods.basis.principal_axes import PrincipalAxes, principal_axes
-from biasvar.methods.costs import (
-    CALL,
-    LANE,
-    PASS,
-)
+from biasvar.methods.costs import CALL, LANE, PASS
 
 MOST_PREDICTORS = 200
 

@@ -10,9 +10,7 @@ from annotated_types import Ge
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Method, NonNegative, Parameter, Shape, Solver
-from biasvar.methods.costs import (
-    LANE,
-)
+from biasvar.methods.costs import LANE
 
 
 @dataclass(frozen=True, kw_only=True)

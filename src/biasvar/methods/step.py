@@ -9,10 +9,7 @@ from annotated_types import Le
 
 from biasvar.arrays import Floats
 from biasvar.methods.base import Count, Method, Parameter, Shape, Solver, site_memory
-from biasvar.methods.costs import (
-    CALL,
-    PASS,
-)
+from biasvar.methods.costs import CALL, PASS
 
 
 @dataclass(frozen=True, kw_only=True)

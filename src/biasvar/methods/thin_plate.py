@@ -17,11 +17,7 @@ from biasvar.methods.basis.orthonormal import EPSILON, lengths, with_constant
 from biasvar.methods.basis.penalised import PenalisedMethod, PenalisedSmoother, small_split_seconds
 from biasvar.methods.basis.principal_axes import principal_axes
 from biasvar.methods.basis.smoother import basis_memory
-from biasvar.methods.costs import (
-    PASS,
-    PRODUCT,
-    eigen_seconds,
-)
+from biasvar.methods.costs import PASS, PRODUCT, eigen_seconds
 
 MOST_ROWS = 10_000
 

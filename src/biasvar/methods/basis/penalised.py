@@ -17,10 +17,7 @@ from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Method, NonNegative, Parameter, Positive, Solver
 from biasvar.methods.basis.orthonormal import TRUSTED_GROWTH
 from biasvar.methods.basis.smoother import BasisSmoother, held_responses
-from biasvar.methods.costs import (
-    LANE,
-    PRODUCT,
-)
+from biasvar.methods.costs import LANE, PRODUCT
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,11 +16,7 @@ from biasvar.methods.basis.orthonormal import (
     solve_definite,
 )
 from biasvar.methods.basis.smoother import BasisSmoother, basis_memory, combine, held_responses
-from biasvar.methods.costs import (
-    CALL,
-    PASS,
-    PRODUCT,
-)
+from biasvar.methods.costs import CALL, PASS, PRODUCT
 
 
 def projection_seconds(shape: Shape, k: int, C: int) -> float:

@@ -1,5 +1,7 @@
 """Predicting from a tree, and the loops that grow many: bagging and boosting."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,35 @@ from biasvar.methods.cart.table import Indices, Table
 from biasvar.methods.compiled import compiled, inlined
 
 BLOCK = 256  # points that go down a tree together; their rows stay in the processor's cache
+
+
+class Grower(NamedTuple):
+    """All that growing a tree needs, but for its responses. Each tree overwrites the last."""
+
+    table: Table
+    rules: Rules
+    tree: Grown
+    work: Work
+    seed: int
+
+
+class Votes(NamedTuple):
+    """A forest's predictions at m points, summed over the trees from one stop to the next."""
+
+    stops: Ints  # numbers of trees, ascending
+    depths: Ints
+    totals: Floats  # (stops, depths, q, m)
+    watched: Ints  # the table's rows that are the first points
+    unseen: Floats  # (stops, depths, q + 1, watched): over trees that lack the row; their number
+    leaves: Indices  # (m,): in the last tree
+
+
+class Round(NamedTuple):
+    """How boosting adds a tree for each column of the responses."""
+
+    sample: int  # rows that it is grown on
+    rate: float
+    logistic: bool  # whether scores are log odds, and each leaf takes one Newton step
 
 
 @inlined
@@ -47,29 +78,13 @@ def cut_back(tree: Grown, count: int, k: int, stage: int, shown: Floats) -> None
 
 
 @compiled
-def bag(
-    table: Table,
-    y: Floats,
-    rules: Rules,
-    tree: Grown,
-    work: Work,
-    seed: int,
-    resample: bool,
-    stops: Ints,
-    depths: Ints,
-    points: Floats,
-    watched: Ints,
-    totals: Floats,
-    unseen: Floats,
-    leaves: Indices,
-) -> np.int64:
-    """Sum the predictions of stops[-1] trees, each on a bootstrap sample if `resample`.
+def bag(grower: Grower, y: Floats, resample: bool, points: Floats, votes: Votes) -> np.int64:
+    """Fill in `votes`, with each tree grown on a bootstrap sample if `resample`.
 
-    `totals` (stops, depths, q, m) gets the sum over the trees since the last stop, at each depth.
-    The first points are the table's rows `watched`. For these, `unseen` (stops, depths, q + 1, ·)
-    gets the same over the trees that did not draw the row, and then the number of those trees.
-    The last tree and its `leaves` (m,) remain, and its number of nodes is returned.
+    Gives the number of nodes in the last tree.
     """
+    table, rules, tree, work, seed = grower
+    stops, depths, totals, watched, unseen, leaves = votes
     nodes, values = tree
     weights, q = work.weights, len(values)
     moving, shown = np.empty(BLOCK, np.uint32), np.empty(len(nodes))
@@ -99,32 +114,20 @@ def bag(
 
 @compiled
 def boost(
-    table: Table,
-    y: Floats,
-    rules: Rules,
-    tree: Grown,
-    work: Work,
-    seed: int,
-    sample: int,
-    rate: float,
-    logistic: bool,
-    stops: Ints,
-    points: Floats,
-    scores: Floats,
-    path: Floats,
-) -> None:
-    """Add trees to the `scores` (q, m), a round at a time.
+    grower: Grower, y: Floats, each: Round, stops: Ints, points: Floats, scores: Floats
+) -> Floats:
+    """Add trees to the `scores` (q, m) of the points (Friedman, 2001, algorithms 2, 5 and 6).
 
-    The first points are the table's rows, whose responses are y (q, t); the others' scores are
-    copied to `path` (q, stops, m − t) at each stop. A round fits a tree for each column to the
-    residuals of `sample` rows. If `logistic`, scores are log odds and each leaf takes
-    one Newton step (Friedman, 2001, algorithms 5 and 6).
+    The first t points are the table's rows, whose responses are y (q, t). Gives the others' scores
+    (q, stops, m − t) after each number of rounds in `stops`.
     """
+    table, rules, tree, work, seed = grower
+    sample, rate, logistic = each
     nodes, values = tree
     (q, t), m = y.shape, len(points)
     weights, residuals = work.weights, np.empty((q, t))
     leaves, moving = np.empty(m, np.uint32), np.empty(BLOCK, np.uint32)
-    curvature = np.empty(len(nodes))
+    curvature, path = np.empty(len(nodes)), np.empty((q, len(stops), m - t))
     member = np.int64(0)
     for stop in range(len(stops)):
         while member < stops[stop]:
@@ -146,6 +149,7 @@ def boost(
         for k in range(q):
             for i in range(m - t):
                 path[k, stop, i] = scores[k, t + i]
+    return path
 
 
 @inlined

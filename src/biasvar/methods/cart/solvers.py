@@ -9,11 +9,11 @@ from scipy.special import expit, softmax
 
 from biasvar.arrays import Floats, Ints
 from biasvar.methods.base import Fit, Solver
-from biasvar.methods.cart.ensembles import bag, boost
+from biasvar.methods.cart.ensembles import Grower, Round, Votes, bag, boost
 from biasvar.methods.cart.family import UNLIMITED, Cart, limit, sorted_below
 from biasvar.methods.cart.nodes import Grown, Rules, allocate
 from biasvar.methods.cart.pruning import pruned
-from biasvar.methods.cart.table import Indices, RankedDesign, Table
+from biasvar.methods.cart.table import RankedDesign, Table
 
 NO_ROWS = np.empty(0, np.int64)
 
@@ -32,11 +32,9 @@ class Training(NamedTuple):
 class Bagged(NamedTuple):
     """What `bag` leaves behind."""
 
-    totals: Floats
-    unseen: Floats
-    tree: Grown
+    votes: Votes
+    tree: Grown  # the last
     nodes: int
-    leaves: Indices
 
 
 class CartSolver(Solver):
@@ -78,13 +76,11 @@ def bagged(
     watched: Ints = NO_ROWS,
 ) -> Bagged:
     table, q, m = training.table, len(training.y), len(points)
-    tree, work = allocate(table, q)
+    grower = Grower(table, rules, *allocate(table, q), training.seed)
     totals = np.zeros((len(stops), len(depths), q, m))
     unseen = np.zeros((len(stops), len(depths), q + 1, len(watched)))
-    leaves = np.empty(m, np.uint32)
-    growing = table, training.target, rules, tree, work, training.seed, resample
-    count = bag(*growing, stops, depths, points, watched, totals, unseen, leaves)
-    return Bagged(totals, unseen, tree, count, leaves)
+    votes = Votes(stops, depths, totals, watched, unseen, np.empty(m, np.uint32))
+    return Bagged(votes, grower.tree, bag(grower, training.target, resample, points, votes))
 
 
 class TreeSolver(CartSolver):
@@ -97,11 +93,11 @@ class TreeSolver(CartSolver):
             rules = Rules(UNLIMITED, limit(min_leaf), int(depths.max()), sorted_below=0)
             if self.method.parameter != "leaves":
                 run = bagged(training, rules, False, one, depths, points)
-                path[:, positions] = run.totals[0].swapaxes(0, 1)
+                path[:, positions] = run.votes.totals[0].swapaxes(0, 1)
             else:
                 run = bagged(training, rules, False, one, depths[:0], points)
                 sizes = self.method.limits("leaves", positions)
-                path[:, positions] = pruned(run.tree, run.nodes, run.leaves, sizes)
+                path[:, positions] = pruned(run.tree, run.nodes, run.votes.leaves, sizes)
 
 
 class ForestSolver(CartSolver):
@@ -130,9 +126,9 @@ class ForestSolver(CartSolver):
             small = sorted_below(len(training.table.x), features)
             rules = Rules(limit(features), limit(min_leaf), int(depths[-1]), small)
             run = bagged(training, rules, True, stops, depths, points, watched)
-            totals = run.totals.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
+            totals = run.votes.totals.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
             path[:, positions] = totals / stops[stop, None]
-            unseen = run.unseen.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
+            unseen = run.votes.unseen.cumsum(axis=0)[stop, depth].swapaxes(0, 1)
             out_of_bag[:, positions] = unseen[:-1] / np.where(unseen[-1] > 0, unseen[-1], np.nan)
 
 
@@ -168,10 +164,9 @@ class BoostingSolver(CartSolver):
         for (depth, min_leaf, rate, subsample), positions in self.runs.items():
             stops, stop = np.unique(self.method.limits("trees", positions), return_inverse=True)
             scores = np.repeat(start[:, None], len(points), axis=1)
-            path = np.empty((q, len(stops), len(points) - t))
             rules = Rules(UNLIMITED, limit(min_leaf), limit(depth), sorted_below=0)
-            growing = table, np.ascontiguousarray(y), rules, *allocate(table, 1), training.seed
-            steps = max(1, int(subsample * t + 1e-9)), float(rate), self.method.classes > 0
-            boost(*growing, *steps, stops, points, scores, path)
+            grower = Grower(table, rules, *allocate(table, 1), training.seed)
+            each = Round(max(1, int(subsample * t + 1e-9)), float(rate), self.method.classes > 0)
+            path = boost(grower, np.ascontiguousarray(y), each, stops, points, scores)
             result[:, positions] = path[:, stop]
         return result

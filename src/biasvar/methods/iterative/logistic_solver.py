@@ -11,13 +11,7 @@ from biasvar.methods.base import Coefficients, Fit, Solver, Splits, take_respons
 from biasvar.methods.basis.orthonormal import uncentred, with_constant
 from biasvar.methods.basis.principal_axes import principal_axes
 from biasvar.methods.compiled import aligned
-from biasvar.methods.iterative.logistic_kernels import (
-    CONVERGED,
-    FLAT,
-    fit_path,
-    predict,
-    workspace,
-)
+from biasvar.methods.iterative.logistic_kernels import CONVERGED, FLAT, fit_path, predict, workspace
 from biasvar.methods.polynomial import PolynomialBasis
 from biasvar.scenarios.sample import class_probabilities
 

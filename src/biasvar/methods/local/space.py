@@ -144,9 +144,8 @@ def _from_differences(
     for start in range(0, G, TILE):
         first, last = np.uint64(start), np.uint64(min(start + TILE, G))
         for i in range(len(at)):
-            for j in range(
-                0, p, 2
-            ):  # two predictors to a pass; one past the last counts for nothing
+            # Two predictors to a pass; one past the last counts for nothing.
+            for j in range(0, p, 2):
                 k = min(j + 1, p - 1)
                 u, v = (stretch[i, j], stretch[i, k]) if len(stretch) else (1.0, 1.0)
                 a, b, v = at[i, j], at[i, k], v if k > j else 0.0
