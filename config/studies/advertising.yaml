@@ -19,4 +19,7 @@ models:
   least squares: {method: linear}
 
 cv: {}                            # nothing to tune
-figures: [effects]                # a kind of figure that is drawn only on request
+figures:
+  - kind: effects                 # a kind of figure that is drawn only on request
+    title: TV and radio sell, and newspaper does not
+    labels: {TV: TV budget, radio: radio budget, newspaper: newspaper budget}

@@ -1,9 +1,9 @@
 # After chapter 15 of The Elements of Statistical Learning.
 title: Bagging, random forests and boosting
 aims: >
-  Show that bagging removes a tree's variance and leaves its bias, that trying fewer predictors at
-  each split trades bias for variance and pays most when the noise is loud, and that boosting lowers
-  bias until it overfits.
+  Show that bagging removes most of a tree's variance and leaves its bias, that trying fewer
+  predictors at each split adds bias and removes variance, which pays when the noise is loud, and
+  that boosting lowers bias until it overfits.
 seed: 15
 replicates: 60
 
@@ -36,13 +36,15 @@ default_figures: false
 figures:
   - kind: shares
     name: bagging
-    title: Bagging removes a tree's variance, and leaves its bias
+    title: Bagging removes most of a tree's variance, and none of its bias
+    caption: Averaging many trees cancels most of what each gets wrong by chance, but not what all get wrong.
     model: [tree, bagging]
     scenario: {noise_sd: 1}
     complexities: [14, 100]       # a tree of full depth, and the mean of 100
   - kind: lines
     name: seed
     title: More trees remove only the seed's variance
+    caption: Adding trees averages out the resampling, and leaves the variance that comes from the data.
     model: bagging
     scenario: {noise_sd: 10}
     y: [variance_seed, variance_noise, variance_x]
@@ -52,7 +54,8 @@ figures:
     hue: metric
   - kind: lines
     name: features
-    title: Fewer features trade bias for variance, which pays when the noise is loud
+    title: Fewer features pay only when the noise is loud
+    caption: Trying fewer features at a split adds bias and removes variance, and loud noise makes that worth it.
     model: random forest
     y: [bias2, variance, test_mse]
     x: features

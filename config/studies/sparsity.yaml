@@ -27,9 +27,21 @@ metrics: [relative_test_error, nonzeros, f_score]
 
 default_figures: false
 figures:
-  - {kind: lines, name: error, y: relative_test_error, x: snr, hue: model}
-  - {kind: lines, name: nonzeros, y: nonzeros, x: snr, hue: model}
-  - {kind: lines, name: f_score, y: f_score, x: snr, hue: model}
+  - kind: lines
+    name: error
+    y: relative_test_error
+    x: snr
+    caption: The lasso beats subsets when the signal is weak and loses when it is strong; the relaxed lasso keeps up with both.
+  - kind: lines
+    name: nonzeros
+    y: nonzeros
+    x: snr
+    caption: Five predictors matter, and once the signal is clear the lasso keeps the most idle ones.
+  - kind: lines
+    name: f_score
+    y: f_score
+    x: snr
+    caption: Under a strong signal all but the lasso find nearly the true predictors.
   - {kind: coefficient_paths, scenario: {snr: 1.22}}
   - {kind: chosen, scenario: {snr: 1.22}}
 tables:

@@ -233,8 +233,12 @@ def thin_ticks(axis: Axis) -> bool:
     pixels = axis.axes.bbox.size[0 if across else 1] * ends[2:] / abs(ends[1] - ends[0])
     widths = [0.62 * max(map(len, label.split("\n"))) + 0.6 if across else 1.4 for label in labels]
 
+    def every(step: int) -> range:
+        """Zero keeps its tick."""
+        return range(places.index(0) % step if 0 in places else 0, len(places), step)
+
     def crowded(step: int) -> bool:
-        pairs = pairwise(range(0, len(places), step))
+        pairs = pairwise(every(step))
         return any(abs(pixels[i] - pixels[j]) < em * (widths[i] + widths[j]) / 2 for i, j in pairs)
 
     if not crowded(1):
@@ -243,6 +247,6 @@ def thin_ticks(axis: Axis) -> bool:
         for label in axis.get_ticklabels():
             label.set(rotation=40, ha="right", rotation_mode="anchor")
         return True
-    step = next(step for step in range(2, len(places) + 1) if not crowded(step))
-    axis.set_ticks(places[::step], labels[::step])
+    kept = next(every(step) for step in range(2, len(places) + 1) if not crowded(step))
+    axis.set_ticks([places[i] for i in kept], [labels[i] for i in kept])
     return False

@@ -10,8 +10,20 @@ from biasvar.figures.words import plain
 from biasvar.tables.words import listed
 
 
-def named(path: Path) -> str:
-    return plain(path.name, 40, 1)
+CLEAR = 0.05  # the share by which two errors must differ for a picture to show it
+
+
+def described(view: View, path: Path, among: Sequence[Path], index: int | None = None) -> str:
+    """A fit in the middle of a sentence, such as "tree (depth = 3)"."""
+    first, *rest = view.heading(path, among, index)
+    return plain(f"{first} ({', '.join(rest)})" if rest else first, 80, 1)
+
+
+def clearly_worse(path: Path, metric: str, index: int) -> bool:
+    """Whether this place on the whole path is visibly worse than the best."""
+    cost = path.whole.cost(metric)
+    least = cost[path.whole.best_by(metric)]
+    return bool(cost[index] - least > CLEAR * abs(least))
 
 
 def turns(path: Path, metric: str) -> bool:
@@ -28,13 +40,16 @@ def falls(path: Path, metric: str) -> bool:
 
 def best_places(view: View, paths: Sequence[Path], metric: str) -> str:
     """Such as "at k = 15", or "at df = 3 (Nearly linear) and df = 9 (Wiggly)"."""
-    settings = [path.whole.setting(path.whole.best_by(metric), 2) for path in paths]
+    settings = [plain(path.whole.setting(path.whole.best_by(metric), 2), 60, 1) for path in paths]
     if len(set(settings)) == 1:
-        return f"at {plain(settings[0], 60, 1)}"
-    where = (", ".join(p for p in view.heading(path, paths) if p != path.held) for path in paths)
-    pairs = zip(settings, where, strict=True)
-    places = listed(f"{plain(setting, 60, 1)} ({plain(w, 60, 1)})" for setting, w in pairs)
-    return f"at {places}" if len(places) < 110 and len(paths) < 5 else "where each panel marks it"
+        return f"at {settings[0]}"
+    places = []
+    for path, setting in zip(paths, settings, strict=True):
+        where = ", ".join(part for part in view.heading(path, paths) if part != path.held)
+        places.append(f"{setting} ({plain(where, 60, 1)})")
+    if len(places) < 5 and len(listed(places)) < 120:
+        return f"at {listed(places)}"
+    return f"at {settings[0]} in the first panel"
 
 
 def of_errors(view: View, paths: Sequence[Path]) -> str:
@@ -42,7 +57,7 @@ def of_errors(view: View, paths: Sequence[Path]) -> str:
     best = f"{view.words(target)} is {view.extreme(target)} {best_places(view, paths, target)}"
     turning = sum(turns(path, target) for path in paths)
     if target != train and 2 * turning >= len(paths) and all(falls(p, train) for p in paths):
-        return f"A more flexible fit does better on its own rows, but not on new ones: {best}."
+        return f"Past a point, a more flexible fit does better only on its own rows: {best}."
     if not turning:
         return f"The best fit is at an end of the grid: {best}."
     return f"The best fit is neither the most rigid nor the most flexible: {best}."

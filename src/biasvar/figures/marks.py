@@ -174,7 +174,8 @@ class Pen:
         train, test = (curves.get(self.view.metric(source)) for source in ("train", "test"))
         if train and test and path.scenario["design"] == "fixed" and self.view.gives("fresh rows"):
             sign = -1 if self.view.metric("test") in path.maximised else 1
-            if np.any(sign * (self.shown(train).value - self.shown(test).value) > 1e-9):
+            on_train, on_test = self.shown(train).value, self.shown(test).value
+            if np.any(sign * (on_train - on_test) > 0.01 * np.abs(on_test)):  # so that it shows
                 self.remark(
                     "For rigid fits the training error is worse than the test error, because the"
                     " design is fixed: its x happen to lie where such fits miss the truth by more"

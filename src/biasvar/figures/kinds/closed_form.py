@@ -1,5 +1,6 @@
 """Least squares through the double-descent peak, beside the formula for its risk."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 
@@ -142,6 +143,7 @@ def paint(view: View, canvas: Canvas, found: list[Sweep]) -> str:
             family.set_axis(ax)
         else:
             x, curves = scales.complexity_axis(ax, first), [first.curve("test_mse")]
+            ax.set_xlabel("Predictors used, p")
         dots: style.Look = view.look(name) | {"markevery": 1, "linestyle": "none"}
         curves = [dotted(pen, ax, x, curves[0], plain(first.name), dots)]
         for other, rivals in list(family.paths(view).items())[:6] if family else []:
@@ -165,7 +167,8 @@ def paint(view: View, canvas: Canvas, found: list[Sweep]) -> str:
             )
         error_axis(pen, ax, curves)
         if len(found) > 1:
-            scales.title(ax, family.name if family else view.place(first.scenario))
+            place = family.name if family else view.place(first.scenario)
+            scales.title(ax, re.sub(r", p = \d+", "", place))  # here p is along the axis
         shown += paths
     scales.label_rows(axes, "Test MSE")
     return sentences(

@@ -80,7 +80,13 @@ def line(pen: Pen, ax: Axes, path: Path, metric: str, lesser: bool) -> None:
     if lesser:
         name, own = style.PART + name, own | {"linestyle": (0, (1, 1.2)), "mfc": "white"}
     if len(path) == 1:
-        own |= {"linestyle": "none", "markersize": 6, "zorder": 4}
+        # Like models land on one spot, where a later and smaller marker leaves the first in sight.
+        turn = list(pen.view.models).index(path.model["name"])
+        own |= {
+            "linestyle": "none",
+            "markersize": max(8 - 3 * turn, 5),
+            "zorder": 3.9 if lesser else 4,
+        }
     else:
         own |= {
             "markersize": 3.2,

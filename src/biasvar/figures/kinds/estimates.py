@@ -155,12 +155,10 @@ def paint_gaps(view: View, canvas: Canvas, paths: list[Path], metrics: list[str]
         ax.axvline(x[path.best], label=style.STAR, color=style.GREY, linewidth=0.8, zorder=0)
         table = pd.DataFrame(gaps)
         reach = np.nan_to_num(max(4 * table.iloc[path.best].abs().max(), 30))
-        scales.limit(
-            ax,
-            *np.clip(
-                np.nan_to_num([min(0, table.min().min()), max(0, table.max().max())]), -reach, reach
-            ),
-        )
+        ends = np.nan_to_num([min(0, table.min().min()), max(0, table.max().max())])
+        scales.limit(ax, *np.clip(ends, -reach, reach))
+        if np.abs(ends).max() > 1.1 * reach and not view.options.ylim:
+            pen.remark("Curves that would dwarf the rest run off the edge.")
         scales.title(ax, *view.heading(path, paths))
         at_best = table.iloc[path.best].dropna() if path is paths[0] else at_best
     scales.label_rows(axes, pen.axis_label("Estimate minus truth, %"))
@@ -178,9 +176,14 @@ def lesson_of_gaps(view: View, gaps: pd.Series, paths: list[Path]) -> str:
         return "An estimate of test error can be off on average, not only in one data set."
 
     def off(metric: str) -> str:
+        if abs(gaps[metric]) < 1:
+            return f"{view.words(metric)} is within 1%"
         side = "high" if gaps[metric] > 0 else "low"
-        return f"{view.words(metric)} is {roughly(abs(gaps[metric]))}% too {side}"
+        return f"{view.words(metric)} is {abs(gaps[metric]):,.0f}% too {side}"
 
-    ends = dict.fromkeys([gaps.abs().idxmin(), gaps.abs().idxmax()])
-    panel = " in the first panel" if len(paths) > 1 else ""
-    return f"At the best complexity{panel}, {' and '.join(off(str(m)) for m in ends)} on average."
+    furthest, nearest = str(gaps.abs().idxmax()), str(gaps.abs().idxmin())
+    where = "at the best complexity" + (" in the first panel" if len(paths) > 1 else "")
+    if abs(gaps[furthest]) < 1:
+        return f"On average every estimate is within 1% of the test error {where}."
+    others = f", while {off(nearest)}" if nearest != furthest else ""
+    return f"An estimate can be off on average: {where}, {off(furthest)}{others}."

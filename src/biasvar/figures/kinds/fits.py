@@ -69,18 +69,25 @@ def lesson(view: View, paths: list[Path]) -> str:
     target = view.target()
     if not all(lessons.turns(path, target) for path in paths):
         return lessons.of_errors(view, paths)
-    return (
-        "A rigid fit misses the shape and a flexible one chases the noise:"
-        f" {view.words(target)} is {view.extreme(target)} between them,"
-        f" {lessons.best_places(view, paths, target)}."
-    )
+    misses = [lessons.clearly_worse(path, target, 0) for path in paths]
+    chases = [lessons.clearly_worse(path, target, -1) for path in paths]
+    best = f"{view.words(target)} is {view.extreme(target)}"
+    places = lessons.best_places(view, paths, target)
+    if all(misses) and any(chases):
+        chasing = "chases" if all(chases) else "may chase"
+        both = f"A rigid fit misses the shape and a flexible one {chasing} the noise"
+        return f"{both}: {best} between them, {places}."
+    if all(chases) and not any(misses):
+        one = "A rigid fit is nearly the best here, and a flexible one chases the noise"
+        return f"{one}: {best} {places}."
+    return lessons.of_errors(view, paths)
 
 
 def model_plots(view: View) -> Plots:
     scenarios = [s for s in samples.curve_examples(view) if samples.fitted(view, view.paths(s))]
     rivals = not view.gives("fresh rows") and len(view.models) > 1
     if scenarios and (view.asked or rivals or not samples.curve_groups(view)):
-        yield Plot("The fits", TABLES, paint_models, scenarios)
+        yield Plot("Each model's fit", TABLES, paint_models, scenarios)
 
 
 def paint_models(view: View, canvas: Canvas, scenarios: list[ScenarioEntry]) -> str:
@@ -96,6 +103,11 @@ def paint_models(view: View, canvas: Canvas, scenarios: list[ScenarioEntry]) -> 
     scores = {path.name: path.curve(target).value[path.best] for path in first}
     if "True median" in canvas.entries():
         opening = "Under skewed noise the mean and the median differ, and a fit aims at only one."
+    elif straying := [path for path in first if leaves_probabilities(view, path)]:
+        opening = (
+            "A probability lies between 0 and 1, but the fit of"
+            f" {plain(straying[0].name, 60, 1)} does not stay there."
+        )
     elif len(scores) > 1:
         opening = (
             f"A model can follow only the shapes that its form allows: of these,"
@@ -111,6 +123,13 @@ def paint_models(view: View, canvas: Canvas, scenarios: list[ScenarioEntry]) -> 
         "A model with a grid is shown at its best complexity." if chosen else "",
         view.omissions(shown),
     )
+
+
+def leaves_probabilities(view: View, path: Path) -> bool:
+    if not path.scenario["classes"]:
+        return False
+    fit = samples.one_fit(view, path, path.best)["prediction"]
+    return bool(fit.min() < -0.02 or fit.max() > 1.02)
 
 
 def model_fits(ax: Axes, view: View, path: Path) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from biasvar.errors import Fault, StudyError
-from biasvar.figures import lessons, scales, style
+from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import AXES
 from biasvar.figures.options import is_number
@@ -249,43 +249,52 @@ def label_axes(
 
 
 def lesson(view: View, points: pd.DataFrame, roles: Roles, metric: str) -> str:
-    """Of the first panel: which line is best at each end of x, or else how far the metric moves."""
+    """Of the first panel: which lines are best at each end of x, or else how far they move."""
     points, words = points[points["metric"] == metric].dropna(subset=roles.x), view.words(metric)
     if points.empty:
         return f"Each line is {words}."
     facets = [column for column in roles.row + roles.col if column != "metric"]
+    hue = [column for column in roles.hue if column != "metric"]
     panel = levels(points, facets)[0]
     points, place = among(points, facets, panel), name_of(view, facets, panel)
-    opening = f"For {plain(place, 80, 1)}," if place else "Here"
-    first, *_, last = 2 * levels(points, [roles.x])
-    ends = [among(points, [roles.x], level) for level in (first, last)]
-    start, end = (plain(name_of(view, [roles.x], level), 60, 1) for level in (first, last))
-    hue = [column for column in roles.hue if column != "metric"]
-    scores = [
-        {
-            name_of(view, hue, tuple(level)): value
-            for *level, value in rows[[*hue, "value"]].to_numpy()
-        }
-        for rows in ends
-    ]
-    if not all(map(is_number, first + last)):  # names have no ends
-        order = points.sort_values("value").iloc[[0, -1]]
-        low, high = (
-            f"{roughly(value)} for {plain(name_of(view, [roles.x, *hue], tuple(level)), 80, 1)}"
-            for *level, value in order[[roles.x, *hue, "value"]].to_numpy()
-        )
-        return f"{opening} the values of {words} run from {low} to {high}."
-    if len(scores[1]) == 1 or np.allclose(*np.sort(list(scores[1].values()))[[0, -1]]):
-        low, high = (roughly(rows["value"].mean()) for rows in ends)
-        return f"{opening} the value of {words} is {low} at {start}, and {high} at {end}."
+    words = f"the number of {words}" if metric == "nonzeros" else words
+    subject = f"For {plain(place, 80, 1)}, {words}" if place else capital(words)
+    along = levels(points, [roles.x])
+    if not all(is_number(value) for (value,) in along):  # names have no ends
+        return f"{subject} {span(view, points, [roles.x, *hue])}."
+    first, last = (among(points, [roles.x], along[end]) for end in (0, -1))
+    start, end = (plain(name_of(view, [roles.x], along[end]), 60, 1) for end in (0, -1))
+    if len(along) == 1:
+        return f"{subject} {span(view, points, hue)} at {end}."
+    if len(last) == 1 or np.allclose(last["value"].min(), last["value"].max()):
+        before, after = roughly(first["value"].mean()), roughly(last["value"].mean())
+        return f"{subject} goes from {before} at {start} to {after} at {end}."
     if not view.manifest["metrics"][metric]["better"]:
-        order = sorted(scores[1], key=scores[1].__getitem__)
-        low, high = (
-            f"{roughly(scores[1][order[i]])} for {plain(order[i], 60, 1)}" for i in (0, -1)
-        )
-        return f"{opening} the values of {words} at {end} run from {low} to {high}."
-    leaders = [lessons.leader(view, each, metric) for each in scores]
-    best = f"{opening} the {view.extreme(metric)} {words} is that of {leaders[0]}"
-    if leaders[0] == leaders[1]:
+        return f"{subject} {span(view, last, hue)} at {end}."
+    early, late = (leaders(view, rows, hue, metric) for rows in (first, last))
+    best = f"{subject} is {view.extreme(metric)} for {early}"
+    if early == late:
         return f"{best}, both at {start} and at {end}."
-    return f"{best} when {start}, but of {leaders[1]} when {end}."
+    return f"{best} at {start}, but for {late} at {end}."
+
+
+def names_of(view: View, points: pd.DataFrame, columns: list[str]) -> list[str]:
+    return [plain(name_of(view, columns, tuple(row)), 80, 1) for row in points[columns].to_numpy()]
+
+
+def span(view: View, points: pd.DataFrame, columns: list[str]) -> str:
+    """The least and the greatest of these points, and whose they are."""
+    ends = points.sort_values("value").iloc[[0, -1]]
+    low, high = map(roughly, ends["value"])
+    if low == high:
+        return f"is {low}"
+    lowest, highest = names_of(view, ends, columns)
+    return f"runs from {low} for {lowest} to {high} for {highest}"
+
+
+def leaders(view: View, points: pd.DataFrame, hue: list[str], metric: str) -> str:
+    """The best line here, with any that lie within its bar."""
+    points = points.sort_values("value", ascending=metric not in view.maximised, kind="stable")
+    best = points.iloc[0]
+    close = (points["value"] - best["value"]).abs() <= np.nan_to_num(best["half"])
+    return listed(names_of(view, points[close], hue), 4)

@@ -14,7 +14,7 @@ from biasvar.figures.view import RANKINGS, View
 from biasvar.figures.words import plain, roughly, sentences
 from biasvar.tables.manifest import ModelEntry
 from biasvar.tables.thinning import evenly
-from biasvar.tables.verdicts import comparisons, contests
+from biasvar.tables.verdicts import Contest, comparisons, contests
 from biasvar.tables.words import listed, scores_probabilities
 
 MODELS = 24
@@ -63,7 +63,7 @@ def paint(view: View, canvas: Canvas) -> str:
         canvas.key = {}
     shown = {name for rows in groups for name in rows["model"]}
     return sentences(
-        lesson(view, groups),
+        changing_winner(view, groups) or lesson(view, groups),
         f"Dots are the tuned models' errors, and bars are {view.interval}.",
         "On the right is each one's distance from the best, with a 95% interval from paired"
         " differences; a filled dot is clearly worse."
@@ -84,11 +84,33 @@ def against_the_best(pairs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     return pairs.set_index("other").reindex(rows["model"])
 
 
+def contest_of(view: View, rows: pd.DataFrame) -> Contest | None:
+    scenario, loss = rows[["scenario", "loss"]].iloc[0]
+    return next((each for each in contests(view, loss) if each.scenario == scenario), None)
+
+
+def changing_winner(view: View, groups: list[pd.DataFrame]) -> str:
+    """A lesson if the panels have different clear winners, and otherwise nothing."""
+    scenarios = {scenario["label"]: scenario for scenario in view.scenarios}
+    one_loss = len({rows["loss"].iloc[0] for rows in groups}) == 1
+    wins: dict[str, list[str]] = {}
+    for rows in groups:
+        contest = contest_of(view, rows)
+        if contest and contest.beaten and not (contest.wild or contest.close or contest.failing):
+            place = plain(view.place(scenarios[contest.scenario]), 60, 1)
+            measure = "" if one_loss else view.measure(rows["loss"].iloc[0])
+            wins.setdefault(contest.leader, []).append(", ".join(filter(None, [place, measure])))
+    if len(wins) < 2:
+        return ""
+    winners = (f"{plain(view.name(name), 60, 1)} ({'; '.join(at)})" for name, at in wins.items())
+    cause = "scenario" if one_loss else "loss" if len(scenarios) == 1 else "scenario or the loss"
+    return f"The {cause} decides which model is best: {listed(winners)}."
+
+
 def lesson(view: View, groups: list[pd.DataFrame]) -> str:
     """The findings' verdict on the first panel."""
     rows, where = groups[0], "In the top panel" if len(groups) > 1 else "Once tuned"
-    scenario, loss = rows[["scenario", "loss"]].iloc[0]
-    contest = next((c for c in contests(view, loss) if c.scenario == scenario), None)
+    loss, contest = rows["loss"].iloc[0], contest_of(view, rows)
     first = rows[rows["model"] == contest.leader].iloc[0] if contest else rows.iloc[0]
 
     def names(pairs: list[Any]) -> str:
@@ -97,7 +119,7 @@ def lesson(view: View, groups: list[pd.DataFrame]) -> str:
     name, measure = plain(view.name(first["model"]), 60, 1), view.measure(loss)
     if contest and contest.wild:
         wild = "though a few wild fits decide the means"
-        return f"{where}, {name} leads, {wild} against {names(contest.wild)}."
+        return f"{where}, {name} leads {names(contest.wild)}, {wild}."
     score = f"{where}, the {measure} of {name} is about {roughly(first['error'])}"
     if floats(pd.Series([first.get("beats_baseline")]))[0] == 0:
         return f"{score}, which is not clearly better than a guess that ignores the predictors."
@@ -138,6 +160,7 @@ def gaps(ax: Axes, rows: pd.DataFrame, pairs: pd.DataFrame) -> None:
         if chosen.any():
             marks.dots(ax, gap[chosen], y[chosen], half[chosen], label, color=style.INK, mfc=face)
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
+    ax.annotate("Best", (0, 0), (4, 0), textcoords="offset points", va="center", in_layout=False)
     ax.set_xlabel("Paired difference from the best")
     scales.name_rows(ax, [""] * len(rows))
     marks.rein_in(ax, np.append(0, gap[1:]), half, edge(rows))
@@ -199,7 +222,7 @@ def paint_forms(view: View, canvas: Canvas, rows: pd.DataFrame) -> str:
     scales.name_rows(flexible, [view.name(name) for name in rows["model"]])
     scales.name_rows(accurate, [""] * len(rows))
     flexible.set(title="Flexibility", xlabel="Effective degrees of freedom")
-    accurate.set_title("Accuracy")
+    accurate.set_title("Accuracy" if view.target() in view.maximised else "Error")
     return sentences(
         lesson_of_forms(view, best, rows),
         "Tuned models run from the most rigid down. A parametric model with few degrees of freedom"

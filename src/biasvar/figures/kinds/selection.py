@@ -9,6 +9,7 @@ from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
 from biasvar.figures.words import roughly, sentences
+from biasvar.tables.words import listed
 
 # Each rule's label, its offset within a selector's row, and its look.
 RULES: dict[str, tuple[str, float, style.Look]] = {
@@ -56,17 +57,15 @@ def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
 
 
 def lesson(view: View, paths: list[Path]) -> str:
-    means = paths[0].select(view.selection_summary).query("loss == @view.loss and rule == 'min'")
-    regret = means.set_index("selector")["regret"].dropna().sort_values()
+    """Selectors mostly differ by less than their bars, so it gives the middle one's regret."""
+    means = paths[0].select(view.selection_summary).query("loss == @view.loss")
+    regret = means.dropna(subset="regret").groupby("rule", observed=True)["regret"].median()
     if regret.empty:
         return "A complexity that is chosen from the data is seldom the best one."
-    costs = [
-        f"{roughly(regret[selector])} for {view.manifest['selector_details'][selector]['label']}"
-        for selector in dict.fromkeys(regret.index[[0, -1]])
-    ]
-    span = f"from {costs[0]} to {costs[1]}" if len(costs) > 1 else costs[0]
-    where = " in the first row" if len(paths) > 1 else ""
-    return f"Choosing from the data has a price: by the minimum rule{where}, the regret is {span}."
+    names = {"min": "the minimum rule", "one_se": "the one-standard-error rule"}
+    costs = listed(f"{roughly(regret[rule])} by {names[rule]}" for rule in names if rule in regret)
+    where = " in the first row," if len(paths) > 1 else ""
+    return f"Choosing from the data has a price:{where} a regret of about {costs}."
 
 
 def choices(ax: Axes, path: Path, rows: pd.DataFrame, selectors: list[str]) -> None:

@@ -4,14 +4,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from biasvar.arrays import Floats
-from biasvar.figures import marks, scales, style
+from biasvar.figures import lessons, marks, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
 from biasvar.figures.parts import Parts, decompositions
 from biasvar.figures.samples import Exhibit
 from biasvar.figures.view import View
-from biasvar.figures.words import plain, sentences
+from biasvar.figures.words import sentences
 from biasvar.tables.thinning import evenly
+from biasvar.tables.words import listed
 
 BARS = 24
 SOURCES: dict[str, tuple[str, style.Look]] = {
@@ -53,18 +54,26 @@ def paint(view: View, canvas: Canvas, parts: Parts, shown: list[Exhibit]) -> str
     }
     rest = stacks(view, canvas, shown, looks, parts.total)
     canvas.axes[0].set_xlabel(parts.measure)
-    bias, variance = (estimates(shown, metric) for metric in (parts.bias, parts.variance))
-    names = row_names(view, shown)
-    if np.all(bias > variance) or np.all(bias <= variance):
-        lesson = f"Above the {view.words(parts.floor)}, the error here is mostly"
-        lesson += " bias." if bias[0] > variance[0] else " variance."
-    else:
-        order = np.argsort(np.nan_to_num(bias - variance))
-        lesson = (
-            f"Models err in different ways: {plain(names[order[-1]], 60, 1)} mostly by bias, and"
-            f" {plain(names[order[0]], 60, 1)} mostly by variance."
-        )
-    return sentences(view.lesson(lesson, parts.total), parts.identity, rest)
+    return sentences(view.lesson(lesson(view, parts, shown), parts.total), parts.identity, rest)
+
+
+def lesson(view: View, parts: Parts, shown: list[Exhibit]) -> str:
+    total, bias, variance, floor = (estimates(shown, metric) for metric in parts.metrics)
+    floor_name = view.words(parts.floor)
+    if np.all(floor > 0.95 * total):
+        return f"Nearly all of the error is the {floor_name}, which no model can remove."
+    if np.all(bias > variance):
+        return f"Above the {floor_name}, more of the error is bias than variance."
+    if np.all(bias <= variance):
+        return f"Above the {floor_name}, more of the error is variance than bias."
+    order = np.argsort(np.nan_to_num(bias - variance))
+    biased, variable = (in_words(view, shown, i) for i in order[[-1, 0]])
+    return f"Models err in different ways: {biased} more by bias, and {variable} more by variance."
+
+
+def in_words(view: View, shown: list[Exhibit], row: int) -> str:
+    path, index = shown[row]
+    return lessons.described(view, path, [path for path, _ in shown], index)
 
 
 def source_plots(view: View) -> Plots:
@@ -79,9 +88,14 @@ def paint_sources(view: View, canvas: Canvas, shown: list[Exhibit]) -> str:
     canvas.axes[0].set_xlabel(view.label("variance"))
     most = int(np.nan_to_num(estimates(shown, "variance")).argmax())
     parts = {words: estimates(shown, metric)[most] for metric, (words, _) in SOURCES.items()}
+    whole = sum(parts.values())
+    large = [
+        f"{part / whole:.0%} from {words}" for words, part in parts.items() if part > whole / 10
+    ]
     return sentences(
-        f"The variance is greatest for {plain(row_names(view, shown)[most], 80, 1)}, and its"
-        f" largest part there comes from {max(parts, key=parts.__getitem__)}.",
+        f"The variance is greatest for {in_words(view, shown, most)}, with {listed(large)}."
+        if whole > 0
+        else "No fit varies here.",
         "A fit varies with which x were drawn, with the noise in y and with its own random"
         " choices, and the three parts add up to its variance.",
         rest,

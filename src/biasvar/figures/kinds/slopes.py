@@ -125,10 +125,10 @@ def paint_chosen(view: View, canvas: Canvas, paths: list[Path]) -> str:
     counts = []
     for path, table in zip(paths, tables, strict=True):
         count = roughly(table.iloc[:, path.best].sum() / 100)
-        counts.append(f"{count} for {', '.join(view.heading(path, paths))}")
+        counts.append(f"{count} for {lessons.described(view, path, paths)}")
     return sentences(
         f"Of the {len(tables[0])} predictors, the mean number chosen at the best complexity is"
-        f" {listed(plain(count, 80, 1) for count in counts)}.",
+        f" {listed(counts)}.",
         "Flexibility grows to the right, and darker is more often.",
         f"Shows the {ROWS} that are chosen most." if len(tables[0]) > ROWS else "",
         view.omissions(paths),

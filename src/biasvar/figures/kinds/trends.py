@@ -79,13 +79,27 @@ def lesson(pen: Pen, family: Family, lines: list[list[Path]], metric: str) -> st
     opening = f"As {family.axis} grows from {low} to {high}"
     opening += f" ({plain(family.name, 60, 1)})" if family.name else ""
     if first != last and view.manifest["metrics"][metric]["better"]:
-        return f"{opening}, the lead in {view.words(metric)} passes from {first} to {last}."
+        passes = f"the lead in {view.words(metric)} passes from {first} to {last}"
+        return f"{opening}, {passes}{takeover(view, family, values, metric)}."
     moves = [
         f"from {roughly(curve[0])} to {roughly(curve[-1])} for {plain(name, 40, 1)}"
         for name, curve in values.items()
         if len(values) < 3 or plain(name, 60, 1) == last
     ]
     return f"{opening}, {view.words(metric)} goes {', and '.join(moves)}."
+
+
+def takeover(view: View, family: Family, values: dict[str, Floats], metric: str) -> str:
+    """Where the last leader takes the lead for good, if every model runs the whole axis."""
+    if any(len(curve) != len(family.scenarios) for curve in values.values()):
+        return ""
+    leaders = [
+        lessons.leader(view, {name: curve[i] for name, curve in values.items()}, metric)
+        for i in range(len(family.scenarios))
+    ]
+    before = max(i for i, leader in enumerate(leaders) if leader != leaders[-1])
+    low, high = (number(s["axes"][family.axis]) for s in family.scenarios[before : before + 2])
+    return f", between {low} and {high}"
 
 
 def part_plots(view: View) -> Plots:
@@ -137,20 +151,25 @@ def paint_parts(view: View, canvas: Canvas, parts: Parts, group: list[Family]) -
 
 
 def lesson_of_parts(view: View, parts: Parts, cells: list[tuple[Family, list[Path]]]) -> str:
-    """Which part is the larger at the far end of each panel."""
-    axis, ends = cells[0][0].axis, [paths[-1] for _, paths in cells]
+    """What a peak is made of, or else what is left at the far end of the panels."""
+    axis = cells[0][0].axis
     if not parts.bias:
         return f"Part of the error at each {axis} is the variance between training sets."
-    biased = [
-        path.curve(parts.bias).value[path.best] > path.curve(parts.variance).value[path.best]
-        for path in ends
-    ]
-    opening = f"At the largest {axis}, the error that a better fit could remove is mostly"
-    if len(set(biased)) == 1:
-        return f"{opening} {'bias' if biased[0] else 'variance'}."
-    names = [
-        plain(f"{paths[0].name} ({family.name})" if family.name else paths[0].name, 80, 1)
-        for family, paths in cells
-    ]
-    bias, variance = names[biased.index(True)], names[biased.index(False)]
-    return f"{opening} bias for {bias}, but variance for {variance}."
+    several = len({family.name for family, _ in cells}) > 1
+    ends: dict[str, str] = {}  # for each outcome, the first panel that has it
+    for family, paths in cells:
+        name = plain(f"{paths[0].name} ({family.name})" if several else paths[0].name, 80, 1)
+        bias, variance = (at_best(paths, metric).value for metric in (parts.bias, parts.variance))
+        excess = np.nan_to_num(bias + variance)
+        larger = np.where(bias > variance, "bias", "variance")
+        if excess.max() > 3 * max(excess[0], excess[-1]) > 0:
+            peak = int(excess.argmax())
+            place = f"{axis} = {number(family.x(paths)[peak])}"
+            return f"The error of {name} peaks near {place}, and that peak is {larger[peak]}."
+        ends.setdefault(
+            "almost nil" if excess[-1] < 0.05 * excess[0] else f"mostly {larger[-1]}", name
+        )
+    opening = f"At the largest {axis}, the error that a better fit could remove is"
+    if len(ends) == 1:
+        return f"{opening} {min(ends)}."
+    return f"{opening} {', but '.join(f'{outcome} for {name}' for outcome, name in list(ends.items())[:2])}."
