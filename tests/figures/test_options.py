@@ -14,9 +14,13 @@ from pictures import flaws, key, lines
 
 import biasvar
 from biasvar import figures
-from biasvar.figures.draw import write_figures
+from biasvar.figures.draw import facts_of, of_entry, write_figures
+from biasvar.figures.kinds import KINDS
+from biasvar.figures.options import Entry
 from biasvar.figures.theme import LETTERS
+from biasvar.figures.vocabulary import can_show, vocabulary
 from biasvar.results import Results
+from biasvar.study import read_study
 
 AWKWARD = "<b>R&D_50% $x$"
 SMALL = {
@@ -101,7 +105,7 @@ def test_only_a_figures_own_words_are_mathematics(study, tmp_path):
         ("ranking", {"replicate": 1}, "unknown option of ranking.*expected one of model, scenario"),
         ("fits", {"model": "nope"}, "expected one of knn, _poly"),
         ("fits", {"scenario": {"n": 41}}, "no scenario's n is 41; expected one of 40"),
-        ("fits", {"complexities": [6]}, "no complexity is 6; expected one of 16, 8"),
+        ("fits", {"complexities": [6]}, "no complexity is 6; expected one of 1, 2, 4, 8, 16"),
         ("fits", {"curves": "test_auc"}, "expected one of .*test_mse"),
         ("fits", {"replicate": 99}, "no stored replicate is 99; expected one of 0, 1"),
         ("fits", {"labels": {"Truht": "W"}}, "did you mean 'Truth'"),
@@ -111,7 +115,7 @@ def test_only_a_figures_own_words_are_mathematics(study, tmp_path):
         ("fits", {"ylim": 3}, "expected two limits"),
         ("fits", {"size": "poster"}, "paper, slide"),
         ("lines", {"x": "m"}, "expected one of model, scenario, metric, complexity"),
-        ("boundaries", {}, "needs classes on two predictors"),
+        ("boundaries", {}, "needs classes"),
     ],
 )
 def test_a_wrong_option_lists_the_right_ones(study, kind, options, message):
@@ -128,6 +132,39 @@ def test_a_wrong_option_lists_the_right_ones(study, kind, options, message):
         ({"figures": [{"kind": "fits", "name": "../up"}]}, "letters, digits"),
         ({"figures": [{"kind": "fits", "name": n} for n in "aA"]}, "already named"),
         ({"figures": [{"title": "T"}]}, "needs a kind"),
+        ({"figures": [{"kind": "fits", "labels": {"Truht": "W"}}]}, "did you mean 'Truth'.*Data, "),
+        ({"figures": [{"kind": "fits", "labels": {"n = 11": "W"}}]}, "unknown key 'n = 11'"),
+        ({"figures": [{"kind": "fits", "colors": {"kmn": "red"}}]}, "one of .*knn, train_mse"),
+        ({"figures": [{"kind": "fits", "colors": {"Row": "red"}}]}, "unknown key 'Row'"),
+        ({"figures": [{"kind": "fits", "replicate": 20}]}, r"replicate is 20; .* 0, 1, .*19$"),
+        ({"figures": [{"kind": "boundaries", "title": "T"}]}, "needs classes"),
+        ({"figures": [{"kind": "effects", "title": "T"}]}, "needs a model with slopes"),
+        ({"figures": [{"kind": "trends", "title": "T"}]}, "needs an axis with three numbers"),
+        ({"figures": [{"kind": "curse", "title": "T"}]}, "needs `illustration: dimension_geo"),
+        ({"figures": [{"kind": "lines", "y": "regret"}]}, "regret needs .*`cv`"),
+        ({"figures": [{"kind": "lines", "hue": "rule"}]}, "only regret"),
+        ({"figures": [{"kind": "lines", "x": "n", "col": "n"}]}, "n is already the x"),
+        (
+            {
+                "scenario": [{"truth": "x", "n": 10}, {"truth": "2*x", "n": 20}],
+                "figures": [{"kind": "fits", "scenario": {"truth": "x", "n": 20}}],
+            },
+            "no scenario has all of these values; there are .*n=10",
+        ),
+        (
+            {
+                "scenario": {"truth": "x", "n": list(range(10, 23))},
+                "figures": [{"kind": "fits", "scenario": {"n": 22}}],
+            },
+            "one of the first 12 scenarios",
+        ),
+        (
+            {
+                "scenario": {"truth": "x", "n": 30_000},
+                "figures": [{"kind": "fits", "replicate": 3}],
+            },
+            "replicate is 3; expected one of 0, 1, 2$",
+        ),
         ({"figure_formats": ["jpg"]}, "png, svg, pdf"),
         ({"figure_style": "gplot"}, "did you mean 'ggplot'"),
         ({"figure_style": {"font.sise": 3}}, "did you mean 'font.size'"),
@@ -135,7 +172,52 @@ def test_a_wrong_option_lists_the_right_ones(study, kind, options, message):
 )
 def test_a_study_is_refused_before_it_runs(keys, message):
     with pytest.raises(biasvar.StudyError, match=message):
-        biasvar.run(SMALL | keys)
+        read_study(SMALL | keys)
+
+
+@pytest.mark.parametrize("name", ["curve", "mixture", "sparse", "ranked", "own classes"])
+def test_no_kind_that_can_be_drawn_is_refused_from_the_study_file(study, name):
+    results = study(name)
+    possible = [kind for kind in KINDS if list(of_entry(results, Entry(kind, None, {}), True))]
+    entries = [{"kind": kind, "title": "T"} for kind in possible]
+    assert len(possible) > 5
+    read_study(results.manifest["study"] | {"figures": entries})
+
+
+@pytest.mark.parametrize("name", ["curve", "sparse", "ranked", "own classes"])
+def test_every_legend_entry_and_axis_label_is_a_key_known_before_fitting(study, drawn, name):
+    facts = facts_of(study(name))
+    for figure, _ in (drawn(name, each) for each in study(name).figures):
+        titles = [ax.get_xlabel() for ax in figure.axes] + [ax.get_ylabel() for ax in figure.axes]
+        for texts, legend in ((key(figure), True), (titles, False)):
+            words = vocabulary(facts, legend)
+            assert [text for text in texts if not can_show(text, words)] == []
+
+
+def test_labels_reach_the_name_of_an_axis_and_keep_the_numbers_beside_a_word(study):
+    labels = {"snr": "Rauschen", "s": "Anzahl", "Truth": "not in this figure"}
+    figure = study("sparse").figure("lines", x="snr", col="s", labels=labels)
+    assert [ax.get_title() for ax in figure.axes] == ["Anzahl = 1", "Anzahl = 3"]
+    assert figure.axes[0].get_xlabel() == "Rauschen"
+    fits = study("curve").figure("fits", model="knn", labels={"rigid": "Starr", "k": "K"})
+    assert "Starr: K = 16" in key(fits) and fits.axes[1].get_xlabel() == "K"
+    ranking = study("curve").figure("ranking", labels={"test_mse": "Testfehler"})
+    assert ranking.axes[0].get_xlabel() == "Testfehler"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "entry"),
+    [("own classes", "confusion", "knn"), ("sparse", "overview", "Shading"),
+     ("sparse", "chosen", "Shading"), ("curve", "splits", "Held out")],
+)  # fmt: skip
+def test_colours_reach_heat_maps(study, name, kind, entry):
+    shades = study(name).figure(kind, colors={entry: "teal"}).axes[0].collections[0].get_cmap()
+    assert to_hex("teal") in (to_hex(shades(0.0)), to_hex(shades(1.0)))
+
+
+def test_a_lone_line_takes_the_colour_of_its_model(study):
+    [ax] = study("curve").figure("lines", model="knn", x="k", colors={"knn": "teal"}).axes
+    assert [to_hex(line.get_color()) for line in ax.lines] == [to_hex("teal")]
 
 
 def test_entries_are_named_or_replace_their_default(study):

@@ -1,11 +1,9 @@
-"""The scenarios and the rows of tables that a figure's options choose."""
+"""The scenario that a figure takes for itself, and the rows of tables that its options choose."""
 
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from biasvar.errors import Fault, some
-from biasvar.figures.options import Options, matching
 from biasvar.tables.manifest import ScenarioEntry
 
 
@@ -15,21 +13,6 @@ def plainest(scenarios: list[ScenarioEntry]) -> ScenarioEntry:
     fewest = min(scenario["axes"]["n"] for scenario in redrawn)
     few = [scenario for scenario in redrawn if scenario["axes"]["n"] <= max(fewest, 100)]
     return few[len(few) // 2]
-
-
-def chosen_scenarios(scenarios: list[ScenarioEntry], options: Options) -> list[ScenarioEntry]:
-    chosen = {}
-    for choice in options.scenario:
-        found = [s for s in scenarios if s["label"] == choice or isinstance(choice, dict)]
-        for axis, wanted in choice.items() if isinstance(choice, dict) else ():
-            values = [scenario["axes"][axis] for scenario in scenarios]
-            kept = [value for each in wanted for value in matching(each, values)]
-            found = [scenario for scenario in found if scenario["axes"][axis] in kept]
-        if not found:
-            labels = some((scenario["label"] for scenario in scenarios), 20)
-            raise Fault(f"no scenario has all of these values; there are {labels}", "scenario")
-        chosen.update({scenario["label"]: scenario for scenario in found})
-    return list(chosen.values()) or scenarios
 
 
 class Narrowed(Mapping[str, pd.DataFrame]):

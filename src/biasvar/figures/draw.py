@@ -10,19 +10,20 @@ from typing import Any, NamedTuple
 
 import matplotlib
 import matplotlib.style
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from biasvar.errors import Fault, StudyError, at, brief
+from biasvar.errors import Fault, at, brief
 from biasvar.figures import layout, theme
-from biasvar.figures.canvas import Canvas, Plot
+from biasvar.figures.canvas import Canvas, Plot, Plots
+from biasvar.figures.checks import cannot_draw, check_entry
 from biasvar.figures.dress import dress
 from biasvar.figures.kinds import KINDS
 from biasvar.figures.options import (
     DRESS,
     Entry,
-    Facts,
     one_of,
     read_entries,
     read_formats,
@@ -30,7 +31,9 @@ from biasvar.figures.options import (
 )
 from biasvar.figures.settle import settle
 from biasvar.figures.view import View
+from biasvar.figures.vocabulary import Facts
 from biasvar.figures.words import sentences
+from biasvar.tables.manifest import ModelEntry
 from biasvar.tables.results import ResultTables
 
 # Each format, without the date and version that it would be stamped with.
@@ -63,6 +66,19 @@ class Planned(NamedTuple):
     plot: Plot
     entry: Entry
     number: int  # among the figures of that entry, from 0
+
+
+def prepare() -> None:
+    """Load what any study's figures need, for a process that will fork to draw them."""
+    for kind in KINDS:
+        plots_of(kind)
+    with matplotlib.rc_context(theme.slim_font({}, "")):
+        figure = Figure(figsize=(1, 1))
+        figure.subplots().plot([0, 1], "o-")
+        figure.text(0, 0, "$x^2$")
+        for suffix in SAVING:
+            with matplotlib.rc_context(theme.OURS):
+                figure.savefig(BytesIO(), format=suffix, **SAVING[suffix])
 
 
 def figure_names(results: ResultTables) -> list[str]:
@@ -161,41 +177,60 @@ def plan(results: ResultTables) -> dict[str, Planned]:
 
 
 def asked_for(results: ResultTables, entry: Entry) -> list[Planned]:
-    if made := list(of_entry(results, entry, asked=True)):
+    facts = facts_of(results)
+    options = read_options(entry.kind, entry.written, facts)
+    check_entry(entry.kind, options, facts)
+    if made := list(of_view(View(results, options, asked=True), entry)):
         return made
-    among = "" if entry.written.keys() <= {*DRESS} else " among what its options choose"
-    raise StudyError(f"cannot draw {entry.kind}, which needs {KINDS[entry.kind].needs}{among}")
+    raise cannot_draw(entry.kind, options, KINDS[entry.kind].needs)
 
 
 def of_entry(results: ResultTables, entry: Entry, asked: bool) -> Iterator[Planned]:
-    options = read_options(entry.kind, entry.written, facts_of(results))
+    options = read_options(entry.kind, entry.written, facts_of(results)) if entry.written else None
     return of_view(View(results, options, asked), entry)
 
 
 def of_view(view: View, entry: Entry) -> Iterator[Planned]:
-    kind = KINDS[entry.kind]
-    if len(view.summary) or not kind.takes:
-        module, function = kind.function.split(":")
-        plots = getattr(import_module(f"biasvar.figures.kinds.{module}"), function)
-        for number, plot in enumerate(plots(view)):
+    if len(view.summary) or not KINDS[entry.kind].takes:
+        for number, plot in enumerate(plots_of(entry.kind)(view)):
             yield Planned(view, plot, entry, number)
 
 
+def plots_of(kind: str) -> Callable[[View], Plots]:
+    module, function = KINDS[kind].function.split(":")
+    return getattr(import_module(f"biasvar.figures.kinds.{module}"), function)
+
+
 def facts_of(results: ResultTables) -> Facts:
-    manifest = results.manifest
+    """As `study/checks.py` gathers them from a study that has not run."""
+    manifest, summary = results.manifest, results.summary
     scenarios, models = manifest["scenarios"], manifest["models"]
     axes = scenarios[0]["axes"] if scenarios else ()
+    ran = summary[["scenario", "model"]].drop_duplicates().groupby("scenario")["model"].agg(list)
     return {
+        "illustration": manifest["illustration"],
+        "replicates": manifest["replicates"],
         "models": [model["name"] for model in models],
-        "scenarios": [scenario["label"] for scenario in scenarios],
+        "methods": {model["name"]: model["method"] for model in models},
+        "parametric": {model["name"]: model["parametric"] for model in models},
+        "grids": {model["name"]: grid_of(model, summary) for model in models if model["parameter"]},
+        "cases": [{**scenario, "models": ran.get(scenario["label"], [])} for scenario in scenarios],
         "axes": {axis: [scenario["axes"][axis] for scenario in scenarios] for axis in axes},
-        "metrics": results.summary["metric"].unique().tolist(),
-        "parameters": {
-            model["name"]: [model["parameter"], *model.get("others", ())]
-            for model in models
-            if model["parameter"]
+        "metrics": summary["metric"].unique().tolist(),
+        "metric_labels": {name: metric["label"] for name, metric in manifest["metrics"].items()},
+        "selectors": {name: each["label"] for name, each in manifest["selector_details"].items()},
+        "losses": {
+            name: (e["words"], e["measure"]) for name, e in manifest["loss_details"].items()
         },
     }
+
+
+def grid_of(model: ModelEntry, summary: pd.DataFrame) -> dict[Any, list[Any]]:
+    """The values of each parameter that a model varies."""
+    columns = {model["parameter"]: "complexity" if model["ordered"] else "setting"}
+    columns |= {name: f"param_{name}" for name in model["others"]}
+    own = summary["model"] == model["name"]
+    return {name: summary[column][own].unique().tolist() for name, column in columns.items()}
 
 
 def painted(

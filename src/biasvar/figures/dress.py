@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -15,17 +16,16 @@ from matplotlib.text import Text
 from biasvar.errors import StudyError, at
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas
-from biasvar.figures.options import one_of
 from biasvar.figures.view import View
-from biasvar.figures.words import MATHEMATICS, plain
+from biasvar.figures.vocabulary import AXES, NEIGHBOURS, PARAMETERS, refers_to, reworded
+from biasvar.figures.words import MATHEMATICS
 
 
 def dress(view: View, canvas: Canvas) -> None:
     follow_the_text_colour(canvas)
     for key, colour in view.options.colors.items():
-        with at("colors"):
-            recolour(view, canvas, key, colour)
-    with at("labels"):
+        recolour(view, canvas, key, colour)
+    if view.options.labels:
         relabel(view, canvas)
     for axis in "xy":
         dress_axis(view, canvas, axis)
@@ -75,27 +75,18 @@ def one_line(text: str) -> str:
 
 
 def recolour(view: View, canvas: Canvas, key: str, colour: Any) -> None:
-    """A metric or a model that this figure does not draw is let pass: figures share mappings."""
-    drawn: dict[str, list[Any]] = {}
-    for artist in (*canvas.drawn(), *(canvas.key or {}).values()):
-        label = (artist.get_label() or "").removeprefix(style.PART)
-        if artist.get_label() != label or label in canvas.entries():
-            drawn.setdefault(one_line(label), []).append(artist)
+    """Whatever bears this name, or is a part of what does. Shaded panels ask `View.colour`."""
+    names = [key]
     if key in view.manifest["metrics"]:
-        own = view.label(key).lower()  # alone, or after a model
-        names = [label for label in drawn if f", {label.lower()}".endswith(f", {own}")]
-    elif key in view.every_model:  # alone, or before its complexity
-        name = one_line(plain(view.name(key)))
-        names = [label for label in drawn if re.match(f"{re.escape(name)}($|, )", label)]
-    elif not (names := [label for label in drawn if key in aliases(label)]):
-        names = [one_of(key, [*drawn, *view.models], "legend entry, model or metric")]
-    for artist in (artist for name in names for artist in drawn.get(name, ())):
-        paint_over(artist, colour)
-
-
-def aliases(label: str) -> list[str]:
-    """An entry such as `n = 50` is also known as `50`, and `Best: k = 7` as `Best`."""
-    return [one_line(label), label.rpartition(" = ")[2], label.partition(": ")[0]]
+        names = [view.label(key)]
+    elif key in view.every_model:
+        names = [view.name(key)]
+    elif key in view.manifest["selectors"]:
+        names = [view.selector_label(key), view.label(view.metric(key) or view.target())]
+    labelled = [(artist.get_label() or "", artist) for artist in canvas.drawn()]
+    for label, artist in (*labelled, *(canvas.key or {}).items()):
+        if any(refers_to(name, label.removeprefix(style.PART)) for name in names):
+            paint_over(artist, colour)
 
 
 def paint_over(artist: Any, colour: Any) -> None:
@@ -123,35 +114,28 @@ def follow_the_text_colour(canvas: Canvas) -> None:
 
 
 def relabel(view: View, canvas: Canvas) -> None:
-    """Models and metrics were named as they were drawn. Any other entry or title is found here."""
-    labels = {
-        key: text
-        for key, text in view.options.labels.items()
-        if key not in view.every_model and key not in view.manifest["metrics"]
-    }
-    if not labels:
-        return
-    seen: list[str] = []
-
-    def renamed(text: str) -> str:
-        known = aliases(text)
-        seen.extend(known)
-        return next((labels[key] for key in known if key in labels), text)
-
-    entries = canvas.entries()
-    canvas.key = {renamed(label): artist for label, artist in entries.items()}
+    """Models were named as they were drawn. Any other text is found here."""
+    labels: dict[str, str] = {}
+    for key, text in view.options.labels.items():
+        if key in view.manifest["metrics"]:
+            usual = [view.words(key)]
+        elif key in view.every_model:
+            usual = []
+        elif key == "k":
+            usual = [NEIGHBOURS, key]
+        else:
+            usual = [AXES.get(key) or PARAMETERS.get(key, key), key]
+        labels |= dict.fromkeys(usual, text)
+    done = {*map(view.name, view.every_model), *view.options.labels.values()}
+    reword = partial(reworded, labels=labels, kept=done - labels.keys())
+    canvas.key = {reword(label): artist for label, artist in canvas.entries().items()}
     for label, artist in canvas.key.items():
         artist.set_label(label)
     for ax in canvas.axes:
-        for text in headings(ax):
-            text.set_text("\n".join(renamed(line) for line in text.get_text().split("\n")))
+        for heading in headings(ax):
+            heading.set_text(reword(heading.get_text()))
         for axis in filter(scales.is_named, (ax.xaxis, ax.yaxis)):
-            axis.set_ticklabels([renamed(text.get_text()) for text in axis.get_ticklabels()])
-    selectors = view.manifest["selectors"]
-    for key in labels.keys() - {*seen, *selectors}:
-        texts = (text.get_text() for ax in canvas.axes for text in headings(ax))
-        right = dict.fromkeys(map(one_line, filter(None, [*entries, *view.models, *texts])))
-        one_of(key, right, "legend entry, title, model or metric")
+            axis.set_ticklabels([reword(text.get_text()) for text in axis.get_ticklabels()])
 
 
 def headings(ax: Axes) -> Iterator[Text]:
@@ -160,6 +144,8 @@ def headings(ax: Axes) -> Iterator[Text]:
     for each in (ax, *ax.child_axes):
         names = ("xaxis", "yaxis", "zaxis")
         yield from (getattr(each, name).label for name in names if hasattr(each, name))
+    if legend := ax.get_legend():
+        yield from legend.get_texts()
 
 
 def typeset(view: View, texts: list[Text]) -> None:

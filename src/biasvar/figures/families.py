@@ -13,15 +13,10 @@ from biasvar.figures.marks import Pen
 from biasvar.figures.options import is_number
 from biasvar.figures.paths import Curve, Path, curve_of, joined
 from biasvar.figures.view import View, distinguished
+from biasvar.figures.vocabulary import AXES
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
 
-AXES = {
-    "n": "Training rows, n",
-    "p": "Predictors, p",
-    "noise_sd": "Noise sd",
-    "snr": "Signal-to-noise ratio",
-}
 POINTS = 60  # the most scenarios along one line
 
 

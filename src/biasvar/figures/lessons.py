@@ -9,7 +9,6 @@ from biasvar.figures.view import View
 from biasvar.figures.words import plain
 from biasvar.tables.words import listed
 
-
 CLEAR = 0.05  # the share by which two errors must differ for a picture to show it
 
 

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from biasvar.errors import Fault, StudyError, at, brief, closest, lowered, some
 from biasvar.figures.kinds import KINDS
+from biasvar.figures.vocabulary import Facts, can_show, own_words, vocabulary
 from biasvar.figures.words import MATHEMATICS, plain
 
 FORMATS = ("png", "svg", "pdf")
@@ -32,9 +33,7 @@ OF_SELECTION: dict[str, Any] = {
     ]
 }
 
-# What a study holds: its `models` and `scenarios` by name, the values along its `axes`, its
-# `metrics`, and by model the names of the varied `parameters` and the first one's `values`.
-Facts = Mapping[str, Any]
+Scenario = TypeVar("Scenario", bound=Mapping[str, Any])
 Limits = tuple[float | None, float | None]
 
 
@@ -79,10 +78,13 @@ def one_of(name: Any, valid: Iterable[str], what: str) -> str:
     for option in sorted(valid, key=lambda option: option != name):
         if lowered(option) == lowered(str(name)):
             return option
-    close = closest(name, valid)
-    guess = f" (did you mean {close!r}?)" if close else ""
     right = f"expected one of {some(valid, 60)}" if valid else "there are none here"
-    raise StudyError(f"unknown {what} {brief(name)}{guess}; {right}")
+    raise StudyError(f"{unknown(name, valid, what)}; {right}")
+
+
+def unknown(name: Any, valid: Iterable[str], what: str) -> str:
+    close = closest(name, valid)
+    return f"unknown {what} {brief(name)}" + (f" (did you mean {close!r}?)" if close else "")
 
 
 def several(value: Any) -> list[Any]:
@@ -123,9 +125,10 @@ def read_scenarios(value: Any, facts: Facts) -> tuple[str | dict[str, list[Any]]
     def read(choice: Any) -> str | dict[str, list[Any]]:
         if not isinstance(choice, Mapping):
             truths = facts["axes"].get("truth", ())
-            if choice not in facts["scenarios"] and choice in truths:
+            labels = [case["label"] for case in facts["cases"]]
+            if choice not in labels and choice in truths:
                 return {"truth": [choice]}
-            return one_of(choice, facts["scenarios"], "scenario")
+            return one_of(choice, labels, "scenario")
         chosen = {one_of(axis, facts["axes"], "axis"): several(v) for axis, v in choice.items()}
         for axis, values in chosen.items():
             for wanted in values:
@@ -135,13 +138,26 @@ def read_scenarios(value: Any, facts: Facts) -> tuple[str | dict[str, list[Any]]
     return tuple(read(choice) for choice in several(value))
 
 
+def chosen_scenarios(scenarios: list[Scenario], options: Options) -> list[Scenario]:
+    chosen = {}
+    for choice in options.scenario:
+        if isinstance(choice, dict):
+            found = scenarios
+            for axis, wanted in choice.items():
+                values = [scenario["axes"][axis] for scenario in scenarios]
+                kept = [value for each in wanted for value in matching(each, values)]
+                found = [scenario for scenario in found if scenario["axes"][axis] in kept]
+        else:
+            found = [scenario for scenario in scenarios if scenario["label"] == choice]
+        if not found:
+            labels = some((scenario["label"] for scenario in scenarios), 20)
+            raise Fault(f"no scenario has all of these values; there are {labels}", "scenario")
+        chosen.update({scenario["label"]: scenario for scenario in found})
+    return list(chosen.values()) or scenarios
+
+
 def read_complexities(value: Any, facts: Facts) -> tuple[Any, ...]:
-    """Where the grids are not yet known, they are looked up when the figure is drawn."""
-    wanted = several(value)
-    if grids := facts.get("values"):
-        for each in wanted:
-            require_among(each, (v for grid in grids.values() for v in grid), "complexity")
-    return tuple(wanted)
+    return tuple(several(value))
 
 
 def read_metrics(value: Any, facts: Facts) -> tuple[str, ...]:
@@ -156,7 +172,7 @@ def read_column(value: Any, facts: Facts) -> str:
     """What `lines` may set along x, or tell lines or panels apart by."""
     usual = ("model", "scenario", "metric", "complexity", "selector", "rule")
     columns = {name: name for name in (*usual, *facts["axes"])}
-    for names in facts.get("parameters", {}).values():
+    for names in facts["grids"].values():
         for i, name in enumerate(names):
             column = f"param_{name}" if i else "complexity"
             columns = columns | {column: column, name: columns.get(name, column)}
@@ -253,6 +269,23 @@ READERS = {
 }
 
 
+def with_known_keys(
+    mapping: dict[str, Any], kind: str, facts: Facts, legend: bool
+) -> dict[str, Any]:
+    """`labels`, or with `legend` `colors`. Models and metrics get the study's own spelling."""
+    names = [*facts["models"], *facts["metrics"]]
+    words = [*vocabulary(facts, legend), *OF_SELECTION]
+    spelled = {lowered(name): name for name in names}
+    found = {}
+    for key, value in mapping.items():
+        if not can_show(key, words):
+            right = some([*own_words(kind, legend), *names], 60)
+            other = "any other legend entry" if legend else "any other text of a figure"
+            raise StudyError(f"{unknown(key, words, 'key')}; expected one of {right}, or {other}")
+        found[key if key in words else spelled.get(lowered(key), key)] = value
+    return found
+
+
 def read_options(kind: str, written: Mapping[str, Any], facts: Facts) -> Options:
     found = {}
     for key, value in written.items():
@@ -260,6 +293,8 @@ def read_options(kind: str, written: Mapping[str, Any], facts: Facts) -> Options
             option = one_of(key, (*KINDS[kind].takes, *DRESS), f"option of {kind}")
             if value is not None:
                 found[option] = READERS[option].read(value, facts)
+            if option in ("labels", "colors") and value is not None:
+                found[option] = with_known_keys(found[option], kind, facts, option == "colors")
     for axis in "xy":
         ends = [end for end in found.get(f"{axis}lim", ()) if end is not None]
         if found.get(f"{axis}scale") == "log" and min(ends, default=1) <= 0:
@@ -337,17 +372,6 @@ def style_settings(style: Any) -> dict[Any, Any]:
         except ValueError as error:
             raise StudyError(str(error)) from None
     return dict(settings)
-
-
-def check_figures(keys: Mapping[str, Any], facts: Facts) -> None:
-    """Raise a `Fault` at the first wrong one of a study's keys that are about figures."""
-    for i, entry in enumerate(read_entries(keys.get("figures"))):
-        with at("figures", i):
-            read_options(entry.kind, entry.written, facts)
-    with at("figure_formats"):
-        read_formats(keys.get("figure_formats"))
-    with at("figure_style"):
-        style_settings(read_style(keys.get("figure_style"), facts["folder"]))
 
 
 def figure_schema() -> dict[str, Any]:

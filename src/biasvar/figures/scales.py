@@ -14,25 +14,14 @@ from matplotlib.transforms import ScaledTranslation
 from biasvar.arrays import Floats
 from biasvar.figures import style
 from biasvar.figures.paths import Path
+from biasvar.figures.vocabulary import NEIGHBOURS, PARAMETERS
 from biasvar.figures.words import number, plain
 from biasvar.tables.thinning import evenly
 
-PARAMETERS = {
-    name: name.capitalize()
-    for name in [
-        "bandwidth",
-        "bins",
-        "degree",
-        "depth",
-        "epochs",
-        "leaves",
-        "penalty",
-        "predictors",
-        "size",
-        "trees",
-        "width",
-    ]
-} | {"df": "Effective degrees of freedom", "features": "Features tried at a split"}
+CAPITALISED = (
+    "bandwidth", "bins", "degree", "depth", "epochs", "leaves", "penalty", "predictors",
+    "size", "trees", "width",
+)  # fmt: skip
 COUNTED = ("degree", "predictors", "size", "depth", "p")  # read on a linear axis when evenly spaced
 DIGIT = 0.072  # inches, at the size of tick labels
 
@@ -149,9 +138,11 @@ def title(ax: Axes, *parts: str) -> None:
 
 def parameter_name(path: Path) -> str:
     parameter = path.model["parameter"] or ""
-    return (
-        "Neighbours, k" if path.neighbours else PARAMETERS.get(parameter, plain(parameter, 80, 1))
-    )
+    if path.neighbours:
+        return NEIGHBOURS
+    if parameter in CAPITALISED:
+        return parameter.capitalize()
+    return PARAMETERS.get(parameter, plain(parameter, 80, 1))
 
 
 def complexity_axis(ax: Axes, path: Path) -> Floats:

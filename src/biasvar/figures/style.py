@@ -6,7 +6,7 @@ Colour is never the only cue: each quantity and each model also has a dash or a 
 from typing import Any
 
 import matplotlib
-from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap, to_rgb
 from matplotlib.font_manager import FontProperties
 
 Look = dict[str, Any]  # keywords for `Axes.plot` and its kin
@@ -56,6 +56,12 @@ def like(look: Look, **changes: Any) -> Look:
 
 def shades(*colours: Any) -> Colormap:
     return LinearSegmentedColormap.from_list("shades", colours)
+
+
+def ink_on(colour: Any) -> str:
+    """The colour of text that can be read on this one."""
+    red, green, blue = to_rgb(colour)
+    return INK if 0.3 * red + 0.59 * green + 0.11 * blue > 0.53 else "white"
 
 
 def text_scale(*settings: Any) -> float:

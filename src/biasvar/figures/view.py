@@ -9,15 +9,17 @@ import pandas as pd
 
 from biasvar.errors import at
 from biasvar.figures import style
-from biasvar.figures.choices import Narrowed, chosen_scenarios, plainest
+from biasvar.figures.choices import Narrowed, plainest
 from biasvar.figures.options import (
     OF_SELECTION,
     Options,
+    chosen_scenarios,
     one_of,
     read_entries,
     require_among,
 )
 from biasvar.figures.paths import Path, best_slice
+from biasvar.figures.vocabulary import refers_to
 from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry, metric_name
 from biasvar.tables.paths import best_complexities
@@ -124,7 +126,11 @@ class View(ResultTables):
 
     def label(self, metric: str) -> str:
         own = metric == self.words(metric) and metric not in ("variance", *OF_SELECTION)
-        return self.options.labels.get(metric, metric if own else capital(self.words(metric)))
+        usual = metric if own else capital(self.words(metric))
+        labels, selector = self.options.labels, self.manifest["metrics"][metric]["source"]
+        if selector in labels and selector in self.manifest["selectors"]:
+            usual = f"{labels[selector]} {self.measure(self.manifest['metrics'][metric]['loss'])}"
+        return labels.get(metric, usual)
 
     def name(self, model: str) -> str:
         return self.options.labels.get(model, model)
@@ -201,6 +207,11 @@ class View(ResultTables):
 
     def look(self, model: str) -> style.Look:
         return style.series(list(self.every_model).index(model))
+
+    def colour(self, *names: str) -> Any:
+        """What `colors` gives the first of these that it names; otherwise None."""
+        colors = self.options.colors
+        return next((colors[key] for name in names for key in colors if refers_to(key, name)), None)
 
     @cached_property
     def rows(self) -> dict[Any, np.ndarray]:

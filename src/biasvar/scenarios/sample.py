@@ -7,6 +7,9 @@ import numpy as np
 from biasvar.arrays import Floats, Ints
 
 BLOCK = 10  # replicates that share test points
+SHOWN = 20  # replicates whose training sets and fits are kept for figures
+PICTURED = 12  # scenarios that keep so many; the rest keep one
+SAMPLE_CELLS = 200_000  # the most values in one scenario's kept training sets
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,11 @@ class Sample:
 def blocks(replicates: range) -> list[range]:
     """Cut a range that starts on a block boundary into blocks."""
     return [replicates[start : start + BLOCK] for start in range(0, len(replicates), BLOCK)]
+
+
+def stored_sets(replicates: int, n: int, p: int) -> int:
+    """How many of these training sets are kept: the first few, while they stay small."""
+    return min(SHOWN, replicates, max(1, SAMPLE_CELLS // (n * (p + 1))))
 
 
 def column_count(classes: int) -> int:

@@ -9,7 +9,7 @@ from biasvar import usercode
 from biasvar.errors import Fault, at
 from biasvar.study.memory import needed_memory, require_memory
 from biasvar.study.probes import probe_choices, probe_scenarios
-from biasvar.study.resolved import Study
+from biasvar.study.resolved import Case, Study
 
 
 def check(study: Study) -> None:
@@ -25,7 +25,7 @@ def check(study: Study) -> None:
 def _check_presentation(study: Study) -> None:
     document = study.document
     if any(document.get(key) for key in ("figures", "figure_style", "figure_formats")):
-        from biasvar.figures.options import check_figures
+        from biasvar.figures.checks import check_figures
 
         check_figures(document, _facts(study))
     if document.get("tables"):
@@ -37,23 +37,43 @@ def _check_presentation(study: Study) -> None:
 def _facts(study: Study) -> dict[str, Any]:
     """What the results will hold, and so what a figure or a table may ask for."""
     axes: dict[str, dict[Any, None]] = defaultdict(dict)  # each dict is an ordered set
-    values: dict[str, dict[Any, None]] = defaultdict(dict)
-    parameters = {}
+    grids: dict[str, dict[str, dict[Any, None]]] = {}
+    models = {model.name: model for case in study.cases for model in case.models}
     for case in study.cases:
         for key, value in case.axes.items():
             axes[key][value] = None
         for model in case.models:
-            parameters[model.name] = [model.parameter, *model.others] if model.parameter else []
             if model.parameter:
-                values[model.name] |= dict.fromkeys([*model.complexities, *model.settings])
+                first = model.complexities if model.ordered else model.settings
+                grid = grids.setdefault(model.name, defaultdict(dict))
+                for name, values in {model.parameter: first, **model.others}.items():
+                    grid[name] |= dict.fromkeys(values)
     return {
         "folder": study.folder,
-        "models": list(parameters),
-        "parameters": parameters,
-        "values": {name: list(each) for name, each in values.items()},
-        "scenarios": [case.label for case in study.cases],
+        "illustration": study.document.get("illustration"),
+        "replicates": study.replicates,
+        "models": list(models),
+        "methods": {name: model.method_name for name, model in models.items()},
+        "parametric": {name: model.method.parametric for name, model in models.items()},
+        "grids": grids,
+        "cases": [_case_facts(case) for case in study.cases],
         "axes": {key: list(each) for key, each in axes.items()},
         "metrics": list(study.metrics),
+        "metric_labels": {name: metric.label for name, metric in study.metrics.items()},
+        "selectors": {k: v for each in study.estimators for k, v in each.selectors.items()},
+        "losses": {loss.name: (loss.words, loss.measure) for loss in study.losses},
+    }
+
+
+def _case_facts(case: Case) -> dict[str, Any]:
+    return {
+        "label": case.label,
+        "axes": case.axes,
+        "predictors": case.scenario.names,
+        "target": case.scenario.target,
+        "classes": case.scenario.labels,
+        "gives": case.scenario.gives,
+        "models": [model.name for model in case.models],
     }
 
 

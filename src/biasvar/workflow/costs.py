@@ -9,10 +9,8 @@ from pathlib import Path
 from biasvar.fitting.batch import WORKING_BYTES
 from biasvar.scenarios import Simulated
 from biasvar.scenarios.points import DISPLAY_SIDE
-from biasvar.scenarios.sample import BLOCK, column_count
-from biasvar.stages.fit.simulated import SHOWN, SINGLY
-from biasvar.stages.summarise import PICTURED
-from biasvar.stages.summarise.replicates import SAMPLE_CELLS
+from biasvar.scenarios.sample import BLOCK, PICTURED, SAMPLE_CELLS, SHOWN, column_count
+from biasvar.stages.fit.simulated import SINGLY
 from biasvar.study import Case, Model, Study
 from biasvar.study.memory import needed_memory
 from biasvar.workflow.shards import MOST_FITS, MOST_REPLICATES

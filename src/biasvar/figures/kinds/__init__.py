@@ -14,52 +14,73 @@ CURVES = (*PATHS, "curves")
 ONE_FIT = (*PATHS, "replicate")
 
 
+# What a kind may need of a study. `checks.py` tells these from the study file. Any other need is
+# found wanting only in the tables.
+ONE_X, TWO_X, PIXELS = "one predictor", "two predictors", "a square of pixels as predictors"
+NUMBERS, CLASSES, FEW_CLASSES = "a regression", "classes", "at most two classes"
+SIMULATION, OWN_DATA, TRUTH = "a simulation", "own data", "a known truth"
+KEPT = "one of the first 12 scenarios, whose fits are stored"
+VARIED, GRID = "a complexity that varies", "a model that varies several parameters"
+LOCAL, SLOPES = "knn or kernel", "a model with slopes"
+TREND, TREND_IN_N = "an axis with three numbers or more", "three values of n or more"
+CV, LOSSES, AUC = "an error estimator in `cv`", "several losses", "`losses: [auc]`"
+SOURCES = "`metrics: [variance_sources]`"
+CURVE = (ONE_X, FEW_CLASSES, KEPT)  # for a fit to be drawn over x
+
+
+def illustration(name: str | None) -> str:
+    return f"`illustration: {name}`"
+
+
 class Kind(NamedTuple):
     function: str  # as `file:name`
     takes: tuple[str, ...]  # nothing, for an illustration's
-    needs: str  # of the study, for the message when it cannot be drawn
+    needs: tuple[str, ...]
 
 
-# In the order in which a report shows them.
+GEOMETRY, SEGMENTATION = (illustration("dimension_geometry"),), (illustration("segmentation"),)
+# In the order in which a report shows them. A kind's own words are in `vocabulary.py`.
 KINDS = {
-    "lines": Kind("lines:plots", (*CURVES, "y", "x", "hue", "row", "col"), "a metric to draw"),
-    "images": Kind("data:image_plots", (*MODELS, "replicate"), "classes, and a square of pixels"),
-    "effects": Kind("data:effect_plots", ONE_FIT, "a regression, and a model with slopes"),
-    "window": Kind("window:plots", ONE_FIT, "knn or kernel, on one predictor"),
-    "fits": Kind("fits:plots", (*ONE_FIT, "curves"), "one predictor, and a complexity that varies"),
-    "fitted_models": Kind("fits:model_plots", ONE_FIT, "one predictor, and at most two classes"),
-    "surfaces": Kind("surfaces:plots", ONE_FIT, "a regression on two predictors"),
-    "boundaries": Kind("boundaries:plots", ONE_FIT, "classes on two predictors"),
-    "overview": Kind("overview:plots", MODELS, "a model that could be fitted"),
-    "trends": Kind("trends:plots", (*MODELS, "curves"), "an axis with three numbers or more"),
-    "trend_decomposition": Kind("trends:part_plots", (*MODELS, "curves"), "a simulated trend"),
-    "error_curves": Kind("curves:error_plots", CURVES, "a complexity that varies"),
-    "grid": Kind("curves:grid_plots", CURVES, "a model that varies several parameters"),
-    "decomposition": Kind("curves:part_plots", CURVES, "a simulation whose complexity varies"),
-    "shares": Kind("shares:plots", PATHS, "a simulation with a known truth"),
-    "variance_sources": Kind("shares:source_plots", PATHS, "`metrics: [variance_sources]`"),
-    "refits": Kind("refits:plots", PATHS, "a simulation with one predictor and a known truth"),
-    "variance_maps": Kind("variance_maps:plots", PATHS, "two predictors and a known truth"),
-    "effective_df": Kind("effective_df:plots", CURVES, "a varied model with degrees of freedom"),
-    "losses": Kind("losses:plots", PATHS, "several losses, and a complexity that varies"),
-    "best_complexity": Kind("best_complexity:plots", PATHS, "a trend whose complexity varies"),
-    "convergence": Kind("coefficients:convergence_plots", MODELS, "coefficients at three n"),
-    "splits": Kind("splits:plots", MODELS, "a `cv` that holds rows out"),
-    "cross_validation": Kind("estimates:plots", CURVES, "`cv`, and a complexity that varies"),
-    "estimates": Kind("estimates:gap_plots", CURVES, "a simulation with `cv`, and a varied model"),
-    "selection": Kind("selection:plots", MODELS, "a simulation with `cv`, and a varied model"),
-    "ranking": Kind("ranking:plots", MODELS, "tuned models"),
-    "coefficients": Kind("coefficients:plots", PATHS, "coefficients with standard errors"),
-    "coefficient_paths": Kind("slopes:plots", PATHS, "a varied model with coefficients"),
-    "chosen": Kind("slopes:chosen_plots", PATHS, "a varied model that selects predictors"),
-    "roc": Kind("roc:plots", PATHS, "`losses: [auc]`"),
-    "confusion": Kind("confusion:plots", MODELS, "own data with classes"),
-    "predictions": Kind("predictions:plots", MODELS, "own data with a numeric target"),
-    "interpretability": Kind("ranking:interpretability_plots", MODELS, "tuned models"),
-    "closed_form": Kind("closed_form:plots", MODELS, "`linear` along p, n or `predictors`"),
-    "curse": Kind("dimension_geometry:curse_plots", (), "`illustration: dimension_geometry`"),
-    "share_inside": Kind("dimension_geometry:cube_plots", (), "`illustration: dimension_geometry`"),
-    "minimisers": Kind("loss_minimisers:plots", (), "`illustration: loss_minimisers`"),
-    "segmentation": Kind("segmentation:plots", (), "`illustration: segmentation`"),
-    "within_cluster": Kind("segmentation:error_plots", (), "`illustration: segmentation`"),
+    "lines": Kind("lines:plots", (*CURVES, "y", "x", "hue", "row", "col"), ("a metric to draw",)),
+    "images": Kind("data:image_plots", (*MODELS, "replicate"), (CLASSES, PIXELS)),
+    "effects": Kind("data:effect_plots", ONE_FIT, (NUMBERS, SLOPES)),
+    "window": Kind("window:plots", ONE_FIT, (*CURVE, LOCAL, "at most 2,000 rows")),
+    "fits": Kind("fits:plots", (*ONE_FIT, "curves"), (*CURVE, VARIED)),
+    "fitted_models": Kind("fits:model_plots", ONE_FIT, CURVE),
+    "surfaces": Kind("surfaces:plots", ONE_FIT, (NUMBERS, TWO_X, KEPT)),
+    "boundaries": Kind("boundaries:plots", ONE_FIT, (CLASSES, TWO_X, KEPT)),
+    "overview": Kind("overview:plots", MODELS, ("a model that could be fitted",)),
+    "trends": Kind("trends:plots", (*MODELS, "curves"), (TREND,)),
+    "trend_decomposition": Kind("trends:part_plots", (*MODELS, "curves"), (SIMULATION, TREND)),
+    "error_curves": Kind("curves:error_plots", CURVES, (VARIED,)),
+    "grid": Kind("curves:grid_plots", CURVES, (GRID,)),
+    "decomposition": Kind("curves:part_plots", CURVES, (SIMULATION, VARIED)),
+    "shares": Kind("shares:plots", PATHS, (SIMULATION, TRUTH)),
+    "variance_sources": Kind("shares:source_plots", PATHS, (SOURCES,)),
+    "refits": Kind("refits:plots", PATHS, (SIMULATION, TRUTH, *CURVE)),
+    "variance_maps": Kind("variance_maps:plots", PATHS, (SIMULATION, TRUTH, TWO_X, KEPT)),
+    "effective_df": Kind("effective_df:plots", CURVES, (VARIED, "degrees of freedom")),
+    "losses": Kind("losses:plots", PATHS, (LOSSES, VARIED)),
+    "best_complexity": Kind("best_complexity:plots", PATHS, (TREND, VARIED)),
+    "convergence": Kind("coefficients:convergence_plots", MODELS, (TREND_IN_N, SLOPES)),
+    "splits": Kind("splits:plots", MODELS, (CV, "held-out rows")),
+    "cross_validation": Kind("estimates:plots", CURVES, (CV, VARIED)),
+    "estimates": Kind("estimates:gap_plots", CURVES, (SIMULATION, CV, VARIED)),
+    "selection": Kind("selection:plots", MODELS, (SIMULATION, CV, VARIED)),
+    "ranking": Kind("ranking:plots", MODELS, ("tuned models",)),
+    "coefficients": Kind("coefficients:plots", PATHS, (SLOPES, "their standard errors")),
+    "coefficient_paths": Kind("slopes:plots", PATHS, (VARIED, SLOPES)),
+    "chosen": Kind("slopes:chosen_plots", PATHS, (VARIED, SLOPES, "a method that selects them")),
+    "roc": Kind("roc:plots", PATHS, (AUC,)),
+    "confusion": Kind("confusion:plots", MODELS, (OWN_DATA, CLASSES)),
+    "predictions": Kind("predictions:plots", MODELS, (OWN_DATA, NUMBERS)),
+    "interpretability": Kind("ranking:interpretability_plots", MODELS, ("tuned models",)),
+    "closed_form": Kind(
+        "closed_form:plots", MODELS, (TRUTH, "`linear` along p, n or `predictors`")
+    ),
+    "curse": Kind("dimension_geometry:curse_plots", (), GEOMETRY),
+    "share_inside": Kind("dimension_geometry:cube_plots", (), GEOMETRY),
+    "minimisers": Kind("loss_minimisers:plots", (), (illustration("loss_minimisers"),)),
+    "segmentation": Kind("segmentation:plots", (), SEGMENTATION),
+    "within_cluster": Kind("segmentation:error_plots", (), SEGMENTATION),
 }

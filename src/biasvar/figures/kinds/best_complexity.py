@@ -40,7 +40,7 @@ def paint(view: View, canvas: Canvas, models: list[Lines]) -> str:
             x, best = family.x(paths), np.array([path.complexity[path.best] for path in paths])
             values.append(best / x if share else best)
             look = style.series(i) if len(lines) > 1 else {"color": style.INK, "marker": "o"}
-            ax.plot(x, values[-1], label=plain(family.name), **look)
+            ax.plot(x, values[-1], label=plain(family.name) or style.PART + paths[0].name, **look)
             edge |= any(at_an_end(path) for path in paths)
         family.set_axis(ax)
         if scales.wide(np.concatenate(values), 4):

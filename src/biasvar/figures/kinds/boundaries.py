@@ -96,7 +96,7 @@ def class_label(scenario: ScenarioEntry, k: int) -> str:
 def score(view: View, path: Path, metric: str, index: int) -> str:
     if not np.isfinite(value := path.curve(metric).value[index]):
         return ""
-    return f"{view.label(metric).replace('error rate', 'error')} {number(value, 3)}"
+    return f"{view.label(metric)} {number(value, 3)}"
 
 
 def smooth(path: Path) -> bool:
@@ -123,7 +123,7 @@ def regions(
         present = np.unique(predicted[predicted >= 0])
         shares = {int(k): gaussian_filter(1.0 * (predicted == k), 0.6) for k in present}
     for k, share in shares.items():
-        colour = view.options.colors.get(class_label(scenario, k)) or style.series(k)["color"]
+        colour = view.colour(class_label(scenario, k)) or style.series(k)["color"]
         tint = 0.84 + 0.16 * np.array(to_rgb(colour))
         ax.contourf(a, b, share, [0.5, np.inf], colors=[tint], zorder=0)
         if np.nanmin(share) < 0.5 < np.nanmax(share) and k != min(shares):

@@ -9,6 +9,7 @@ from biasvar.figures.families import Family, families
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
 from biasvar.figures.words import number, plain, roughly, sentences
+from biasvar.tables.shown import RESIDUE
 from biasvar.tables.words import listed
 
 TERMS = 20  # the most that are drawn as rows
@@ -18,6 +19,8 @@ PANELS = 6  # and as panels, along n
 def terms(view: View, path: Path) -> pd.DataFrame:
     """The best fit's coefficients that have a standard error, indexed by their labels."""
     rows = path.select(view.coefficients, path.best).dropna(subset=["estimate", "se"])
+    if len(rows) and rows["se"].max() < RESIDUE * rows["estimate"].abs().max():
+        rows = rows.iloc[:0]  # an exact fit has none
     labels = rows["term"].astype(str)
     if "class" in rows and rows["class"].notna().any():
         labels = labels + ", class " + rows["class"].astype(str)
@@ -46,9 +49,12 @@ def paint(view: View, canvas: Canvas, path: Path) -> str:
     spread = np.where(spread > 0, spread, np.nan)
     half = {c: view.reach * floats(rows[f"{c}_mcse"]) for c in ("bias", "empirical_se", "coverage")}
     ratio = floats(rows["se"]) / spread
-    marks.dots(bias, floats(rows["bias"]) / spread, y, half["bias"] / spread, color=style.BLUE)
-    marks.dots(error, ratio, y, ratio * half["empirical_se"] / spread, color=style.ORANGE)
-    marks.dots(cover, 100 * floats(rows["coverage"]), y, 100 * half["coverage"], color=style.GREEN)
+    for ax, x, reach, name, colour in (
+        (bias, floats(rows["bias"]) / spread, half["bias"] / spread, "Bias", style.BLUE),
+        (error, ratio, ratio * half["empirical_se"] / spread, "Standard error", style.ORANGE),
+        (cover, 100 * floats(rows["coverage"]), 100 * half["coverage"], "Coverage", style.GREEN),
+    ):
+        marks.dots(ax, x, y, reach, color=view.colour(name, path.model["name"]) or colour)
     for ax, ideal, room, heading, label in (
         (bias, 0, 0.25, "Bias", "In standard errors"),
         (error, 1, 0.15, "Standard error", "Reported ÷ real"),
@@ -99,7 +105,8 @@ def paint_estimates(view: View, canvas: Canvas, path: Path) -> str:
     kept = np.sort(np.argsort(-np.abs(t), kind="stable")[:TERMS])
     rows, y = every.iloc[kept], np.arange(len(kept))
     [ax] = canvas.rows(len(rows))
-    marks.dots(ax, t[kept], y, np.full(len(rows), 2.0), color=style.INK)
+    colour = view.colour("Estimate", path.model["name"]) or style.INK
+    marks.dots(ax, t[kept], y, np.full(len(rows), 2.0), color=colour)
     ax.axvline(0, zorder=0, **style.QUANTITIES["noise"])
     ax.set_xlabel("Estimate, in standard errors")
     scales.name_rows(ax, list(rows.index))

@@ -1,5 +1,7 @@
 """Own data with classes: which are taken for which."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,6 +10,7 @@ from matplotlib.colors import PowerNorm
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
+from biasvar.figures.vocabulary import SHADING
 from biasvar.figures.words import plain, sentences
 
 CLASSES = 20
@@ -33,7 +36,8 @@ def paint(view: View, canvas: Canvas) -> str:
     for ax, model in zip(axes, models, strict=False):
         rows = table[table["model"] == model]
         counts = rows.pivot_table("count", "observed", "predicted", aggfunc="sum")
-        matrix(ax, counts.reindex(index=labels, columns=labels).fillna(0))
+        colour = view.colour(model, SHADING) or style.BLUE
+        matrix(ax, counts.reindex(index=labels, columns=labels).fillna(0), colour)
         total = rows["count"].sum()
         scales.title(ax, view.name(model), f"{total - right.get(model, 0):,} wrong of {total:,}")
     scales.label_rows(axes, "Observed")
@@ -57,11 +61,11 @@ def paint(view: View, canvas: Canvas) -> str:
     )
 
 
-def matrix(ax: Axes, counts: pd.DataFrame) -> None:
+def matrix(ax: Axes, counts: pd.DataFrame, colour: Any) -> None:
     values = counts.to_numpy(dtype=int)
     share = values / np.maximum(values.sum(axis=1, keepdims=True), 1)
     edges = np.arange(len(values) + 1) - 0.5
-    shades = style.shades("#f7f9fb", style.BLUE)
+    shades = style.shades("#f7f9fb", colour)
     norm = PowerNorm(0.5 if len(values) > 3 else 1, 0, 1)  # so that rare mistakes still show
     ax.pcolormesh(edges, edges, share, cmap=shades, norm=norm, edgecolor="white", linewidth=0.5)
     points = 200 if len(values) > 12 else 100  # a large matrix has the figure to itself
@@ -69,8 +73,8 @@ def matrix(ax: Axes, counts: pd.DataFrame) -> None:
         9, points / len(values) / max(1, len(str(values.max())) / 2.2)
     )
     for i, j in zip(*np.nonzero(values), strict=True):
-        colour = "white" if norm(share[i, j]) > 0.7 else style.INK
-        ax.text(j, i, str(values[i, j]), color=colour, size=size, **style.CELL)
+        ink = style.ink_on(shades(norm(share[i, j])))
+        ax.text(j, i, str(values[i, j]), color=ink, size=size, **style.CELL)
     names = [plain(label, 14, 1) for label in counts.index]
     scales.name_rows(ax, names, guides=False)
     scales.name_columns(ax, names)

@@ -9,8 +9,10 @@ from biasvar.figures import samples, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path, floats
 from biasvar.figures.view import View
+from biasvar.figures.vocabulary import SHADING
 from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.manifest import ScenarioEntry
+from biasvar.tables.rounding import ROUNDING
 from biasvar.tables.words import listed
 
 PANELS = 6
@@ -45,11 +47,13 @@ def paint_effects(view: View, canvas: Canvas, path: Path, slopes: pd.DataFrame) 
         ax.plot(x, y, "o", color="#666666", label="Data", **rings)
         ends = np.array([np.nanmin(x), np.nanmax(x)])
         label = "Fit, with the other predictors at their means"
-        ax.plot(
-            ends, y.mean() + slope * (ends - np.nanmean(x)), label=label, **style.QUANTITIES["fit"]
+        look = style.like(
+            style.QUANTITIES["fit"], color=view.colour(path.model["name"]) or style.GREEN
         )
+        ax.plot(ends, y.mean() + slope * (ends - np.nanmean(x)), label=label, **look)
         ax.set_xlabel(plain(term, 40, 1))
         nothing = abs(slope) < 0.1 * slopes["se"].get(term, 0)  # only Monte Carlo error
+        nothing |= abs(slope) * (ends[1] - ends[0]) < ROUNDING * np.abs(y).max()
         scales.title(ax, f"Slope {'0' if nothing else number(slope, 2)}")
         ax.tick_params(labelleft=ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
     scales.align(axes, [""] * len(axes))
@@ -103,7 +107,8 @@ def paint_images(view: View, canvas: Canvas, scenario: ScenarioEntry) -> str:
             sheet[i * step : i * step + side, k * step : k * step + side] = image
     [ax] = canvas.panels(1)
     canvas.resize(3.2, 1 + 0.6 * len(classes))
-    ax.imshow(sheet, cmap=style.shades("#f3f3f3", "black"), interpolation="none")
+    shades = style.shades("#f3f3f3", view.colour(SHADING) or "black")
+    ax.imshow(sheet, cmap=shades, interpolation="none")
     places = [k * step + side // 2 for k in range(len(classes))]
     scales.set_names(ax.xaxis, places, [plain(label, 12, 1) for label in classes])
     ax.set(yticks=[], xlabel=plain(scenario["target"], 40, 1))

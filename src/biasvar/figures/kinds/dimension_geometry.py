@@ -35,14 +35,14 @@ def cube_plots(view: View) -> Plots:
 def faces(view: View, canvas: Canvas) -> str:
     edge, nearest, needed = canvas.panels(3, height=2.2)
     canvas.like_first = {"y": [edge]}
-    curves(edge, view.cube_edge, "share", lambda f: f"f = {number(100 * f)}%")
+    curves(view, edge, view.cube_edge, "share", lambda f: f"f = {number(100 * f)}%")
     edge.set(title="Neighbourhoods are wide", ylabel="Edge of a cube holding a share f")
-    curves(nearest, view.nearest_distance, "points", lambda size: f"N = {size:,}")
+    curves(view, nearest, view.nearest_distance, "points", lambda size: f"N = {size:,}")
     nearest.set(title="Points lie near the edge", ylabel="Median distance to the nearest of N")
     for ax in (edge, nearest):
         ax.set(ylim=(-0.02, 1), yticks=np.linspace(0, 1, 6))
     needed.set(title="No sample is dense", ylabel="Points needed for m along each axis")
-    curves(needed, view.points_needed, "density", lambda m: f"m = {m:,}", "upper left")
+    curves(view, needed, view.points_needed, "density", lambda m: f"m = {m:,}", "upper left")
     scales.logarithmic(needed, "y")
     powers = MaxNLocator(5, steps=[1, 2, 5, 10], integer=True)
     top = np.log10(view.points_needed.formula.max())
@@ -57,13 +57,19 @@ def faces(view: View, canvas: Canvas) -> str:
 
 
 def curves(
-    ax: Axes, table: pd.DataFrame, key: str, label: Callable[..., str], place: Any = "lower right"
+    view: View,
+    ax: Axes,
+    table: pd.DataFrame,
+    key: str,
+    label: Callable[..., str],
+    place: Any = "lower right",
 ) -> None:
     """One line for each value of `key`, listed from the highest line down."""
     groups = sorted(table.groupby(key), key=lambda group: -group[1].formula.iloc[-1])
     handles = []
     for i, (value, rows) in enumerate(groups):
         look = {**style.series(i), "markersize": 3, "linewidth": 1.1}
+        look["color"] = view.colour(label(value)) or look["color"]
         (line,) = ax.plot(rows.dimension, rows.formula, **look)
         line.set_marker("")
         if "simulated" in rows:

@@ -54,7 +54,7 @@ def paint_scatter(view: View, canvas: Canvas, columns: list[tuple[Path, str]]) -
         chosen, few = costs.argmin(axis=1), scores[:DATA_SETS]
         faint: style.Look = {"color": style.PURPLE, "alpha": 0.55, "linewidth": 0.7}
         lines = [np.column_stack([x, row]) for row in few]
-        label = f"{view.label(metric)} of one data set"
+        label = f"{view.label(metric)}, one data set"
         top.add_collection(LineCollection(lines, label=label, **faint), autolim=False)
         picked = few[range(len(few)), chosen[:DATA_SETS]]
         top.plot(x[chosen[:DATA_SETS]], picked, "o", ms=3, color=style.VIOLET, label="Its choice")
@@ -161,7 +161,7 @@ def paint_gaps(view: View, canvas: Canvas, paths: list[Path], metrics: list[str]
             pen.remark("Curves that would dwarf the rest run off the edge.")
         scales.title(ax, *view.heading(path, paths))
         at_best = table.iloc[path.best].dropna() if path is paths[0] else at_best
-    scales.label_rows(axes, pen.axis_label("Estimate minus truth, %"))
+    scales.label_rows(axes, pen.axis_label("Percent above the truth"))
     return sentences(
         lesson_of_gaps(view, at_best, paths),
         f"Each curve is an estimate's distance from {view.words(test)}, as a share of it. One that"

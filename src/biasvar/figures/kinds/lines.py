@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from biasvar.errors import Fault, StudyError
 from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
-from biasvar.figures.families import AXES
 from biasvar.figures.options import is_number
 from biasvar.figures.paths import Curve
 from biasvar.figures.points import gather
 from biasvar.figures.view import View
+from biasvar.figures.vocabulary import AXES
 from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.words import capital, listed
 
@@ -99,7 +99,14 @@ def panel(ax: Axes, view: View, points: pd.DataFrame, own: pd.DataFrame, roles: 
         if named:
             look, shift = look | {"linestyle": "none"}, 0.5 * ((turn + 0.5) / len(hues) - 0.5)
         shifted = {value: at + shift for value, at in place.items()}
-        line(ax, among(own, roles.hue, hue), x, shifted, plain(name_of(view, roles.hue, hue)), look)
+        rows = among(own, roles.hue, hue)
+        # A line with a single model or metric takes its colour, though the legend names neither.
+        names = [
+            rows[column].iloc[0] for column in ("model", "metric") if rows[column].nunique() == 1
+        ]
+        if not roles.hue:
+            look["color"] = view.colour(*names) or look["color"]
+        line(ax, rows, x, shifted, plain(name_of(view, roles.hue, hue)), look)
 
 
 def look_of(view: View, columns: list[str], level: Level, every: list[Level]) -> style.Look:

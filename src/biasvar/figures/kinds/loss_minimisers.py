@@ -41,7 +41,9 @@ def paint(view: View, canvas: Canvas) -> str:
 
 
 def response(above: Axes, below: Axes, rows: pd.DataFrame) -> None:
-    above.fill_between(rows.guess, rows.density, color=SHADE, linewidth=0)
+    above.fill_between(
+        rows.guess, rows.density, color=SHADE, linewidth=0, label=style.PART + "Density"
+    )
     above.set(xlabel="Response", ylabel="Density")
     below.plot(rows.guess, rows.formula, label="Formula", **style.QUANTITIES["test"])
     simulated(below, rows.iloc[::8])
@@ -49,9 +51,10 @@ def response(above: Axes, below: Axes, rows: pd.DataFrame) -> None:
 
 
 def classes(above: Axes, below: Axes, rows: pd.DataFrame) -> None:
-    above.bar(rows.guess, rows.density, width=0.7, color=SHADE)
+    above.bar(rows.guess, rows.density, width=0.7, color=SHADE, label=style.PART + "Probability")
     above.set(xlabel="Class", ylabel="Probability")
-    below.hlines(rows.formula, rows.guess - 0.35, rows.guess + 0.35, **style.QUANTITIES["test"])
+    ends = rows.guess - 0.35, rows.guess + 0.35
+    below.hlines(rows.formula, *ends, label=style.PART + "Formula", **style.QUANTITIES["test"])
     simulated(below, rows)
     below.set(xlabel="Guessed class", xticks=rows.guess)
 

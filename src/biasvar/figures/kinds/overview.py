@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
-from matplotlib.colors import LogNorm
+from matplotlib.colors import Colormap, LogNorm
 
 from biasvar.arrays import Floats
 from biasvar.errors import counted
@@ -13,6 +13,7 @@ from biasvar.figures import scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.families import families
 from biasvar.figures.view import MODELS, PANELS, RANKINGS, View
+from biasvar.figures.vocabulary import SHADING
 from biasvar.figures.words import number, plain, roughly, sentences
 from biasvar.tables.manifest import ScenarioEntry
 from biasvar.tables.thinning import evenly
@@ -47,9 +48,10 @@ def paint(view: View, canvas: Canvas) -> str:
     halves = 2 if len(scenarios) > 25 and len(models) <= 3 and not canvas.given else 1
     rows, axes = math.ceil(len(scenarios) / halves), canvas.panels(halves)
     canvas.resize(0.155 * rows + (1.7 if len(models) > 3 else 1.2))  # slanted names need room
+    shades = style.shades("#fbf7f2", view.colour(view.target(), SHADING) or "#ee9147")
     for half, ax in enumerate(axes):
         part = slice(half * rows, (half + 1) * rows)
-        mesh = cells(ax, errors[part], ratio[part], bold[part])
+        mesh = cells(ax, errors[part], ratio[part], bold[part], shades)
         labels = [plain(view.place(scenario), 50 - 7 * halves, 1) for scenario in scenarios[part]]
         scales.name_rows(ax, labels, guides=False)
         scales.name_columns(ax, [plain(view.name(name), 22, 1) for name in models])
@@ -114,20 +116,12 @@ def leaders(view: View, scenarios: list[ScenarioEntry], models: list[str]) -> np
     return np.array([[name in row for name in models] for row in rows])
 
 
-def cells(ax: Axes, errors: Floats, ratio: Floats, bold: np.ndarray) -> QuadMesh:
+def cells(ax: Axes, errors: Floats, ratio: Floats, bold: np.ndarray, shades: Colormap) -> QuadMesh:
+    norm, size = LogNorm(RATIOS[0], RATIOS[-1]), 6.5 * style.text_scale()
+    colours = shades(norm(ratio))
     for (i, j), error in np.ndenumerate(errors):
         if np.isfinite(error):
-            weight = "bold" if bold[i, j] else "normal"
-            ax.text(
-                j,
-                i,
-                number(error),
-                weight=weight,
-                size=6.5 * style.text_scale(),
-                color=style.INK,
-                **style.CELL,
-            )
+            weight, ink = "bold" if bold[i, j] else "normal", style.ink_on(tuple(colours[i, j]))
+            ax.text(j, i, number(error), weight=weight, size=size, color=ink, **style.CELL)
     edges = (np.arange(count + 1) - 0.5 for count in errors.shape[::-1])
-    shades = style.shades("#fbf7f2", "#ee9147")
-    norm = LogNorm(RATIOS[0], RATIOS[-1])
     return ax.pcolormesh(*edges, ratio, cmap=shades, norm=norm, edgecolor="white", linewidth=0.5)

@@ -134,7 +134,9 @@ def errors(pen: marks.Pen, ax: Axes, rows: pd.DataFrame) -> None:
     view, loss, y = pen.view, rows["loss"].iloc[0], np.arange(len(rows))
     curve = curve_of(rows, "error", "se")
     half = view.reach * curve.se
-    marks.dots(ax, curve.value, y, half, color=style.RUST)
+    marks.dots(
+        ax, curve.value, y, half, style.PART + view.label(view.target(loss)), color=style.RUST
+    )
     for place, name in enumerate(rows["model"]):
         if name in view.options.colors:
             own = style.PART + plain(view.name(name))

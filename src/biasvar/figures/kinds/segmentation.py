@@ -38,7 +38,7 @@ def images(view: View, canvas: Canvas) -> str:
 def errors(view: View, canvas: Canvas) -> str:
     path, k = view.within_cluster, view.pixels.cluster.nunique()
     (ax,) = canvas.panels(1)
-    ax.plot(path.clusters, path.error, "o-", color=style.BLUE)
+    ax.plot(path.clusters, path.error, "o-", color=view.colour("Error") or style.BLUE)
     point = k, path.error[path.clusters == k].item()
     ax.plot(*point, "o", markersize=9, markerfacecolor="none", markeredgewidth=1, color=style.RED)
     ax.annotate(f"K = {k}, as pictured", point, xytext=(8, 8), textcoords="offset points")

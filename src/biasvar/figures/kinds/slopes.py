@@ -7,6 +7,7 @@ from biasvar.figures import lessons, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.paths import Path
 from biasvar.figures.view import View
+from biasvar.figures.vocabulary import SHADING
 from biasvar.figures.words import plain, roughly, sentences
 from biasvar.tables.thinning import evenly
 from biasvar.tables.words import listed
@@ -102,9 +103,12 @@ def paint_chosen(view: View, canvas: Canvas, paths: list[Path]) -> str:
     often = tables[0].mean(axis=1).nlargest(ROWS).index
     terms = [term for term in tables[0].index if term in often]
     axes = canvas.panels(len(paths), 4, 0.8 + 0.15 * len(terms))
+    # The panels share one colour bar, so a model's colour counts only if it is alone.
+    models = {path.model["name"] for path in paths}
+    own = view.colour(*(models if len(models) == 1 else ()), SHADING)
+    shades = style.shades("#f7f9fb", *([own] if own else [style.BLUE, "#023858"]))
     for ax, path, table in zip(axes, paths, tables, strict=True):
         edges = np.arange(len(path) + 1) - 0.5, np.arange(len(terms) + 1) - 0.5
-        shades = style.shades("#f7f9fb", style.BLUE, "#023858")
         mesh = ax.pcolormesh(
             *edges, table.reindex(terms), cmap=shades, vmin=0, vmax=100, rasterized=True
         )

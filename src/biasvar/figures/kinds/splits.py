@@ -30,7 +30,8 @@ def plots(view: View) -> Plots:
 
 def paint(view: View, canvas: Canvas, selectors: list[str]) -> str:
     axes, details = canvas.panels(len(selectors), 4, 1.5), view.manifest["selector_details"]
-    colours, canvas.key = ListedColormap([colour for _, colour in USES.values()]), {}
+    colours = ListedColormap([view.colour(label) or colour for label, colour in USES.values()])
+    canvas.key = {}
     for ax, selector in zip(axes, selectors, strict=True):
         uses = np.minimum(details[selector]["diagram"], 2)
         splits, rows = uses.shape

@@ -4,14 +4,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import Colormap
 from matplotlib.ticker import MaxNLocator
 
 from biasvar.arrays import Floats
 from biasvar.figures import samples, scales, style
 from biasvar.figures.canvas import Canvas, Plot, Plots
 from biasvar.figures.view import View
+from biasvar.figures.vocabulary import SHADING
 from biasvar.figures.words import plain, sentences
 from biasvar.tables.manifest import ScenarioEntry
+
+SEA = ("#2c3172", "#1d6c8a", "#40908e", "#a5cd90")  # from low to high
 
 
 def plots(view: View) -> Plots:
@@ -41,8 +45,10 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
         np.clip(np.nanmax(fitted), high + room / 10, high + room),
     )
     axes = canvas.panels(len(sheets), 3, 2.35, projection="3d", computed_zorder=False)
-    for ax, (heading, grid) in zip(axes, sheets, strict=True):
-        sheet(ax, grid, points, limits)
+    names = ["Truth", *(path.model["name"] for path, _ in exhibits)][-len(sheets) :]
+    for ax, (heading, grid), name in zip(axes, sheets, names, strict=True):
+        own = view.colour(name, SHADING)
+        sheet(ax, grid, points, limits, style.shades(*([own, "#eeeeee"] if own else SEA)))
         dress(ax, scenario)
         scales.title(ax, *heading)
     cut = np.nanmin(fitted) < limits[0] or np.nanmax(fitted) > limits[1]
@@ -70,13 +76,17 @@ def lesson(view: View, exhibits: list[samples.Exhibit]) -> str:
 
 
 def sheet(
-    ax: Any, grid: tuple[Floats, Floats, Floats], points: pd.DataFrame, limits: tuple[float, float]
+    ax: Any,
+    grid: tuple[Floats, Floats, Floats],
+    points: pd.DataFrame,
+    limits: tuple[float, float],
+    shades: Colormap,
 ) -> None:
     from scipy.interpolate import interpn
 
     a, b, z = grid
     z = np.clip(z, *limits)
-    colours = {"cmap": style.shades("#2c3172", "#1d6c8a", "#40908e", "#a5cd90"), "vmin": limits[0]}
+    colours = {"cmap": shades, "vmin": limits[0]}
     stride = 2 if len(a) > 30 else 1
     mesh = {
         "rstride": stride,
@@ -92,7 +102,8 @@ def sheet(
     stems = (np.column_stack([*ends, gap]).ravel() for ends in ((x1, x1), (x2, x2), (y, foot)))
     ax.plot(*stems, color=style.INK, linewidth=0.5, zorder=3)
     size = 3.2 if len(y) < 80 else 2
-    ax.plot(x1, x2, y, "o", color=style.RED, markersize=size, mec="white", mew=0.3, zorder=4)
+    dots: style.Look = {"color": style.RED, "ms": size, "mec": "white", "mew": 0.3, "zorder": 4}
+    ax.plot(x1, x2, y, "o", label=style.PART + "Data", **dots)
     ax.set(xlim=(a[0], a[-1]), ylim=(b[0], b[-1]), zlim=limits)
 
 

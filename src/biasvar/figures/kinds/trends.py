@@ -172,4 +172,5 @@ def lesson_of_parts(view: View, parts: Parts, cells: list[tuple[Family, list[Pat
     opening = f"At the largest {axis}, the error that a better fit could remove is"
     if len(ends) == 1:
         return f"{opening} {min(ends)}."
-    return f"{opening} {', but '.join(f'{outcome} for {name}' for outcome, name in list(ends.items())[:2])}."
+    contrast = [f"{outcome} for {name}" for outcome, name in ends.items()]
+    return f"{opening} {contrast[0]}, but {contrast[1]}."

@@ -27,7 +27,7 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
     steps = np.outer(10 ** (np.floor(np.log10(high)) + np.arange(-3, 2)), [1, 3]).ravel()
     levels = np.append(0, steps[steps < 3.3 * high][-6:])  # 0, then such as 0.1, 0.3, 1, 3, 10, 30
     for row, metric in ((axes[:count], "bias2"), (axes[count:], "variance")):
-        colour = view.options.colors.get(metric, style.QUANTITIES[metric]["color"])
+        colour = view.colour(metric, view.words(metric)) or style.QUANTITIES[metric]["color"]
         shades = style.shades("white", colour, style.INK)(np.linspace(0, 1, 9))
         for ax, table in zip(row, tables, strict=True):
             a, b, z = samples.gridded(table, metric)

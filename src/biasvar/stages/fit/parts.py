@@ -19,8 +19,6 @@ from biasvar.stages.scores import Named, Scores
 from biasvar.validation import LeaveOneOut
 from biasvar.validation.base import ErrorEstimator, Estimate
 
-SHOWN = 20  # replicates whose fits are kept for figures
-
 
 @dataclass(eq=False)
 class Part(ABC):

@@ -20,8 +20,8 @@ from biasvar.metrics.pointwise import pointwise_sums
 from biasvar.metrics.roc import roc_curves
 from biasvar.scenarios import Simulated
 from biasvar.scenarios.points import display_points, surface_points
-from biasvar.scenarios.sample import response_columns
-from biasvar.stages.fit.parts import SHOWN, OnAllRows, has_values, keep_values, portrait
+from biasvar.scenarios.sample import SHOWN, response_columns
+from biasvar.stages.fit.parts import OnAllRows, has_values, keep_values, portrait
 from biasvar.stages.scores import Scores
 
 SINGLY = 100  # replicates whose coefficients are not grouped by block, lest groups be too few

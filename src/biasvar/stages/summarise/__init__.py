@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from biasvar.errors import StudyError
 from biasvar.scenarios import OwnData, Simulated
+from biasvar.scenarios.sample import PICTURED, SHOWN
 from biasvar.stages.fit import Task, fit, tasks
 from biasvar.stages.fit.baseline import with_baseline
-from biasvar.stages.fit.parts import SHOWN
 from biasvar.stages.scores import Piece
 from biasvar.stages.summarise import averages, pictures, predictions, replicates
 from biasvar.stages.summarise.columns import Tabulator
@@ -20,7 +20,6 @@ from biasvar.stages.summarise.tuning import ByReplicate, ByRows, Tuning
 from biasvar.study.resolved import Case, Study
 
 MOST_CAUSES = 20
-PICTURED = 12  # scenarios that keep many replicates for figures; the rest keep one
 
 Chunk = tuple[str, pa.Table]
 Chunks = Iterator[Chunk]

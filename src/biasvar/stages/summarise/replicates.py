@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from biasvar.fitting.block import Training
 from biasvar.scenarios import OwnData, Scenario
+from biasvar.scenarios.sample import stored_sets
 from biasvar.stages.scores import Scores
 from biasvar.stages.summarise.columns import (
     Tabulator,
@@ -17,8 +18,6 @@ from biasvar.stages.summarise.merged import Merged
 from biasvar.study.resolved import Model, Study
 from biasvar.validation import KFold
 from biasvar.validation import splits as cut
-
-SAMPLE_CELLS = 200_000
 
 
 def replicates(merged: Merged, scores: Scores, first: int, tabulate: Tabulator) -> pa.Table:
@@ -41,7 +40,7 @@ def failures(model: Model, scores: Scores, first: int, tabulate: Tabulator) -> p
 
 def samples(study: Study, scenario: Scenario, most: int, tabulate: Tabulator) -> pa.Table:
     """The first training sets, drawn again; as many as `most`, while they stay small."""
-    count = min(most, study.replicates, max(1, SAMPLE_CELLS // (scenario.n * (scenario.p + 1))))
+    count = stored_sets(min(most, study.replicates), scenario.n, scenario.p)
     kfolds = [each for each in study.estimators if isinstance(each, KFold)]
     rows = scenario.train.rows if isinstance(scenario, OwnData) else np.arange(scenario.n)
     parts = []
