@@ -18,9 +18,8 @@ class Function:
     content: str  # names it in seeds and messages, so it holds no folder and no stray spaces
     call: Callable[[Floats], object] = field(compare=False)
     reference: str | None = None  # the user's code behind it, as `biasvar.usercode` loads it
-    slopes: Callable[[int], Floats] | None = field(
-        default=None, compare=False
-    )  # given p, if linear
+    # Its slopes at a given p, if it is linear.
+    slopes: Callable[[int], Floats] | None = field(default=None, compare=False)
 
     @classmethod
     def constant(cls, value: float) -> "Function":

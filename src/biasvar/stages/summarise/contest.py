@@ -65,10 +65,8 @@ class Contest:
 
     def _gap(self, one: Errors, other: Errors) -> Mean:
         """Paired on the replicates, or units, for which both have an error."""
-        by_set, reshuffles = (
-            _minus(one.by_set, other.by_set),
-            _minus(one.reshuffles, other.reshuffles),
-        )
+        by_set = _minus(one.by_set, other.by_set)
+        reshuffles = _minus(one.reshuffles, other.reshuffles)
         return self._mean(one.units - other.units, by_set, reshuffles)
 
     def tuned(self, baseline: Tuned | None, tabulate: Tabulator) -> Iterator[pa.Table]:

@@ -3,11 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
+from biasvar.arrays import Floats
 from biasvar.fitting.block import Training
 from biasvar.scenarios import OwnData, Scenario
 from biasvar.scenarios.sample import stored_sets
 from biasvar.stages.scores import Scores
 from biasvar.stages.summarise.columns import (
+    Coded,
     Tabulator,
     class_labels,
     labelled,
@@ -43,24 +45,21 @@ def samples(study: Study, scenario: Scenario, most: int, tabulate: Tabulator) ->
     count = stored_sets(min(most, study.replicates), scenario.n, scenario.p)
     kfolds = [each for each in study.estimators if isinstance(each, KFold)]
     rows = scenario.train.rows if isinstance(scenario, OwnData) else np.arange(scenario.n)
+    blocks = scenario.blocks(range(count))
+    if scenario.groups is not None or scenario.times is not None:  # their splits differ in size
+        blocks = [range(r, r + 1) for r in range(count)]
     parts = []
-    alone = scenario.groups is not None or scenario.times is not None  # their splits differ in size
-    for block in (
-        [range(r, r + 1) for r in range(count)] if alone else scenario.blocks(range(count))
-    ):
+    for block in blocks:
         sample = scenario.sample(block)
-        y = (
-            labelled(class_labels(study, scenario), sample.y.astype(int))
-            if scenario.classes
-            else sample.y
-        )
+        y: Coded | Floats = sample.y
+        if scenario.classes:
+            y = labelled(class_labels(study, scenario), sample.y.astype(int))
         fold = np.full((len(block), scenario.n), np.nan)
         if kfolds:
             splits = kfolds[-1].split(Training.of(scenario, sample))
             counts = cut.held_counts(splits)
-            np.put_along_axis(
-                fold, cut.held_rows(splits), np.repeat(np.arange(len(counts)), counts), axis=1
-            )
+            numbers = np.repeat(np.arange(len(counts)), counts)
+            np.put_along_axis(fold, cut.held_rows(splits), numbers, axis=1)
         place = {"replicate": np.array(block)[:, None], "row": rows}
         parts.append(tabulate({**place, **tabulate.x(sample.x), "y": y, "fold": fold}))
     return pa.concat_tables(parts)
