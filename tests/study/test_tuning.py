@@ -90,3 +90,11 @@ def test_one_fit_that_can_be_scored_is_enough_for_a_choice(study):
 def test_auc_cannot_tune_on_one_held_out_row(study, refusal):
     message = refusal(study, COINS, cv={"validation": 1}, losses="auc")
     assert message.startswith("cv.validation: holds out one row")
+
+
+@pytest.mark.parametrize(
+    ("metric", "advice"),
+    [("AUC", "under losses"), ("test_mae", "losses: [absolute]"), ("bias2", "always reported")],
+)
+def test_a_metric_that_belongs_elsewhere_is_sent_there(study, refusal, metric, advice):
+    assert advice in refusal(study, metrics=[metric])

@@ -47,10 +47,10 @@ T = TypeVar("T")
 FORMS = ("value", "text", "mapping", "range", "list")
 # Pydantic's findings, in our words.
 RULES = {
-    "greater_than": "must be above {gt:,}",
-    "greater_than_equal": "must be at least {ge:,}",
-    "less_than": "must be below {lt:,}",
-    "less_than_equal": "must be at most {le:,}",
+    "greater_than": "must be above {gt:,.15g}",
+    "greater_than_equal": "must be at least {ge:,.15g}",
+    "less_than": "must be below {lt:,.15g}",
+    "less_than_equal": "must be at most {le:,.15g}",
     "too_short": "must have at least {min_length} value(s)",
     "too_long": "must have at most {max_length} value(s)",
     "finite_number": "must be a finite number",

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, create_model
 
 from biasvar.errors import Fault, at, choose, lowered
 from biasvar.methods import Method
-from biasvar.metrics.base import Measurement
+from biasvar.metrics.base import DECOMPOSITION, Measurement
 from biasvar.metrics.losses import LOSSES, ZERO_ONE, Loss
 from biasvar.metrics.named import METRICS
 from biasvar.metrics.named.relative import tested_at_one_point
@@ -134,6 +134,7 @@ def read_metrics(given: Any, folder: Path, cases: Sequence[Case]) -> tuple[Measu
                     reference=reference, name=re.split(r"[:.]", reference)[-1]
                 )
             else:
+                _require_further(lowered(entry))
                 measurement = METRICS[choose(entry, METRICS, "metric")]()
             if measurement.name in found and is_code(entry):
                 raise Fault(f"two metrics are called {measurement.name}; rename one")
@@ -142,6 +143,17 @@ def read_metrics(given: Any, folder: Path, cases: Sequence[Case]) -> tuple[Measu
                 if reason := measurement.unsuited(case.scenario):
                     raise Fault(f"{measurement.name} has no meaning here: {reason}")
     return tuple(found.values())
+
+
+def _require_further(name: str) -> None:
+    """Many of the tables' metrics are asked for elsewhere, or need no asking."""
+    if name in LOSSES:
+        raise Fault(f"{name} is a loss; list it under losses")
+    for loss in LOSSES.values():
+        if name in (loss.metric("train"), loss.metric("test")):
+            raise Fault(f"{name} comes with losses: [{loss.name}]; leave it out here")
+    if name in (metric.name for metric in DECOMPOSITION):
+        raise Fault(f"{name} is always reported where it has a meaning; leave it out")
 
 
 def read_losses(given: Any, classes: int, needed: Iterable[str | None]) -> list[Loss]:
