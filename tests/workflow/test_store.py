@@ -13,7 +13,7 @@ from biasvar import StudyError
 from biasvar.study import read_study
 from biasvar.workflow import parquet
 from biasvar.workflow.jobs import work
-from biasvar.workflow.store import best_cover, gaps
+from biasvar.workflow.store import Store, best_cover, gaps
 
 ranges = st.builds(lambda a, b: range(a, a + b), st.integers(0, 12), st.integers(1, 6))
 
@@ -160,3 +160,12 @@ def test_clean_keeps_the_work_of_an_unfinished_run_and_waits_for_a_running_one(p
         project.store.clean()
     file.unlink()
     assert len(project.store.clean()) == 3
+
+
+def test_a_large_array_is_stored_compressed_and_comes_back_the_same(tmp_path):
+    store = Store(tmp_path)
+    large = np.repeat(np.random.default_rng(0).normal(size=(100, 1, 3)), 200, axis=1)
+    arrays = {"large": np.asfortranarray(large), "small.zst": np.arange(3.0)}
+    store.save("key", range(10), arrays, tmp_path)
+    assert store.piece("key", range(10)).stat().st_size < large.nbytes / 10
+    np.testing.assert_equal(store.load("key", range(10)), arrays)

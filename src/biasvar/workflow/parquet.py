@@ -19,7 +19,6 @@ from biasvar.workflow.store import reading
 
 GROUP_ROWS = 50_000  # a row group holds as many whole blocks as fit in this, and at least one
 TABLE_ROWS = 2**16  # in each row group of a result table
-TABLE_OPTIONS = {"compression": "zstd", "write_page_checksum": True}
 
 
 def intact(path: Path) -> bool:
@@ -99,7 +98,7 @@ def write_tables(chunks: Iterable[tuple[str, pa.Table]], folder: Path) -> None:
         rows: Counter[str] = Counter()
         for name, chunk in chunks:
             if name not in writers:
-                writer = pq.ParquetWriter(folder / f"{name}.parquet", chunk.schema, **TABLE_OPTIONS)
+                writer = _writer(folder / f"{name}.parquet", chunk.schema)
                 writers[name] = stack.enter_context(writer)
             waiting[name].append(chunk)
             rows[name] += len(chunk)
@@ -110,3 +109,11 @@ def write_tables(chunks: Iterable[tuple[str, pa.Table]], folder: Path) -> None:
         for name, writer in writers.items():
             if rows[name]:
                 writer.write_table(pa.concat_tables(waiting[name]).combine_chunks())
+
+
+def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """Floats seldom repeat, so a dictionary of them would cost both time and space."""
+    repeating = [column.name for column in schema if not pa.types.is_floating(column.type)]
+    return pq.ParquetWriter(
+        path, schema, compression="zstd", use_dictionary=repeating, write_page_checksum=True
+    )

@@ -32,6 +32,7 @@ from biasvar.scenarios.sample import BLOCK
 
 KEY = re.compile(r"[0-9a-f]{32}")
 PIECE = re.compile(r"(\d+)-(\d+)\.npz")
+PACKED_BYTES = 50_000  # an array of this size is compressed
 
 
 class Store:
@@ -78,14 +79,15 @@ class Store:
         return [r for r in stored if r.stop == total or (r.stop < total and not r.stop % BLOCK)]
 
     def save(self, key: str, replicates: range, scores: dict[str, Any], staging: Path) -> None:
+        entries: Any = dict(_packed(name, array) for name, array in scores.items())
         with whole(self.piece(key, replicates), staging) as path, path.open("wb") as file:
-            np.savez(file, allow_pickle=False, **scores)
+            np.savez(file, allow_pickle=False, **entries)
 
     def load(self, key: str, replicates: range) -> dict[str, np.ndarray]:
         path = self.piece(key, replicates)
         content = BytesIO(path.read_bytes())
         with reading(path):
-            return dict(np.load(content))
+            return dict(_unpacked(name, entry) for name, entry in np.load(content).items())
 
     def claim(self) -> IO[str]:
         """Keep other runs out until the returned file is closed or this process ends."""
@@ -153,6 +155,27 @@ class Store:
             file.close()
             raise
         return file
+
+
+def _packed(name: str, array: np.ndarray) -> tuple[str, np.ndarray]:
+    """A large array becomes NAME.zst. Zip's own compression would take ten times as long."""
+    import pyarrow as pa
+
+    if array.nbytes < PACKED_BYTES:
+        return name, array
+    sink = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(sink, "zstd") as stream:
+        np.lib.format.write_array(stream, array, allow_pickle=False)
+    return f"{name}.zst", np.frombuffer(sink.getvalue(), np.uint8)
+
+
+def _unpacked(name: str, entry: np.ndarray) -> tuple[str, np.ndarray]:
+    import pyarrow as pa
+
+    if entry.dtype != np.uint8 or not name.endswith(".zst"):
+        return name, entry
+    with pa.CompressedInputStream(pa.BufferReader(entry), "zstd") as stream:
+        return name.removesuffix(".zst"), np.lib.format.read_array(stream)
 
 
 def best_cover(ranges: list[range]) -> list[range]:
