@@ -3,7 +3,6 @@
 import platform
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -22,24 +21,24 @@ def user_libraries(references: Iterable[str]) -> dict[str, str]:
             modules.append(reference.replace(":", "."))
         for file in usercode.sources(reference):
             modules += imported_names(read(file) or b"")
-    return {name: metadata.version(name) for name in distributions(modules)}
+    return {name: version(name) for name in distributions(modules)}
+
+
+def version(library: str) -> str:
+    return _field(metadata.distribution(library), "Version")
 
 
 def distributions(modules: Iterable[str]) -> list[str]:
     """The installed packages that hold these modules, by the names that pip knows."""
     tops = {module.partition(".")[0] for module in modules}
-    return sorted({_name(package) for package, held in _installed() if held & tops})
+    return sorted({_field(package, "Name") for package, held in _installed() if held & tops})
 
 
 @cache
 def processor() -> str:
     """Its model, where the system says so, and its architecture."""
-    model = platform.processor()
-    with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                model = line.partition(":")[2].strip()
-                break
+    found = re.search(rb"^model name\s*: *(.*\S)", read(Path("/proc/cpuinfo")) or b"", re.MULTILINE)
+    model = found[1].decode() if found else platform.processor()
     return f"{model} ({platform.machine()})" if model else platform.machine()
 
 
@@ -53,6 +52,8 @@ def _installed() -> list[tuple[metadata.Distribution, set[str]]]:
     return found
 
 
-@cache
-def _name(package: metadata.Distribution) -> str:
-    return package.name
+def _field(package: metadata.Distribution, name: str) -> str:
+    """`package.metadata` would parse the whole description, which for SciPy takes 10 ms."""
+    text = package.read_text("METADATA") or package.read_text("PKG-INFO") or ""
+    found = re.search(rf"^{name}: *(\S+)", text, re.MULTILINE)
+    return found[1] if found else package.metadata[name]

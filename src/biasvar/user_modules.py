@@ -6,6 +6,7 @@ added to `sys.path`, and two studies may each have their own `model.py` and `hel
 
 import ast
 import builtins
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from biasvar.seeds import digest
+
+DEFINITION = re.compile(rb"^(def |class |@)", re.MULTILINE)
 
 _folders: dict[str, Path] = {}  # by the name of their private package
 _files: dict[str, Path] = {}  # editable modules, by the name they are imported under
@@ -118,11 +121,7 @@ def imported_names(source: bytes) -> tuple[str, ...]:
 
     `from a import b` gives `a` and `a.b`. A relative name keeps its leading dots.
     """
-    try:
-        nodes: list[ast.AST] = [ast.parse(source)]
-    except (SyntaxError, ValueError):  # reported if the module is ever imported
-        return ()
-    names = []
+    nodes, names = _parsed_past_imports(source), []
     for node in nodes:
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
@@ -132,6 +131,16 @@ def imported_names(source: bytes) -> tuple[str, ...]:
         for block in ("body", "orelse", "finalbody", "handlers", "cases"):
             nodes += getattr(node, block, ())
     return tuple(filter(None, names))
+
+
+def _parsed_past_imports(source: bytes) -> list[ast.AST]:
+    """Its tree, but without the definitions that follow the last import: most of a usual file."""
+    rest = DEFINITION.search(source, max(source.rfind(b"import"), 0))
+    head = source[: rest.start()] if rest else source
+    for text in (head, source):  # the cut may fall inside a string
+        with suppress(SyntaxError, ValueError):  # reported if the module is ever imported
+            return [ast.parse(text)]
+    return []
 
 
 def _imports(spec: ModuleSpec) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from importlib import metadata
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from projects import LINE, MEAN, RIDGE, SCENARIO, contents
 
 import biasvar
 from biasvar.user_modules import imported_names
+from biasvar.workflow import keys
 
 MINE = {"line": LINE, "mine": {"method": "mine.py:Mean"}}
 BOTH = {"line": LINE, "ridge": RIDGE}
@@ -200,8 +200,8 @@ def test_an_upgrade_redoes_what_uses_that_library(
     project.study(models=MINE | {"tree": {"method": "sklearn.tree.DecisionTreeRegressor"}}, cv={})
     project.run()
     fits()
-    real = metadata.version
-    monkeypatch.setattr(metadata, "version", lambda name: real(name) + "+1" * (name == library))
+    real = keys.version
+    monkeypatch.setattr(keys, "version", lambda name: real(name) + "+1" * (name == library))
     assert ("draw" in project.run()) == redrawn
     assert [model for _, model, *_ in fits()] == refitted
 

@@ -4,12 +4,11 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biasvar import usercode
-from biasvar.environment import distributions
+from biasvar.environment import distributions, version
 from biasvar.seeds import digest
 from biasvar.user_modules import imported_names, read
 
@@ -56,7 +55,7 @@ class Code:
     def changed(self) -> str | None:
         """A file or a library that is no longer as it was, if there is one."""
         files = [file for file, text in self.files.items() if _hash(Path(file)) != text]
-        libraries = [name for name, old in self.libraries.items() if metadata.version(name) != old]
+        libraries = [name for name, old in self.libraries.items() if version(name) != old]
         return next(iter(files + libraries), None)
 
 
@@ -67,7 +66,7 @@ class Sources:
         self.code = cache(self._follow)
         self._file = cache(lambda file: (_hash(file), _imports(file)))
         self._own_files = cache(_own_files)
-        self._version = cache(metadata.version)
+        self._version = cache(version)
 
     def _follow(
         self, modules: tuple[str, ...], references: tuple[str, ...] = (), leave_out: str = ""
