@@ -2,9 +2,11 @@ import time
 from functools import partial
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from projects import BROKEN, LINE, RIDGE, SCENARIO
 
+import biasvar
 from biasvar import StudyError
 from biasvar.stages.fit import fit, tasks
 from biasvar.study import read_study
@@ -122,3 +124,19 @@ def test_a_cluster_job_reads_its_resources_from_its_order_and_asks_more_on_a_ret
         assert ask(small, 1) < ask(large, 1) < ask(large, 2) < ask(large, 3)
     assert queued.needs("fit", small) == [str(orders["a"].file("generate"))]
     assert queued.needs("fit", large) == []
+
+
+def test_jobs_take_own_data_from_the_planner_while_the_file_is_untouched(project, monkeypatch):
+    table = project.write("t.csv", "x,y\n" + "".join(f"{x},{x % 7}\n" for x in range(30)))
+    file = project.study(scenario=None, data={"file": "t.csv", "target": "y"})
+    expected = biasvar.run(file).summary
+    plan = project.plan()
+    with monkeypatch.context() as patch:
+        patch.delattr("biasvar.study.reading.read_data")
+        assert project.work(plan) == []
+    pd.testing.assert_frame_equal(biasvar.load(project.results / "a").summary, expected)
+    assert not plan.orders["a"].data.exists()
+
+    plan = project.plan(afresh=True)
+    table.write_text(table.read_text().replace("6", "5"))
+    assert "changed after this run was planned" in project.work(plan)[0]

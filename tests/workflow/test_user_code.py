@@ -298,3 +298,13 @@ def test_it_runs_from_a_read_only_install_and_home(tmp_path):
     assert (run.returncode, "Traceback" in run.stderr) == (0, False), run.stderr
     (line,) = (tmp_path / "error.txt").read_text().splitlines()
     assert line.startswith(f"error: cannot write to {tmp_path / 'locked'}: Read-only file system")
+
+
+def test_a_metric_that_fails_for_every_model_is_refused_before_any_job(project):
+    project.write("mine.py", "def size(fit):\n    return abs(fit.coefficients).sum()\n")
+    near = {"method": "knn", "params": {"k": 3}}
+    project.study(models={"near": near}, metrics=["mine.py:size"], cv={})
+    with pytest.raises(StudyError, match=r"metric 'size' failed on every fit .*: TypeError"):
+        project.plan()
+    project.study(models={"near": near, "line": LINE}, metrics=["mine.py:size"], cv={})
+    assert "fit" in project.run()

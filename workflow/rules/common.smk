@@ -14,7 +14,8 @@ pipeline = Pipeline.of(workflow, config, rules)
 ORDER = ORDERS / "{order}"
 
 
-def worker(wildcards):
+def worker(wildcards, input):
+    """It takes `input` so that Snakemake does not record it, and so spares importing pandas."""
     return WORKER
 
 

@@ -5,6 +5,7 @@ import json
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from biasvar.errors import StudyError, some
@@ -17,6 +18,7 @@ from biasvar.workflow.pipeline import study_files
 from biasvar.workflow.plan import StudyPlan, measure, plan_studies, schedule, wall_seconds
 from biasvar.workflow.shards import Machine
 from biasvar.workflow.store import Store
+from biasvar.workflow.worker import Server
 
 STARTER = Path(__file__).with_name("starter")
 LISTED = 12  # scenarios
@@ -42,8 +44,9 @@ def schema() -> None:
 def check(studies: Path | None, cores: int | None, results: Path) -> int:
     cores = cores or machine_cores()
     files = study_files(studies or shipped("config/studies"))
-    plans, refusals = plan_studies(files, Store(results), Sources(), cores)
-    measure(plans, cores)
+    with closing(Server()):  # for the jobs that rehearse and time the models
+        plans, refusals = plan_studies(files, Store(results), Sources(), cores)
+        measure(plans, cores)
     orders = schedule(plans, Machine(cores))
     for plan, order in zip(plans, orders, strict=True):
         print(f"{plan.source}: valid")

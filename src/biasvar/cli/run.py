@@ -10,14 +10,15 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
-
-from tqdm import tqdm
+from typing import IO, TYPE_CHECKING
 
 import biasvar
 from biasvar.errors import StudyError
 from biasvar.workflow import shipped
-from biasvar.workflow.pipeline import Pipeline
+from biasvar.workflow.worker import Server
+
+if TYPE_CHECKING:
+    from biasvar.workflow.pipeline import Pipeline
 
 FINDINGS = 8  # shown in all, but at least one for each study, and after all its cautions
 LOG_LINES = 30  # shown when Snakemake fails for a reason of its own
@@ -31,13 +32,15 @@ def run(
         raise StudyError(f"cannot write to {Path.cwd()}, where Snakemake keeps its logs")
     gc.set_threshold(100_000)  # starting is mostly importing, which leaves little to collect
     with writable_cache():
-        return _run(Pipeline(studies, results), cores, results, verbose, flags)
+        server = Server()  # first, so that it imports its libraries while Snakemake starts
+        from biasvar.workflow.pipeline import Pipeline
+
+        return _run(Pipeline(studies, results, server), cores, results, verbose, flags)
 
 
 def _run(
-    pipeline: Pipeline, cores: int | None, results: Path, verbose: bool, flags: list[str]
+    pipeline: "Pipeline", cores: int | None, results: Path, verbose: bool, flags: list[str]
 ) -> int:
-    pipeline.start_server()  # it imports its libraries while Snakemake starts
     with ThreadPoolExecutor(1) as beside, ExitStack() as stack:
         ended = threading.Event()
         summary = beside.submit(closing_summary, pipeline, results, ended)
@@ -62,20 +65,20 @@ def _run(
     return status
 
 
-def snakemake(pipeline: Pipeline, cores: int | None, flags: list[str]) -> int:
+def snakemake(pipeline: "Pipeline", cores: int | None, flags: list[str]) -> int:
     """In this process, so that killing the command ends the run and frees its lock."""
     from snakemake.cli import main
 
     words = ["--cores", str(cores or "all")] if cores or not _has_profile(flags) else []
     words += ["--workflow-profile", str(shipped("profiles/default/config.yaml"))]
     words += ["--snakefile", str(shipped("Snakefile")), *map(_shipped_profile, flags)]
-    Pipeline.watched = pipeline
+    type(pipeline).watched = pipeline
     try:
         main(words)
     except SystemExit as end:
         return int(bool(end.code))
     finally:
-        Pipeline.watched = None
+        type(pipeline).watched = None
         pipeline.stop_server()
         if pipeline.lock:
             pipeline.lock.close()
@@ -98,8 +101,9 @@ def _shipped_profile(flag: str) -> str:
 def writable_cache() -> Iterator[None]:
     """Snakemake and Matplotlib write under the home folder. If it is read-only, lend another."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    with tempfile.TemporaryDirectory(prefix="biasvar-") as spare:
+    with ExitStack() as stack:
         if not os.access(next(filter(Path.exists, (cache, *cache.parents))), os.W_OK):
+            spare = stack.enter_context(tempfile.TemporaryDirectory(prefix="biasvar-"))
             os.environ["XDG_CACHE_HOME"] = os.environ["MPLCONFIGDIR"] = spare
         yield
 
@@ -118,7 +122,7 @@ def diverted_stderr(log: IO[str]) -> Iterator[IO[str]]:
 
 
 @contextmanager
-def progress_bar(pipeline: Pipeline, screen: IO[str]) -> Iterator[None]:
+def progress_bar(pipeline: "Pipeline", screen: IO[str]) -> Iterator[None]:
     ended = threading.Event()
     watcher = threading.Thread(target=_watch, args=(pipeline, screen, ended))
     watcher.start()
@@ -129,11 +133,13 @@ def progress_bar(pipeline: Pipeline, screen: IO[str]) -> Iterator[None]:
         watcher.join()
 
 
-def _watch(pipeline: Pipeline, screen: IO[str], ended: threading.Event) -> None:
+def _watch(pipeline: "Pipeline", screen: IO[str], ended: threading.Event) -> None:
     """Jobs count by their estimated time. On a terminal the bar moves; a log gets a few lines."""
     while not pipeline.started:
         if ended.wait(0.1):
             return
+    from tqdm import tqdm
+
     for refusal in pipeline.refusals():
         print(f"error: {refusal}", file=screen, flush=True)
     jobs = [(order, job) for order in pipeline.orders.values() for job in order.due]
@@ -149,7 +155,7 @@ def _watch(pipeline: Pipeline, screen: IO[str], ended: threading.Event) -> None:
                 pause = min(pause * 1.5, 600)
 
 
-def closing_summary(pipeline: Pipeline, results: Path, ended: threading.Event) -> str:
+def closing_summary(pipeline: "Pipeline", results: Path, ended: threading.Event) -> str:
     """The findings of each study that has the results asked for, read while the report is made."""
     while not (pipeline.reporting or ended.is_set()):
         ended.wait(0.05)

@@ -99,7 +99,7 @@ def read_study(source: str | Path | Mapping[str, Any]) -> Study:
         else:
             study = resolve(file.path.stem, file.values(), file.path.parent)
         if mark_real_ranges(study):
-            study = resolve(study.name, study.document, study.folder)
+            study = resolve(study.name, study.document, study.folder, study.data)
         check(study)
         _check_loader(study)
     except Fault as fault:
@@ -116,11 +116,13 @@ def _check_loader(study: Study) -> None:
             raise Fault(f"gives another table each time; {advice}", "data", "load")
 
 
-def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
+def resolve(
+    name: str, document: dict[str, Any], folder: str | Path, data: Case | None = None
+) -> Study:
     """The study that `document` describes, its paths being relative to `folder`.
 
     Jobs repeat this, so it stays quick. The order of the document's keys matters: it is the order
-    of models and of named predictors.
+    of models and of named predictors. `data` is the study's own data, if that has been read.
     """
     folder = Path(folder).resolve()
     if not isinstance(document, dict):
@@ -131,7 +133,7 @@ def resolve(name: str, document: dict[str, Any], folder: str | Path) -> Study:
         raise Fault("is empty; write {} for no cross-validation", "cv")
     document, illustration, settings = _split_illustration(document)
     section = StudySection.read(document)
-    scenarios = _scenarios(section, folder)
+    scenarios = [data] if data else _scenarios(section, folder)
     _classes(scenarios)
     scored = scoring.read_scoring(section, folder, scenarios)
     _settle_presentation(section, folder)

@@ -1,6 +1,6 @@
 """A study once it has been read and checked: all that the stages need."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,6 +78,11 @@ class Study:
     illustration: "Illustration | None"
     notes: tuple[str, ...]  # what was rounded, left out or worth a second look
     cautions: tuple[str, ...] = ()  # what changes the meaning of its results
+
+    @property
+    def data(self) -> Case | None:
+        """Its own data, with no models: all that reading the user's tables gave."""
+        return replace(self.cases[0], models=()) if "data" in self.document else None
 
     @cached_property
     def files(self) -> tuple[Path, ...]:

@@ -7,6 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from biasvar.fitting.batch import WORKING_BYTES
+from biasvar.metrics.rows import MOST_UNITS
 from biasvar.scenarios import Simulated
 from biasvar.scenarios.points import DISPLAY_SIDE
 from biasvar.scenarios.sample import BLOCK, PICTURED, SAMPLE_CELLS, SHOWN, column_count
@@ -17,8 +18,8 @@ from biasvar.workflow.shards import MOST_FITS, MOST_REPLICATES
 
 # These were measured on the shipped studies, on one core of an AMD EPYC.
 RUN_SECONDS = 1.5  # for Snakemake to start, and to plan
-START_SECONDS = 0.1  # for a job to be forked, and to resolve its study
-CELL_SECONDS = 1.5e-7  # to read one cell of own data, as every job does
+START_SECONDS = 0.05  # for a job to be forked, and to resolve its study
+CELL_SECONDS = 2e-8  # for a job to load and survey one cell of own data
 DRAW_SECONDS = 1.5
 CHAPTER_SECONDS = 0.3
 DRAWING_BYTES = 1.5e6  # a study's figures, and its chapter of the report
@@ -58,10 +59,12 @@ def kept_bytes(study: Study, case: Case, model: Model) -> float:
         by_set = 8 * score_bytes(model) * min(study.replicates, 100)
         groups = min(study.replicates, SINGLY) + max(study.replicates - SINGLY, 0) / BLOCK
         terms = 0 if model.method.estimand() is None else column_count(classes) * (case.shape.p + 1)
-        behaviour = 45 * groups * C * terms  # five figures for each coefficient, and their counts
+        behaviour = 20 * groups * C * terms  # five figures for each coefficient, compressed
         return surface + 2 * SHOWN * path_bytes(case, model) + by_set + behaviour
-    row_totals = 16 * C * case.shape.n * len(study.losses) * (1 + len(study.estimators))
-    return surface + 2 * path_bytes(case, model) + row_totals
+    units = min(case.shape.n, MOST_UNITS)
+    row_totals = 16 * C * units * len(study.losses) * (1 + len(study.estimators))
+    held_out = 16 * column_count(classes) * case.shape.n
+    return surface + path_bytes(case, model) + row_totals + held_out
 
 
 def figure_bytes(study: Study) -> float:
@@ -92,7 +95,8 @@ def summary_memory(study: Study) -> float:
     largest = max(
         (kept_bytes(study, *path) + _piece_bytes(study, path[1]) for path in paths), default=0
     )
-    return JOB_BYTES + 5 * largest + 5 * figure_bytes(study) / max(len(study.cases), 1)
+    copies = 2.5 if study.data else 5  # own data's arrays come whole, and need no joining
+    return JOB_BYTES + copies * (largest + figure_bytes(study) / max(len(study.cases), 1))
 
 
 def _piece_bytes(study: Study, model: Model) -> float:
@@ -100,18 +104,27 @@ def _piece_bytes(study: Study, model: Model) -> float:
     return replicates * score_bytes(model) * (1 + len(study.estimators))
 
 
+def drawing_seconds(study: Study) -> float:
+    """On own data, most of it can go to printing each row's predictions."""
+    return DRAW_SECONDS + (figure_bytes(study) / 5e7 if study.data else 0)
+
+
 def drawing_memory(study: Study) -> float:
     """Figures hold the displayed fits and every replicate's selections as DataFrames."""
     selections = 2 * study.replicates * len(study.estimators) * len(study.losses)
     paths = sum(len(case.models) for case in study.cases)
-    return JOB_BYTES + 10 * figure_bytes(study) + 200 * selections * paths
+    copies = 4 if study.data else 10  # a simulation's fits are in long form, with their labels
+    return JOB_BYTES + copies * figure_bytes(study) + 200 * selections * paths
 
 
 def fitting_memory(study: Study, case: Case, models: Sequence[Model]) -> float:
-    """Beside JOB_BYTES. A method is given as many replicates at once as WORKING_BYTES holds."""
-    each = [needed_memory(study, case, model) for model in models]
-    batch = max(BLOCK * model.method.memory(case.shape) for model in models)
-    return sum(each) + min(batch, WORKING_BYTES)
+    """Beside JOB_BYTES. Models take turns, each on as many replicates as WORKING_BYTES holds."""
+    peaks = []
+    for model in models:
+        one = model.method.memory(case.shape)  # which `needed_memory` counts
+        others = max(min(BLOCK * one, WORKING_BYTES) - one, 0)
+        peaks.append(needed_memory(study, case, model) + others)
+    return max(peaks) + sum(kept_bytes(study, case, model) for model in models)
 
 
 def dataset_bytes(study: Study, case: Case) -> float:

@@ -4,7 +4,7 @@ import json
 import shutil
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -29,15 +29,15 @@ if TYPE_CHECKING:
 INTERRUPTED = "interrupted; the same command will go on from here"
 PLANNING = ("rehearsal", "timing")  # jobs with no log, and no place in the store
 SLICE_SECONDS = 20.0  # fits are stored this often, or after each block that takes longer
-_inherited: list[Callable[[str], Any]] = []  # the function of `forked_map`
+_inherited: list[Callable[[], Any]] = []  # the work of `in_forks`
 
 
 def rehearsal(order: Order, job: Job, status: Status) -> None:
     """Also does `timing`. The planner starts these two itself, and reads what they find."""
-    from biasvar.study import resolve
+    from biasvar.workflow.handover import study_of
     from biasvar.workflow.rehearsal import rehearse_cases, time_models
 
-    study = resolve(order.study, order.frozen["document"], order.frozen["folder"])
+    study = study_of(order)
     found = (time_models if job.rule == "timing" else rehearse_cases)(study, job.work, status)
     order.file(job.id, "json").write_text(json.dumps(found))
 
@@ -155,11 +155,17 @@ def draw(order: Order, job: Job, status: Status) -> None:
         for table in source.glob("[!.]*.parquet"):
             (view / table.name).symlink_to(table)
     results = biasvar.load(order.staging / "results")
+
+    def with_tables(folder: Path, write: Callable[[str], Any], names: list[str]) -> list[Any]:
+        """Printing the tables shares the cores with the figures."""
+        work = [partial(write, name) for name in names]
+        work.append(partial(write_tables, results, folder / "tables"))
+        return in_forks(work, job.cores)[:-1]
+
     with staged(order, "drawing") as folder:
         shutil.copy(order.staging / "results" / MANIFEST, folder)
         try:
-            write_tables(results, folder / "tables")
-            write_figures(results, folder / "figures", partial(forked_map, cores=job.cores))
+            write_figures(results, folder / "figures", partial(with_tables, folder))
         except Exception as error:
             error.add_note(f"its tables are in {order.staging / 'results'}")
             raise
@@ -179,6 +185,7 @@ def publish(order: Order, job: Job, status: Status) -> None:
         if new:
             published.replace(new, order.staging)
         shutil.rmtree(order.staging, ignore_errors=True)
+    order.data.unlink(missing_ok=True)
 
 
 def report(order: Order, job: Job, status: Status) -> None:
@@ -201,11 +208,11 @@ RULES["timing"] = rehearsal
 
 
 def resolved(order: Order) -> "Study":
-    """The study as it was planned. Data files and code are not copied, so they are checked."""
-    from biasvar.study import resolve
+    """The study as it was planned. Its files and code may have changed, so they are checked."""
+    from biasvar.workflow.handover import study_of
 
     verify(order, "fit")
-    study = resolve(order.study, order.frozen["document"], order.frozen["folder"])
+    study = study_of(order)
     if [case_content(case) for case in study.cases] != order.frozen["contents"]:
         raise StudyError("a file that it reads changed after this run was planned; run it again")
     return study
@@ -247,17 +254,17 @@ def staged(order: Order, part: str) -> Iterator[Path]:
     unfinished.rename(order.staging / part)
 
 
-def forked_map(function: Callable[[str], Any], names: Iterable[str], cores: int) -> Iterable[Any]:
-    """`map` on several cores. The processes are forked, so the function need not pickle."""
-    if cores == 1:
-        return map(function, names)
-    _inherited[:] = [function]
-    with ProcessPoolExecutor(cores, get_context("fork")) as pool:
-        return list(pool.map(_call_inherited, names))
+def in_forks(work: Sequence[Callable[[], Any]], cores: int) -> list[Any]:
+    """What each function gives. The processes are forked, so the functions need not pickle."""
+    if cores == 1 or len(work) < 2:
+        return [function() for function in work]
+    _inherited[:] = work
+    with ProcessPoolExecutor(min(cores, len(work)), get_context("fork")) as pool:
+        return list(pool.map(_call_inherited, range(len(work))))
 
 
-def _call_inherited(name: str) -> Any:
-    return _inherited[0](name)
+def _call_inherited(number: int) -> Any:
+    return _inherited[number]()
 
 
 def work(order: Order, job: Job, status: Status | None = None) -> str | None:

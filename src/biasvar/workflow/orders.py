@@ -4,7 +4,7 @@ A job on a cluster parses the Snakefile again, perhaps hours later. It reads its
 nothing, so editing the study file changes nothing for it. Each order has a folder under
 `.snakemake/biasvar`, whose name is plain, so that no name of the user's reaches a shell:
 
-    order.json
+    order.json, and until it is published data.pickle, the study's own data
     JOB.log, JOB.progress, and in the end the receipt JOB.done, or else JOB.cause
 """
 
@@ -68,6 +68,10 @@ class Order:
     @property
     def path(self) -> Path:
         return self.file("order", "json")
+
+    @property
+    def data(self) -> Path:
+        return self.file("data", "pickle")
 
     @property
     def due(self) -> list[Job]:

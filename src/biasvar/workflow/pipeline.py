@@ -28,7 +28,7 @@ from biasvar.workflow.orders import ORDERS, Job, Order, slug, stamp
 from biasvar.workflow.publish import MANIFEST, RECORD, Published, Report, published_studies
 from biasvar.workflow.shards import Machine
 from biasvar.workflow.store import Store, no_room
-from biasvar.workflow.worker import ADDRESS, COMMAND, Server
+from biasvar.workflow.worker import COMMAND, Server
 
 WORKER = shlex.join(COMMAND)
 CONFIG = ("studies", "results", "job_seconds")
@@ -42,7 +42,9 @@ class Pipeline:
     watched: ClassVar["Pipeline | None"] = None
     settings: "Settings"
 
-    def __init__(self, studies: Path | None = None, results: Path | None = None) -> None:
+    def __init__(
+        self, studies: Path | None = None, results: Path | None = None, server: Server | None = None
+    ) -> None:
         self.studies = (studies or shipped("config/studies")).expanduser()
         self.folder = (results or Path("results")).expanduser()  # as Snakemake names it
         self.store = Store(self.folder.resolve())
@@ -53,7 +55,7 @@ class Pipeline:
         self.refusal: str | None = None  # of the whole run
         self.lock: IO[str] | None = None  # held once jobs really run
         self.started = False
-        self.server: Server | None = None
+        self.server = server
         self.made_data = cache(self._made_data)
         self._target: str | None = None
         self._sources = Sources()
@@ -156,7 +158,6 @@ class Pipeline:
             atexit.register(self.stop_server)
 
     def stop_server(self) -> None:
-        os.environ.pop(ADDRESS, None)
         if self.server:
             self.server.close()
             self.server = None
@@ -202,43 +203,56 @@ class Pipeline:
         self._plan([n for n in names if n not in self.orders and not self.made_data(self._link(n))])
         due = any(order.due for order in self.orders.values())
         report = Report(self.store.results, self._sources)
-        job = Job("report", due=due or not report.current(), seconds=0.5)
-        self._place(Order(str(self.store.results), "", {"report": job}), [report.path])
+        cores = self.settings.machine.drawing_cores(1) if len(names) > 1 else 1
+        job = Job("report", due=due or not report.current(), seconds=0.5, cores=cores)
+        self._place(Order(str(self.store.results), "", {"report": job}))
 
     def _plan(self, names: Sequence[str]) -> None:
-        from biasvar.workflow.plan import plan_studies, redrawing, schedule
-
-        settings, results = self.settings, self.store.results
-        settings.check()
-        if settings.executing and settings.workflow.local_exec:
+        self.settings.check()
+        if self.settings.executing and self.settings.workflow.local_exec:
             self.start_server()
         else:
             self.stop_server()
         if self.store.folder.exists():
             self._claim()  # before anything stored is looked at
         if self._target == "figures":
-            cores = settings.machine.drawing_cores(len(names))
-            orders = [redrawing(results / name, self._sources, cores) for name in names]
+            self._plan_redrawing(names)
         else:
-            folded = {name.casefold() for name in names}
-            files = [file for file in self._files if file.stem.casefold() in folded]
-            cores = 1 if settings.machine.cluster else settings.machine.slots
-            plans, refusals = plan_studies(files, self.store, self._sources, cores, settings.afresh)
-            if refusals and len(refusals) == len(self._files):
-                raise StudyError("\nerror: ".join(refusals.values()))
-            orders = schedule(plans, settings.machine)
-            for file, refusal in refusals.items():
-                print(f"error: {refusal}", file=sys.stderr)
-                jobs = {"refuse": Job("refuse")}
-                orders.append(Order(str(results), file.stem, jobs, frozen={"refusal": refusal}))
-            self._claim()
-            for plan in plans if self.lock else ():
-                plan.record()
-        for order in orders:
-            self._place(order, [results / order.study / name for name in (RECORD, MANIFEST)])
+            self._plan_running(names)
 
-    def _place(self, order: Order, outputs: list[Path]) -> None:
+    def _plan_redrawing(self, names: Sequence[str]) -> None:
+        from biasvar.workflow.plan import redrawing
+
+        cores = self.settings.machine.drawing_cores(len(names))
+        for name in names:
+            self._place(redrawing(self.store.results / name, self._sources, cores))
+
+    def _plan_running(self, names: Sequence[str]) -> None:
+        from biasvar.workflow.handover import leave_data
+        from biasvar.workflow.plan import plan_studies, schedule
+
+        machine, afresh = self.settings.machine, self.settings.afresh
+        folded = {name.casefold() for name in names}
+        files = [file for file in self._files if file.stem.casefold() in folded]
+        cores = 1 if machine.cluster else machine.slots
+        plans, refusals = plan_studies(files, self.store, self._sources, cores, afresh)
+        if refusals and len(refusals) == len(self._files):
+            raise StudyError("\nerror: ".join(refusals.values()))
+        for plan, order in zip(plans, schedule(plans, machine), strict=True):
+            self._place(order)
+            if self.lock:
+                plan.record()
+                if plan.summarising:
+                    leave_data(plan.study, order)
+        for file, refusal in refusals.items():
+            print(f"error: {refusal}", file=sys.stderr)
+            jobs, frozen = {"refuse": Job("refuse")}, {"refusal": refusal}
+            self._place(Order(str(self.store.results), file.stem, jobs, frozen=frozen))
+
+    def _place(self, order: Order) -> None:
         self._claim()
+        names = (RECORD, MANIFEST) if order.study else ("report.html",)
+        outputs = [self.store.results / order.study / name for name in names]
         order.place(outputs, self.settings.executing)
         if self.folder.parent == self.own:
             _link_to(self.store.results, self.folder)

@@ -17,6 +17,7 @@ from biasvar.study import Model, Study, read_study
 from biasvar.study.memory import available_memory
 from biasvar.workflow import costs
 from biasvar.workflow.costs import JOB_BYTES, size_text
+from biasvar.workflow.handover import frozen_study
 from biasvar.workflow.keys import DRAWING, SUMMARISING, Keys, Sources, case_content
 from biasvar.workflow.orders import Job, Order, slug
 from biasvar.workflow.parquet import intact
@@ -26,6 +27,7 @@ from biasvar.workflow.shards import Machine, Shard, deal
 from biasvar.workflow.store import Store, gaps, read_json, whole
 
 BRIEF = 3.0  # seconds of fitting
+TIMED = 0.3  # seconds for which each model is timed, unless its study is brief
 
 
 @dataclass
@@ -145,17 +147,18 @@ class StudyPlan:
             self.published.current(part, keys[part]) for part in ("drawing", "source")
         )
         draw = Job(
-            "draw", ["summarise"], due, costs.DRAW_SECONDS, costs.drawing_memory(study), cores
+            "draw",
+            ["summarise"],
+            due,
+            costs.drawing_seconds(study),
+            costs.drawing_memory(study),
+            cores,
         )
         publish = Job("publish", ["generate", "draw"], due or generate.due, 0.1)
         code = {"fit": self.keys.used, "summarise": self.sources.code(SUMMARISING), "draw": drawing}
-        frozen = {
-            "source": str(self.source),
+        frozen = frozen_study(study, self.source) | {
             "processor": processor(),
             "witnesses": [each.witnesses for each in self.found],
-            "document": study.document,
-            "folder": str(study.folder),
-            "files": list(map(str, study.files)),
             "manifest": manifest,
             "contents": [case_content(case) for case in study.cases],
             "datasets": [self.datasets.get(i) for i in range(len(study.cases))],
@@ -264,19 +267,19 @@ def _require_own_folder(file: Path, store: Store) -> None:
 
 
 def measure(plans: Sequence[StudyPlan], cores: int) -> None:
-    """Correct the estimates of built-in methods by timing them, where a study is not brief.
+    """Correct the estimates of built-in methods by timing them.
 
     A model is timed in the scenario in which it has most to do, and that stands for its others.
+    This also compiles a method that has never been used, so the run will not have to.
     """
-    shares, timed = [], []
-    for plan in plans:
-        if sum(shard.seconds for shard in plan.missing) > BRIEF:
-            heaviest: dict[str, int] = {}
-            for shard in sorted(plan.missing, key=lambda shard: shard.seconds):
-                models = (model for model in plan.models(shard) if not model.reference)
-                heaviest |= {model.name: shard.case for model in models}
-            shares.append((plan.source, plan.study, list(heaviest.items())))
-            timed.append(plan)
+    shares, timed = [], [plan for plan in plans if plan.missing]
+    for plan in timed:
+        heaviest: dict[str, Shard] = {}
+        for shard in sorted(plan.missing, key=lambda shard: shard.seconds):
+            heaviest |= {model.name: shard for model in plan.models(shard) if not model.reference}
+        brief = sum(shard.seconds for shard in plan.missing) < BRIEF
+        work = [(name, shard.case, 0 if brief else TIMED) for name, shard in heaviest.items()]
+        shares.append((plan.source, plan.study, work))
     for plan, timings in zip(timed, start_jobs("timing", shares, cores), strict=True):
         if isinstance(timings, str):  # the run will meet the fault, and report it
             continue

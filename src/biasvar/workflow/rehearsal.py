@@ -6,11 +6,14 @@ code is used for. The same fits measure what it costs, and show code that does n
 """
 
 import json
+import math
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
@@ -27,8 +30,9 @@ from biasvar.stages.fit import Task, fit, reproducible_arithmetic, tasks
 from biasvar.stages.fit.parts import Estimated, Measured, OnAllRows
 from biasvar.study import Case, Study
 from biasvar.validation.cross_validation import MonteCarlo
+from biasvar.workflow.handover import frozen_study, leave_data
 from biasvar.workflow.orders import Job, Order, Status
-from biasvar.workflow.worker import COMMAND
+from biasvar.workflow.worker import ADDRESS, COMMAND
 
 # The first block has further fits, for figures. If every fit of a replicate fails, it shows
 # nothing, and the next of these is tried.
@@ -46,6 +50,8 @@ class Findings:
     ratios: dict[str, float] = field(default_factory=dict)  # measured over estimated time
     sample_seconds: float = 0.0  # to draw one training set
     memory: float = 0.0  # the most bytes that the rehearsal held
+    # For each of the user's metrics, and each model: why it failed on all fits, or else nothing.
+    faults: dict[str, list[str]] = field(default_factory=dict)
 
     def seconds(self, together: Sequence[Task], case: Case) -> list[float]:
         """For one replicate of each of one model's tasks. Metrics share its fit on all rows."""
@@ -88,31 +94,32 @@ class Rehearsal:
         """The fit on all rows stands for the model, and one split for every error estimator."""
         witness, ratio, split_ratio = "", 1.0, 1.0
         if whole.references:
-            witness, ratio = self._try_task(whole)
+            witness, ratio, _ = self._try_task(whole)
             # With no test rows, only a split shows how it predicts rows that it has not seen.
             telling = "fresh rows" not in self.case.scenario.gives
             if telling or (timing and self.study.estimators):
-                held_out, split_ratio = self._try_task(split)
+                held_out, split_ratio, _ = self._try_task(split)
                 witness += held_out if telling else ""
         for task in own:
             seen, slower = "", ratio if isinstance(task.part, OnAllRows | Measured) else split_ratio
-            if task.part.references:
-                seen, slower = self._try_task(task)
+            if isinstance(task.part, Measured) and task.part.references:
+                seen, slower, fault = self._try_task(task)
+                found.faults.setdefault(task.part.measurement.name, []).append(fault)
             found.witnesses[task.content] = digest(witness, seen)
             found.ratios[task.content] = slower
 
-    def _try_task(self, task: Task) -> tuple[str, float]:
-        """Its witness, and its measured time over its estimate."""
+    def _try_task(self, task: Task) -> tuple[str, float, str]:
+        """Its witness, its measured time over its estimate, and a reason if every fit failed."""
         what = f"model {task.model.name!r}"
         if task.part.references:
             what = f"the metric {Path(task.part.references[0]).name}, of {what},"
-        failed = set()
+        failed: dict[int, str] = {}
 
         def scores(replicate: int) -> Iterable[np.ndarray]:
             self.status.place = self.case.label, [task.model.name], replicate, replicate + 1
             (piece,) = fit(self.study, self.case, [task], _only(replicate))
             if piece.scores.reasons.astype(bool).all():
-                failed.add(replicate)
+                failed[replicate] = str(piece.scores.reasons.flat[0])
             return piece.arrays().values()
 
         code = task.model.name, type(task.part).__name__, *task.references
@@ -122,7 +129,8 @@ class Rehearsal:
                 break
         # Laying out a block is shared by ten replicates and all models.
         _, layout = _timed(partial(fit, self.study, self.case, [], _only(replicate)))
-        return witness, max(seconds - layout, seconds / 10) / task.seconds(self.case)
+        ratio = max(seconds - layout, seconds / 10) / task.seconds(self.case)
+        return witness, ratio, failed.get(replicate, "")
 
     def _try(
         self, work: Callable[[], Iterable[np.ndarray]], what: str, code: tuple[str, ...]
@@ -164,12 +172,12 @@ def rehearse_cases(study: Study, cases: list[int], status: Status) -> dict[int, 
 def time_models(study: Study, wanted: list, status: Status) -> dict[str, tuple[float, float]]:
     """The job `timing`: by model, its measured time over its estimate, and the peak of memory."""
     found = {}
-    for name, i in wanted:
+    for name, i, least_seconds in wanted:
         case = study.cases[i]
         own = [t for t in tasks(study, case) if t.model.name == name and not t.references]
         estimate = sum(Findings().seconds(own, case))
-        # A block if that is quick, and a third of a second if that is more.
-        count = max(min(BLOCK, int(QUICK / estimate)), int(0.3 / estimate))
+        # A block if that is quick, and `least_seconds` if that is more.
+        count = max(min(BLOCK, int(QUICK / estimate)), int(least_seconds / estimate))
         if count := min(count, study.replicates):
             # Early blocks also do work for figures and error bars, so those in the middle are used.
             start = (study.replicates - count) // 2 // BLOCK * BLOCK
@@ -184,15 +192,31 @@ def rehearse(studies: Mapping[Path, Study], cores: int) -> dict[Path, dict[int, 
     found: dict[Path, Any] = {source: {} for source in studies}
     shares = []
     for source, study in studies.items():
-        cases = [i for i, case in enumerate(study.cases) if _calls_user_code(study, case)]
-        count = min(cores, -(-len(cases) // CASES))
-        shares += [(source, study, cases[k::count]) for k in range(count)]
+        wanted = [i for i, case in enumerate(study.cases) if _calls_user_code(study, case)]
+        count = min(cores, math.ceil(len(wanted) / CASES))
+        shares += [(source, study, wanted[k::count]) for k in range(count)]
     for (source, *_), outcome in zip(shares, start_jobs("rehearsal", shares, cores), strict=True):
         if isinstance(outcome, str):
             found[source] = outcome
         elif isinstance(found[source], dict):
             found[source] |= {int(i): Findings(**each) for i, each in outcome.items()}
+    for source, cases in found.items():
+        if isinstance(cases, dict) and (fault := _broken_metric(cases.values())):
+            found[source] = f"{source}: {fault}"
     return found
+
+
+def _broken_metric(cases: Iterable[Findings]) -> str | None:
+    """Why one of the user's metrics is refused: it failed for every model, in every scenario."""
+    faults: dict[str, list[str]] = defaultdict(list)
+    for findings in cases:
+        for name, causes in findings.faults.items():
+            faults[name] += causes
+    for name, causes in faults.items():
+        if all(causes):
+            cause = causes[0].removeprefix(f"in {name}: ")
+            return f"metric {name!r} failed on every fit that was tried: {cause}"
+    return None
 
 
 def start_jobs(rule: str, shares: Sequence[tuple[Path, Study, list]], cores: int) -> list[Any]:
@@ -201,9 +225,12 @@ def start_jobs(rule: str, shares: Sequence[tuple[Path, Study, list]], cores: int
     def start(share: tuple[Path, Study, list]) -> Any:
         source, study, work = share
         job = Job(rule, work=work)
-        frozen = {"source": str(source), "document": study.document, "folder": str(study.folder)}
-        with tempfile.TemporaryDirectory(prefix="biasvar-") as folder:
-            order = Order("", study.name, {job.id: job}, frozen=frozen, name=folder)
+        # A server removes its folder even if the run is killed.
+        with tempfile.TemporaryDirectory(prefix="biasvar-", dir=os.environ.get(ADDRESS)) as folder:
+            order = Order(
+                "", study.name, {job.id: job}, frozen=frozen_study(study, source), name=folder
+            )
+            leave_data(study, order)
             order.path.write_text(json.dumps(asdict(order)))
             run = subprocess.run([*COMMAND, order.path, job.id], capture_output=True, check=False)
             if run.returncode:

@@ -23,7 +23,8 @@ ADDRESS = "BIASVAR_SERVER"  # the variable that names the private folder with th
 # After a colon comes a function to call.
 PRELOADED = (
     "biasvar.workflow.supervision",
-    "biasvar.study",
+    "biasvar.workflow.handover",
+    "biasvar.workflow.worker:start_reading",
     "biasvar.workflow.parquet",
     "biasvar.stages.fit",
     "scipy.linalg",
@@ -51,7 +52,8 @@ class Server:
         import subprocess
         import tempfile
 
-        folder = tempfile.mkdtemp(prefix="biasvar-")
+        self._folder = tempfile.TemporaryDirectory(prefix="biasvar-", ignore_cleanup_errors=True)
+        folder = self._folder.name
         one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
         with socket.socket(socket.AF_UNIX) as listener:
             with chdir(folder):  # a socket's path may have only about 100 letters
@@ -68,17 +70,19 @@ class Server:
         os.environ[ADDRESS] = folder
 
     def close(self) -> None:
+        if os.environ.get(ADDRESS) == self._folder.name:
+            del os.environ[ADDRESS]
         self._process.terminate()
         self._process.communicate()
+        self._folder.cleanup()  # it may have been ended before it could
 
 
 def serve(folder: Path, listener: socket.socket) -> NoReturn:
     """Until standard input closes, as it does when the run is killed."""
+    import shutil
 
     def end(*_: object) -> NoReturn:
-        with suppress(OSError):
-            (folder / "socket").unlink()
-            folder.rmdir()
+        shutil.rmtree(folder, ignore_errors=True)
         _reap()
         os._exit(0)
 
@@ -101,6 +105,15 @@ def serve(folder: Path, listener: socket.socket) -> NoReturn:
                 imported = import_module(module)
                 if function:
                     getattr(imported, function)()
+
+
+def start_reading() -> None:
+    """Pydantic builds each validator when it is first used."""
+    from biasvar.study import resolve
+
+    scenario = {"truth": "x", "n": 20, "noise_sd": 0.5}
+    models = {"a": {"method": "polynomial"}, "b": {"method": "knn", "vary": {"k": [1, 2]}}}
+    resolve("study", {"scenario": scenario, "models": models}, ".")
 
 
 def start_numba() -> None:
