@@ -26,7 +26,7 @@ def project(tmp_path, monkeypatch, server):
             text = f"{results.manifest['title']} {results.summary.estimate.sum()}"
             (folder / f"{model['name']}.svg").write_text(text)
 
-    def write_report(folders, path, kept):
+    def write_report(folders, path, kept, spread):
         figures = [file.relative_to(path.parent) for f in folders for file in f.glob("*/*.svg")]
         path.write_text(f"<!doctype html>{' '.join(sorted(map(str, figures)))}" + " " * 500)
 

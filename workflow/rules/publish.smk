@@ -50,6 +50,7 @@ rule report:
     localrule: True
     conda:
         environment
+    threads: lambda wildcards: pipeline.report_cores()
     params:
         worker=worker,
     shell:

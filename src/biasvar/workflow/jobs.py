@@ -4,7 +4,7 @@ import json
 import shutil
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -189,10 +189,13 @@ def publish(order: Order, job: Job, status: Status) -> None:
 
 
 def report(order: Order, job: Job, status: Status) -> None:
+    def spread(make: Callable[[str], Any], folders: Iterable[str]) -> list[Any]:
+        return in_forks([partial(make, folder) for folder in folders], job.cores)
+
     order.file(job.id, "progress").write_text("0")
     with order.store.publishing():
         if not (page := Report(order.store.results, Sources())).current():
-            page.write()
+            page.write(spread)
     shutil.rmtree(order.staging, ignore_errors=True)
 
 
@@ -281,6 +284,8 @@ def work(order: Order, job: Job, status: Status | None = None) -> str | None:
         order.fail(job, cause)
         with suppress(OSError):
             traceback.print_exc()
+            if not (log := order.file(job.id, "log")).exists():  # its rule's log is elsewhere
+                log.write_text(traceback.format_exc(), encoding="utf-8")
         return cause
     return None
 

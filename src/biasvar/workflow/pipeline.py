@@ -146,6 +146,9 @@ class Pipeline:
     def cores(self, rule: str, wildcards: Any) -> int:
         return self._job(rule, wildcards).cores
 
+    def report_cores(self) -> int:
+        return self.settings.machine.drawing_cores(studies=1)
+
     @property
     def reporting(self) -> bool:
         """Whether the job for the report has started, after which no study's results change."""
@@ -203,8 +206,7 @@ class Pipeline:
         self._plan([n for n in names if n not in self.orders and not self.made_data(self._link(n))])
         due = any(order.due for order in self.orders.values())
         report = Report(self.store.results, self._sources)
-        cores = self.settings.machine.drawing_cores(1) if len(names) > 1 else 1
-        job = Job("report", due=due or not report.current(), seconds=0.5, cores=cores)
+        job = Job("report", due=due or not report.current(), seconds=0.5, cores=self.report_cores())
         self._place(Order(str(self.store.results), "", {"report": job}))
 
     def _plan(self, names: Sequence[str]) -> None:

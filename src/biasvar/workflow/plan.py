@@ -319,4 +319,4 @@ def wall_seconds(orders: Sequence[Order], slots: int) -> float:
             )
             total, longest = total + job.seconds, max(longest, ends[job.id])
     report = costs.CHAPTER_SECONDS * sum(bool(order.due) for order in orders)
-    return costs.RUN_SECONDS + max(total / slots, longest) + report
+    return costs.RUN_SECONDS + max(total / slots, longest) + report / min(slots, 4)

@@ -10,7 +10,7 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from pathlib import Path, PurePath
 from typing import Any
@@ -134,12 +134,13 @@ class Report:
     def current(self) -> bool:
         return not self.chapters or self._mark() == (self.key, True)
 
-    def write(self) -> None:
+    def write(self, spread: Callable[..., Iterable[Any]] = map) -> None:
+        """`spread` maps a function over the studies, and may fork to do it."""
         from biasvar.report import write_report
 
         partial = self.path.with_name(".report.partial")  # its links are relative to its folder
         try:
-            write_report(list(self.chapters), partial, self.chapters)
+            write_report(list(self.chapters), partial, self.chapters, spread)
             for earlier in set(self.kept.glob("*.json")).difference(self.chapters.values()):
                 earlier.unlink()
             page = partial.read_bytes()

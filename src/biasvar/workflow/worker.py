@@ -35,9 +35,10 @@ PRELOADED = (
     "pyarrow.pandas_compat",
     "biasvar.results",
     "biasvar.figures.draw",
-    "biasvar.workflow.worker:start_matplotlib",
+    "biasvar.figures.draw:prepare",
     "biasvar.tables.export",
     "biasvar.report.chapter",
+    "biasvar.report.page:templates",
     "PIL.Image:init",
 )
 # Not worth their time in a run of few jobs, unless it has plug-ins.
@@ -121,18 +122,6 @@ def start_numba() -> None:
     import numba
 
     numba.njit(lambda: 0)()
-
-
-def start_matplotlib() -> None:
-    """Its first figure loads fonts, backends and the grammar of mathematics."""
-    from io import BytesIO
-
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(1, 1))
-    figure.text(0, 0, "$x^2$")
-    for suffix in ("png", "svg", "pdf"):
-        figure.savefig(BytesIO(), format=suffix)
 
 
 def _fork(connection: socket.socket, listener: socket.socket, source: object) -> str | None:
