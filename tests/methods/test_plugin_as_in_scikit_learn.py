@@ -16,13 +16,15 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
 from biasvar import usercode
 from biasvar.methods import Shape
 from biasvar.methods.plugin import Plugin
+from biasvar.methods.preprocessed import preprocessed
 from biasvar.usercode import Held
 
 RNG = np.random.default_rng(3)
@@ -321,6 +323,37 @@ def test_a_curved_fit_has_no_slopes_and_none_are_read_unless_wanted():
 )
 def test_it_knows_whether_it_takes_gaps(source, accepts):
     assert plug(source).accepts_gaps == accepts
+
+
+@pytest.mark.parametrize(
+    ("estimator", "centred"),
+    [
+        (SVR(), True),
+        (SVR(kernel="poly"), True),
+        (Ridge(fit_intercept=False), False),
+        (make_pipeline(PolynomialFeatures(), Ridge()), False),
+    ],
+)
+def test_standardize_is_a_standard_scaler_in_every_split(estimator, centred):
+    solver = preprocessed(plug(estimator), True, False).solver(X[None], [1])
+    theirs = make_pipeline(StandardScaler(with_mean=centred), deepcopy(estimator))
+    whole = solver.fit(Y[None, None], AT[None]).predicted
+    np.testing.assert_allclose(whole.ravel(), theirs.fit(X, Y).predict(AT), atol=1e-8)
+    split = solver.refit(Y[None, None], np.arange(25)[None], AT[None])
+    np.testing.assert_allclose(split.ravel(), theirs.fit(X[:25], Y[:25]).predict(AT), atol=1e-8)
+
+
+def test_what_needs_the_origin_or_does_not_say_is_not_centred():
+    assert not plug(CalibratedClassifierCV(MultinomialNB()), classes=2).centred
+    assert not plug(Ridge, parameter="fit_intercept", values=(True, False)).centred
+    assert not plug(answering(lambda x: x[:, 0])).centred
+
+
+def test_a_centred_fit_has_its_terms_in_the_original_units():
+    method = preprocessed(plug(Ridge(alpha=0)), True, False)
+    terms = fit(method, wanted=["slopes"])[0].coefficients.estimate.ravel()
+    theirs = Ridge(alpha=0).fit(X, Y)
+    np.testing.assert_allclose(terms, [theirs.intercept_, *theirs.coef_])
 
 
 def test_objects_travel_to_workers_and_are_not_mixed_up_by_name():

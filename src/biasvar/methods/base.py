@@ -253,6 +253,11 @@ class Method(ABC):
         """Whether it takes NaN in x, which is otherwise filled in."""
         return False
 
+    @property
+    def centred(self) -> bool:
+        """Whether `standardize` also takes each predictor's mean away."""
+        return False
+
     def each(self, setting: str) -> tuple[Any, ...]:
         """A setting's value at each position of the path, whether it varies or is fixed."""
         if setting == self.parameter:
@@ -341,6 +346,7 @@ class Wrapper(Method):
     linear = _forwarded("linear")
     scale_free = _forwarded("scale_free")
     accepts_gaps = _forwarded("accepts_gaps")
+    centred = _forwarded("centred")
     has_df = _forwarded("has_df")
     decides = _forwarded("decides")
     lacks_probabilities = _forwarded("lacks_probabilities")

@@ -89,6 +89,10 @@ class Grid(Wrapper):
         return all(part.method.accepts_gaps for part in self.parts)
 
     @property
+    def centred(self) -> bool:
+        return all(part.method.centred for part in self.parts)
+
+    @property
     def lacks_probabilities(self) -> str | None:
         reasons = (part.method.lacks_probabilities for part in self.parts)
         return next(filter(None, reasons), None)

@@ -57,6 +57,10 @@ class Plugin(Method):
         return self._trial().accepts_gaps
 
     @property
+    def centred(self) -> bool:
+        return self._trial().can_be_centred
+
+    @property
     def tie_metric(self) -> None:
         return None
 

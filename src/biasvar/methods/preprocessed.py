@@ -1,8 +1,8 @@
 """A method that first fills the gaps in x and scales it, using only the rows that it is fitted on.
 
 A gap takes the mean of its predictor, and each predictor is then divided by its standard deviation
-(divisor n). That is scikit-learn's `SimpleImputer`, then `StandardScaler(with_mean=False)`. Both
-depend on x alone, so a linear smoother stays one.
+(divisor n). That is scikit-learn's `SimpleImputer`, then `StandardScaler`, which takes the mean
+away only for a method that is `centred`. Both depend on x alone, so a linear smoother stays one.
 
 In general every split needs a solver of its own. Where there are no gaps, a method that does not
 depend on scale keeps its shortcuts, and some others have one: `Solver.held_out_rescaled`.
@@ -65,6 +65,9 @@ class Preprocessed(Wrapper):
     def accepts_gaps(self) -> bool:
         return self.gaps
 
+    def prepare(self, x: Floats) -> "Preparation":
+        return prepare(x, self.fills, self.scales, self.scales and self.method.centred)
+
     def each(self, setting: str) -> tuple[Any, ...]:
         return self.method.each(setting)
 
@@ -110,15 +113,18 @@ class Preparation(NamedTuple):
 
     mean: Floats | None  # fills the gaps; NaN for a predictor with no value, which becomes 0
     scale: Floats | None
+    centre: Floats | None = None
 
     def __call__(self, points: Floats) -> Floats:
         if self.mean is not None:
             points = np.where(np.isnan(points), self.mean, points)
             np.copyto(points, 0, where=np.isnan(self.mean))
+        if self.centre is not None:
+            points = points - self.centre
         return points if self.scale is None else points / self.scale
 
 
-def prepare(x: Floats, fills: bool, scales: bool) -> Preparation:
+def prepare(x: Floats, fills: bool, scales: bool, centres: bool = False) -> Preparation:
     """Learn from the rows of x (B, t, p). A constant predictor keeps its scale."""
     if not (fills or scales):
         return Preparation(None, None)
@@ -133,7 +139,8 @@ def prepare(x: Floats, fills: bool, scales: bool) -> Preparation:
     if known is not x:
         deviations[missing] = 0
     variance = ones @ np.square(deviations, out=deviations) / (x.shape[1] if fills else count)
-    return Preparation(mean if fills else None, np.where(variance > 0, np.sqrt(variance), 1))
+    scale = np.where(variance > 0, np.sqrt(variance), 1)
+    return Preparation(mean if fills else None, scale, np.nan_to_num(mean) if centres else None)
 
 
 class PreprocessedSolver(Solver):
@@ -141,7 +148,7 @@ class PreprocessedSolver(Solver):
         super().__init__(x)
         self.wrapper, self.seeds = wrapper, seeds
         self.complete = not (wrapper.gaps and np.isnan(x).any())
-        self.whole = prepare(x, wrapper.fills, wrapper.scales)
+        self.whole = wrapper.prepare(x)
 
     @cached_property
     def inner(self) -> Solver:
@@ -167,7 +174,10 @@ class PreprocessedSolver(Solver):
         fit = self._ask(lambda solver: solver.fit(y, self.whole(at), variance))
         if fit.coefficients is None or self.whole.scale is None:
             return fit
-        return replace(fit, coefficients=in_original_units(fit.coefficients, self.whole.scale))
+        coefficients = in_original_units(fit.coefficients, self.whole.scale)
+        if self.whole.centre is not None:
+            coefficients = at_original_origin(coefficients, self.whole.centre)
+        return replace(fit, coefficients=coefficients)
 
     def predict(self, y: Floats, at: Floats) -> Floats:
         return self._ask(lambda solver: solver.predict(y, self.whole(at)))
@@ -199,7 +209,7 @@ class PreprocessedSolver(Solver):
     def _afresh(self, y: Floats, replicates: Ints, rows: Ints, at: Floats) -> Floats:
         """Prepare and fit the `rows` (S, t) of `replicates` (S,), and predict `at` (S, m, p)."""
         x = self.x[replicates[:, None] % len(self.x), rows]
-        preparation = prepare(x, self.wrapper.fills, self.wrapper.scales)
+        preparation = self.wrapper.prepare(x)
         x = preparation(x)
         solver = self.inner.on(x, replicates)
         if solver is None:
@@ -225,3 +235,10 @@ def in_original_units(coefficients: Coefficients, scale: Floats) -> Coefficients
     divisor = np.append(scale, np.ones_like(scale[..., :1]), axis=-1)[:, None, :, columns]
     estimate, se = coefficients.estimate / divisor, coefficients.se / divisor
     return replace(coefficients, estimate=estimate, se=se)
+
+
+def at_original_origin(coefficients: Coefficients, centre: Floats) -> Coefficients:
+    """Undo the subtraction of `centre` (B, 1, p), where the terms are an intercept and p slopes."""
+    estimate = coefficients.estimate.copy()
+    estimate[..., 0] -= np.vecdot(estimate[..., 1:], centre[:, None])
+    return replace(coefficients, estimate=estimate)

@@ -84,6 +84,16 @@ class Trial:
         return False
 
     @cached_property
+    def can_be_centred(self) -> bool:
+        """Optimisers and kernels need x near 0. But only scikit-learn's kind of estimator says
+        whether the origin means something to it, so no other is given a new one.
+        """
+        return all(
+            declared_kind(estimator) and not any(map(_needs_the_origin, parts(estimator)))
+            for _, estimator in self._sound()
+        )
+
+    @cached_property
     def members(self) -> float:
         """The size of an ensemble; for other iterative fits, as many members as cost the same."""
         members = 1.0
@@ -177,6 +187,15 @@ class Trial:
             else:
                 return answer, "\n".join([said.getvalue(), *(str(w.message) for w in warned)])
         return None, ""
+
+
+def _needs_the_origin(part: Any) -> bool:
+    """It has no intercept, takes no negative x, or is a pipeline, which may take logarithms."""
+    if hasattr(part, "steps") or not getattr(part, "fit_intercept", True):
+        return True
+    with suppress(AttributeError):
+        return bool(part.__sklearn_tags__().input_tags.positive_only)
+    return False
 
 
 def _source_text(code: Any) -> str:
