@@ -17,11 +17,12 @@ def units_of(scenario: Scenario) -> Ints:
     """Each training row's unit: its group, its stretch of time, or else the row itself.
 
     Errors at neighbouring times are alike, so T distinct times are cut into about √T stretches.
+    Of two times only one is held out, which shows no spread.
     """
     found = [_joined(np.arange(scenario.n), MOST_UNITS)]
     if scenario.groups is not None:
         found.append(_joined(scenario.groups, MOST_UNITS))
-    if scenario.times is not None:
+    if scenario.times is not None and len(np.unique(scenario.times)) > 2:
         stretches = int(np.sqrt(len(np.unique(scenario.times))))
         found.append(_joined(scenario.times, max(stretches, FEWEST_STRETCHES)))
     return min(found[::-1], key=np.max)

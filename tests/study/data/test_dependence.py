@@ -40,6 +40,9 @@ def test_an_identifier_that_repeats_is_the_group(read, name, labels):
     ("name", "values"),
     [
         ("student", ["Yes", "No"] * 3),
+        ("patient", ["Yes", "No"] * 3),
+        ("donor", [0, 1] * 3),
+        ("has_id", [True, False] * 3),
         ("group", list("abcabc")),
         ("humid", [7, 3, 7, 5, 3, 5]),
         ("patient_age", [7, 3, 7, 5, 3, 5]),
@@ -49,6 +52,12 @@ def test_an_identifier_that_repeats_is_the_group(read, name, labels):
 def test_other_columns_are_predictors(read, name, values):
     data = scenario(read({name: values}))
     assert (data.groups, data.names[0].startswith(name)) == (None, True)
+
+
+@pytest.mark.parametrize(("name", "labels"), [("site_id", [0, 1]), ("hospital", ["Ely", "Rye"])])
+def test_two_values_are_enough_for_a_group(read, name, labels):
+    data = scenario(read({name: labels * 3}))
+    assert (data.groups.tolist(), data.names) == ([0, 1] * 3, ("x",))
 
 
 def test_the_study_overrides_the_guess(read):

@@ -11,23 +11,18 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from biasvar.arrays import Floats, Ints
-from biasvar.errors import counted, some
+from biasvar.errors import counted
 from biasvar.scenarios.sample import response_columns
 from biasvar.study.data.predictors import Encoding
 from biasvar.study.data.table import words
 from biasvar.study.forms import text
+from biasvar.tables.words import listed
 
 ROWS = 2000  # are enough to see any of these, and keep planning quick
 WIDEST = 300  # predictors in a least-squares fit
 EXACT = 1e-8  # of the target's variance is left by a fit that only rounding keeps from being exact
 NINES = re.compile(r"-?9{2,}[78]?|-?9{2,}\.9+|-9")
 TIME_WORDS = {"t", "time", "year", "quarter", "month", "week", "day", "hour", "period", "date"}
-
-
-def listing(names: Sequence[str]) -> str:
-    if len(names) == 1 or len(names) > 6:
-        return some(names, 6)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 # Predictors that give the target away.
@@ -58,7 +53,7 @@ def give_aways(
         gives = "gives" if len(names) == 1 else "each give" if alone else "together give"
         they, them = ("it is", "it") if len(names) == 1 else ("they are", "them")
         yield (
-            f"{listing(names)} {gives} the target away: {target.name} follows from {them} almost "
+            f"{listed(names, 8)} {gives} the target away: {target.name} follows from {them} almost "
             f"exactly. Unless {they} known beforehand, list the features without {them}."
         )
 
@@ -152,7 +147,7 @@ def suspicious_codes(measurements: Mapping[str, Floats]) -> Iterator[str]:
             found.setdefault(code, []).append(f"{name} ({counted(int((values == code).sum()))})")
     for code, places in found.items():
         yield (
-            f"The value {text(code)} in {listing(places)} stands apart, like a code for "
+            f"The value {text(code)} in {listed(places, 8)} stands apart, like a code for "
             f"a missing value, but was used as a number. If it is one, add missing: [{text(code)}]."
         )
 

@@ -28,8 +28,10 @@ ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pid", "identifier"}
 LABEL_WORDS = {"no", "nr", "num", "number", "code", "key", "name"}
 ROW_LABEL = re.compile(r"index|idx|#|n[or]\.?|obs|row[ ._]?(|id|no|num|number|names?)")
 BIRTH = {"birth", "born", "dob", "birthday", "birthdate"}
-FEWEST = 3  # groups or dates: with fewer, none are left to choose a complexity by
+FEWEST = 2  # groups or dates: one to train on, and one to hold out
 FEWEST_LOOSE = 10
+FEWEST_DIFFERENT = 3  # rows, for their copies to count as groups
+YES_OR_NO = {"y", "n", "yes", "no", "t", "f", "true", "false"}
 
 
 @dataclass(frozen=True)
@@ -131,12 +133,22 @@ def find_groups(
 
 def _looks_like_group(table: Table, name: str, kept: Ints) -> bool:
     fewest = fewest_values(name)
-    if fewest is None or read_dates(table, name):
+    if fewest is None or read_dates(table, name) or _answers_a_question(table, name):
         return False
     values = identities(table, name)[kept]
     present = values[~np.isnan(values)]
     repeats = fewest <= len(np.unique(present)) < len(present)
     return repeats and _are_labels(present) and len(present) > len(values) / 2
+
+
+def _answers_a_question(table: Table, name: str) -> bool:
+    """Whether it says if a row is a `patient`, or `has_id`, rather than which one it is."""
+    parts, column = words(name), try_column(table, name)
+    if "".join(parts) not in UNITS and parts[0] not in ("is", "has"):
+        return False
+    if not column.levels:
+        return bool(np.isin(column.values[~np.isnan(column.values)], (0, 1)).all())
+    return {level.lower() for level in column.levels} <= YES_OR_NO
 
 
 def _numbered(values: np.ndarray) -> Ints:
@@ -260,7 +272,7 @@ def find_copies(table: Table, used: Collection[str], kept: Ints) -> Dependence:
         return Dependence()
     groups = _numbered(rows)
     count = int(groups.max()) + 1
-    if count < FEWEST:
+    if count < FEWEST_DIFFERENT:
         return Dependence()
     copies = len(rows) - count
     are = "1 row is a copy of another" if copies == 1 else f"{copies:,} rows are copies of others"

@@ -13,7 +13,7 @@ from biasvar.arrays import Floats, Ints
 from biasvar.errors import StudyError, at, counted, some
 from biasvar.scenarios.own_data import Observations, OwnData
 from biasvar.study import limits
-from biasvar.study.data.cautions import alike_neighbours, give_aways, listing, suspicious_codes
+from biasvar.study.data.cautions import alike_neighbours, give_aways, suspicious_codes
 from biasvar.study.data.columns import Column, read_column, read_numbers, read_text
 from biasvar.study.data.dates import read_dates
 from biasvar.study.data.dependence import Dependence, find_copies, find_groups, find_times
@@ -25,6 +25,7 @@ from biasvar.study.files import held, path_to, reference_to
 from biasvar.study.forms import as_list
 from biasvar.study.memory import require_memory
 from biasvar.study.resolved import Case
+from biasvar.tables.words import listed
 
 FRAMES = {"table": "the table", "test": "the test table", "predict": "the table to predict"}
 
@@ -202,7 +203,7 @@ class Encoder:
                 self._say_unseen(table, predictor.name, kept[codes == UNSEEN])
         if gaps:
             self.notes.append(
-                f"{table.source}: {counted(sum(gaps.values()), 'gap')} in {listing(list(gaps))}. "
+                f"{table.source}: {counted(sum(gaps.values()), 'gap')} in {listed(gaps)}. "
                 "Their rows are kept, and gaps are filled from the rows that each fit trains on."
             )
         return Observations(x, y, table.places[kept])
@@ -267,9 +268,9 @@ def _remarks(data: OwnData, predictors: list[Encoding]) -> Iterator[str]:
     if texts := [f"{p.name} ({p.levels[0]})" for p in predictors if p.levels]:
         yield f"Text predictors became indicators, against these baselines: {some(texts, 12)}."
     if gaps := [p.name for p in predictors if p.gap_level]:
-        yield f"A gap in {listing(gaps)} is a level of its own."
+        yield f"A gap in {listed(gaps)} is a level of its own."
     if dates := [p.name for p in predictors if p.date_orders]:
-        yield f"Dates are predictors as days since 1970: {listing(dates)}."
+        yield f"Dates are predictors as days since 1970: {listed(dates)}."
     if data.classes and (lone := np.bincount(np.asarray(data.train.y, int)) == 1).any():
         labels = some(compress(data.labels, lone))
         yield f"Cross-validation cannot predict a class that has a single row: {labels}."
