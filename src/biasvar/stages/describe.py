@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import version
 
 from biasvar.environment import processor, user_libraries
+from biasvar.metrics.enough_points import safe_count, too_few_points
 from biasvar.metrics.rows import units_of
 from biasvar.study.resolved import Case, Model, Study
 from biasvar.tables.manifest import (
@@ -36,7 +37,7 @@ def describe(study: Study) -> Manifest:
         replicates=study.replicates,
         simulated=all("fresh rows" in case.scenario.gives for case in study.cases),
         axes=[key for key in axes if len({case.axes[key] for case in study.cases}) > 1],
-        scenarios=[_scenario(case) for case in study.cases],
+        scenarios=[_scenario(case, study.replicates) for case in study.cases],
         models=[_model(models[name], written[name]) for name in written if name in models],
         selectors=[name for estimator in study.estimators for name in estimator.selectors],
         selector_details={
@@ -75,9 +76,9 @@ def _tune(study: Study) -> dict[str, str | None]:
     }
 
 
-def _scenario(case: Case) -> ScenarioEntry:
+def _scenario(case: Case, replicates: int) -> ScenarioEntry:
     scenario = case.scenario
-    return ScenarioEntry(
+    entry = ScenarioEntry(
         label=case.label,
         axes=case.axes,
         predictors=list(scenario.names),
@@ -89,6 +90,9 @@ def _scenario(case: Case) -> ScenarioEntry:
         gives=sorted(scenario.gives),
         description=case.description,
     )
+    if too_few_points(scenario, replicates):
+        entry["safe_test"] = safe_count(scenario, replicates)
+    return entry
 
 
 def _model(model: Model, written: dict) -> ModelEntry:

@@ -18,7 +18,15 @@ from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING, percents, spoken
 from biasvar.tables.sheet import Heading, Sheet
 from biasvar.tables.sheets import COMPLEXITY, MEDIAN, MODEL, sheet
-from biasvar.tables.verdicts import PATH, error_column, flag, judged_on, standings, wild
+from biasvar.tables.verdicts import (
+    PATH,
+    error_column,
+    flag,
+    judged_on,
+    short_of_points,
+    standings,
+    wild,
+)
 from biasvar.tables.words import at, listed, replicate_noun
 
 PRECISIONS = (0.05, 0.01, 0.001)  # Monte Carlo errors, as shares of the estimate
@@ -26,6 +34,17 @@ ROUND, FEWEST = 10, 20  # a study's replicates are a multiple of the one, and at
 # These cannot go below 1, so a minimum there is no reason to widen the grid.
 COUNTS = "k bins width epochs degree depth max_depth leaves min_leaf trees"
 OF_PREDICTORS = "predictors size features"  # and these cannot go above p either
+
+
+def few_points(results: ResultTables) -> Iterator[str]:
+    short, total = short_of_points(results.manifest), len(results.manifest["scenarios"])
+    if short:
+        where = f" in {len(short):,} of {total:,} scenarios" if total > 1 else ""
+        yield (
+            f"The test points are too few{where}: they can miss the places where errors gather. So"
+            " the bars of test errors may not hold, they are marked heavy_tail, and no model is"
+            f" ranked. Raise test to {max(short.values()):,} or more, or add replicates."
+        )
 
 
 def lost_fits(results: ResultTables) -> Iterator[str]:
@@ -103,7 +122,9 @@ def cautions(results: ResultTables, best: pd.DataFrame) -> Iterator[str]:
             f"{at(manifest, worst.scenario)}, the mean is {spoken(worst.estimate, digits=2)} and"
             f" the median {spoken(worst['median'], digits=2)}."
         )
-    if len(edge := edge_minima(best[best.tied == ""])):
+    ranked = standings(results)
+    useless = best.model.isin(set(ranked.model) - set(ranked.model[ranked.useful]))
+    if len(edge := edge_minima(best[(best.tied == "") & ~useless])):
         total = len(manifest["scenarios"])
         where = f" in {edge.scenario.nunique():,} of {total:,} scenarios" if total > 1 else ""
         yield (
@@ -183,7 +204,8 @@ def checks(results: ResultTables) -> dict[str, Any]:
             manifest,
             "heavy_tails",
             "Heavy tails",
-            "A few replicates dominate these means, or could, so their errors may not hold.",
+            "A few replicates or test points dominate these means, or could, so their errors may"
+            " not hold.",
             heavy_tails(results),
             MODEL,
             COMPLEXITY,

@@ -1,6 +1,6 @@
 """What a study's tables are about: the contents of `study.json`, stored beside them."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 FORMAT = 2
 
@@ -14,6 +14,7 @@ class ScenarioEntry(TypedDict):
     design: str  # random or fixed
     units: int  # own data: the independent rows, groups or stretches of time; else 0
     timed: bool  # own data: whether its splits follow the order of time
+    safe_test: NotRequired[int]  # the least `test` at which bars hold, if the study's is less
     gives: list[str]  # as in `biasvar.scenarios.base`
     description: dict[str, str]  # the data-generating mechanism in words, by heading
 

@@ -20,7 +20,10 @@ MODEL = Heading("model", "Model")
 COMPLEXITY = Heading("choice", "Complexity")
 DF = Heading("df", "df")
 MEDIAN = Heading("median", "Median")
-WILD = f"{DOUBTFUL} A few fits could decide this mean, or too many failed: its error may not hold."
+WILD = (
+    f"{DOUBTFUL} A few fits or test points could decide this mean, or too many fits failed: its"
+    " error may not hold."
+)
 
 
 def sheets(results: ResultTables) -> list[Sheet]:

@@ -2,7 +2,7 @@
 
 One model beats another only if the 95% interval of their paired difference leaves out 0, and that
 interval can be trusted. It cannot where a few wild fits decide the mean, or where so many fits
-failed that the rest are no fair sample.
+failed that the rest are no fair sample, or where the test points are too few.
 """
 
 from collections.abc import Iterator
@@ -167,11 +167,19 @@ def units(manifest: Manifest) -> int:
     return scenario.get("units") or scenario["axes"]["n"]
 
 
+def short_of_points(manifest: Manifest) -> dict[str, int]:
+    """The scenarios with too few test points for any verdict, and the `test` that each needs."""
+    return {
+        each["label"]: each["safe_test"] for each in manifest["scenarios"] if "safe_test" in each
+    }
+
+
 def contests(results: ResultTables, loss: str) -> Iterator[Contest]:
     """One for each scenario in which tuned models were compared, and one can be ranked."""
     if results.comparison.empty:
         return
     ranked, pairs = standings(results), comparisons(results)
+    ranked = ranked[~ranked.scenario.isin(short_of_points(results.manifest))]
     ranked = ranked[(ranked.loss == loss) & ~ranked.failing]
     rivals: dict[tuple[str, str], list[Any]] = {}
     for pair in pairs[pairs.loss == loss].sort_values("lead", kind="stable").itertuples():

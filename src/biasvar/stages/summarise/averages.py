@@ -90,7 +90,8 @@ def _of(merged: Merged, name: str) -> Statistics:
         found["median"] = merged.averages[name].median
     if merged.simulated:
         found["mcse"] = mean.share_se if metric.share else mean.se
-        return found | {"gap_se": mean.beyond(best).se, "heavy_tail": heavy_tail(merged, name)}
+        heavy = heavy_tail(merged, name) | (merged.lacks_points(name) & (mean.se > 0))
+        return found | {"gap_se": mean.beyond(best).se, "heavy_tail": heavy}
     found["mcse"] = replace(mean, plain=True).se
     if name in merged.units:
         over_rows = merged.units[name].mean(plain=True)
@@ -124,7 +125,8 @@ def _of_votes(merged: Merged) -> dict[str, Statistics]:
     votes, voters = merged.whole.votes["votes"], merged.whole.votes["voters"]
     bias, mcse = vote_bias(votes, voters, np.concatenate(sets, axis=-1), len(sets))
     excess = merged.mean("excess_error")
-    net = {"estimate": excess.estimate - bias, "mcse": np.hypot(excess.se, mcse)}
+    net: Statistics = {"estimate": excess.estimate - bias, "mcse": np.hypot(excess.se, mcse)}
+    net["heavy_tail"] = merged.lacks_points("test_error")
     return {
         "zero_one_bias": {"estimate": bias, "mcse": mcse, "replicates": merged.fitted},
         "zero_one_net_variance": net | {"replicates": merged.fitted},

@@ -9,6 +9,7 @@ import numpy as np
 from biasvar.arrays import Floats, Ints
 from biasvar.fitting.prediction import first_reasons
 from biasvar.metrics.averaging import Average
+from biasvar.metrics.enough_points import too_few_points
 from biasvar.metrics.monte_carlo import Groups, Mean, Tally, mean_of_valid
 from biasvar.metrics.noise import noise_is_heavy
 from biasvar.metrics.pooling import Pool
@@ -175,6 +176,10 @@ class Merged:
     def heavy_noise(self) -> bool:
         scenario = self.case.scenario
         return isinstance(scenario, Simulated) and noise_is_heavy(scenario)
+
+    def lacks_points(self, metric: str) -> bool:
+        tested = self.study.metrics[metric].tested
+        return tested and too_few_points(self.case.scenario, self.study.replicates, metric)
 
     def trait(self, name: str) -> Floats:
         """Its mean at each position."""

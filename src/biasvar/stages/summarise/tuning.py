@@ -125,6 +125,7 @@ class ByReplicate(Tuning):
         name, values = loss.metric("test"), np.concatenate(self._errors[loss])
         units, middle = Groups.of(values), float(median(values))
         heavy = not loss.bounded and self._heavy(loss, float(units.estimate()[1]))
+        heavy |= self.merged.lacks_points(name)
         return Errors(units, middle, np.isnan(values).mean(), heavy, by_set=self._by_set(name))
 
     def _heavy(self, loss: Loss, se: float) -> bool:
@@ -152,6 +153,7 @@ class ByReplicate(Tuning):
                 mean = average.mean(self._by_set(name))
                 found[name] = {"estimate": mean.estimate, "median": average.median}
                 found[name]["mcse"] = mean.share_se if metric.share else mean.se
+                found[name]["heavy_tail"] = np.array(self.merged.lacks_points(name))
                 held_out = metric.of_one_fit and metric.source != "train"
                 if held_out and metric.loss and (errors := self.errors(LOSSES[metric.loss])):
                     found[name]["heavy_tail"] = np.array(errors.heavy_tail)

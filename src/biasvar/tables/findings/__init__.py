@@ -1,6 +1,6 @@
 """What a study found, in a few plain sentences. Nothing is declared better within error."""
 
-from biasvar.tables.cautions import cautions, lost_fits
+from biasvar.tables.cautions import cautions, few_points, lost_fits
 from biasvar.tables.findings.coefficients import coefficients
 from biasvar.tables.findings.models import further_metrics, models, wild_after_tuning
 from biasvar.tables.findings.own_data import baseline, nesting
@@ -10,7 +10,7 @@ from biasvar.tables.illustrations import illustration_findings
 from biasvar.tables.paths import best_complexities
 from biasvar.tables.results import ResultTables
 from biasvar.tables.shown import without_residue
-from biasvar.tables.verdicts import contests
+from biasvar.tables.verdicts import contests, short_of_points
 
 
 def findings(results: ResultTables, most: int | None = None) -> list[str]:
@@ -18,7 +18,8 @@ def findings(results: ResultTables, most: int | None = None) -> list[str]:
 
     Their number does not grow with the number of scenarios or models.
     """
-    return [*results.manifest["cautions"], *by_weight(without_residue(results))[:most]]
+    first = [*results.manifest["cautions"], *few_points(results)]
+    return [*first, *by_weight(without_residue(results))[:most]]
 
 
 def by_weight(results: ResultTables) -> list[str]:
@@ -49,7 +50,7 @@ def by_weight(results: ResultTables) -> list[str]:
         *headline,
         *lost_fits(results),  # these qualify the headline, so they follow it at once
         *rest,
-        *wild_after_tuning(results, compared),
+        *wild_after_tuning(results, {*compared, *short_of_points(manifest)}),
         *optimism(results),
         *nesting(results),
         *commonest_choices(results),

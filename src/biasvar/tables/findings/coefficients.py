@@ -76,10 +76,11 @@ def significance(manifest: Manifest, model: str, terms: pd.DataFrame) -> str:
     slopes = terms[terms.term != "intercept"]
     t = stdtrit(max(manifest["scenarios"][0]["axes"]["n"] - terms.term.nunique(), 1), 0.975)
     clear = slopes.term[slopes.estimate.abs() > t * slopes.se].unique()
-    few = 0 < len(clear) <= slopes.term.nunique() / 5
+    if not len(clear):
+        return f"In {model}, the 95% interval of every slope includes 0."
+    few = len(clear) <= slopes.term.nunique() / 5
     chance = " Chance alone does that for one term in twenty." if few else ""
     return (
         f"In {model}, the 95% interval leaves out 0 for {len(clear):,} of"
-        f" {counted(slopes.term.nunique(), 'term')}{f': {listed(clear)}' if len(clear) else ''}."
-        f"{chance}"
+        f" {counted(slopes.term.nunique(), 'term')}: {listed(clear)}.{chance}"
     )
