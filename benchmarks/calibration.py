@@ -87,6 +87,10 @@ DESIGNS = {
     "five test points": design(
         {"truth": "x1*x2", "x": "normal", "n": 40, "test": 5}, {"line": "linear", "knn": KNN}
     ),
+    "twenty test points": design(SINE | {"test": 20}, {"line": "linear", "knn": KNN}),
+    "a steep truth": design(
+        {"truth": "exp(x1)", "x": "normal", "n": 40, "test": 1000}, {"line": "linear", "knn": KNN}
+    ),
 }
 
 

@@ -8,6 +8,7 @@ import pytest
 from studies import metric, simulate
 
 import biasvar
+from biasvar.tables.findings import findings
 
 LINE = {"method": "linear"}
 SINE = {"truth": "sin(2*pi*x)", "n": 30, "noise_sd": 0.5, "test": 64}
@@ -41,6 +42,22 @@ def test_very_unequal_noise():
     scenario = {"truth": "x1 + x2^2", "x": "normal", "n": 60, "noise_sd": "exp(x1)", "test": 16}
     runs = [simulate(scenario, LINE, seed=seed) for seed in range(40)]
     assert held(runs, "noise", np.e**2)[0] >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("truth", "test", "enough"), [("x1", 5, 20), ("x1*x2", 50, 200), ("exp(x1)", 200, 2500)]
+)
+def test_too_few_test_points_are_flagged_and_give_no_verdict(truth, test, enough):
+    scenario = {"truth": truth, "x": "normal", "n": 400, "test": test}
+    models = {"line": LINE, "mean": LINE | {"params": {"predictors": 0}}}
+    results = compare(scenario, models, 1)
+    flagged = set(results.summary.metric[results.summary.heavy_tail])
+    assert flagged >= {"test_mse", "bias2"} and not flagged & {"noise", "train_mse"}
+    assert results.tuned.heavy_tail.all() and results.comparison.heavy_tail.all()
+    first, *rest = findings(results)
+    assert "test points are too few" in first
+    assert not any("wild" in said or "lowest" in said for said in rest)
+    assert "too few" not in findings(compare(scenario | {"test": enough}, models, 1))[0]
 
 
 def test_a_design_for_each_pair_of_replicates():

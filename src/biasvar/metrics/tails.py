@@ -16,8 +16,8 @@ from biasvar.metrics.monte_carlo import mean_of_valid, median
 ROUNDING = 1e-20  # errors below this have no tail
 WIDE = 0.6  # the upward reach, in logarithms, from which 20 values can be heavy-tailed
 LOPSIDED = 1.8  # how many times the downward reach it must then be
-PARETO = 3.0  # from which it is lopsided as only a power law is
 WEAK = 0.65  # of a wide reach, which is a weak sign
+FAINT = 0.5  # the same, among few values
 WILD = 4  # a wild fit has at least this many times the median error
 EXPOSED = 0.3  # of a standard error: what wild positions may add to a tuned model's mean
 
@@ -37,7 +37,12 @@ class Tail(NamedTuple):
     @property
     def suspect(self) -> Bools:
         """Signs that are enough to doubt a mean of few values."""
-        return (self.reach > WEAK) & (self.lopsided > PARETO)
+        return (self.reach > FAINT) & (self.lopsided > LOPSIDED)
+
+    @property
+    def suspect_with_noise(self) -> Bools:
+        """The same for errors that hold drawn noise, which spreads both ways and hides a shape."""
+        return (self.reach > 1) & (self.lopsided > 1)
 
     def heavy_along(self, order: Ints) -> Bools:
         """On a path, weaker signs are enough next to a position that is heavy-tailed itself."""

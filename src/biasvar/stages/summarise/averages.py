@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from biasvar.arrays import Bools, Floats
+from biasvar.metrics.averaging import MANY
 from biasvar.metrics.inference import summarise_behaviour
 from biasvar.metrics.losses import LOSSES
 from biasvar.metrics.monte_carlo import mean_of_valid
@@ -26,7 +27,6 @@ from biasvar.stages.summarise.merged import Merged
 from biasvar.validation.penalties import Penalised
 
 Statistics = dict[str, Any]  # by column, each (C,) or one value for the whole path
-FEW = 100  # replicates
 BLANK = {
     **dict.fromkeys(["estimate", "mcse", "se", "gap_se", "median"], np.nan),
     "heavy_tail": False,
@@ -108,12 +108,12 @@ def heavy_tail(merged: Merged, name: str) -> Bools:
         return merged.averages[name].tail.heavy if metric.of_one_fit else heavy
     if metric.source != "train":
         heavy = merged.tail.heavy_along(merged.order)
-        if merged.replicates < FEW:
+        if merged.replicates < MANY:
             heavy |= merged.tail.suspect
     estimated = metric.source not in (None, "train", "test")
     if estimated:
         own = merged.averages[name].tail
-        heavy |= own.heavy | (own.suspect & (merged.replicates < FEW))
+        heavy |= own.heavy | (own.suspect_with_noise & (merged.replicates < MANY))
     uses_drawn_noise = estimated or name == "test_mse_observed"
     return heavy | (merged.heavy_noise and (uses_drawn_noise or not merged.integrated))
 
