@@ -24,6 +24,7 @@ def cautions(columns, **keys):
         ({"y": A + 2 * B, "c": np.where(NOISE > 1, np.nan, C)}, "a and b together give"),
         ({"y": np.exp(A + B), "a": np.exp(A), "b": np.exp(B)}, "a and b together give"),
         ({"y": np.exp(A)}, "a gives the target away"),
+        ({"y": NOISE, "c": (1.1 * NOISE).round(1)}, "c gives the target away"),
         ({"y": A > 0.3}, "a gives"),
         ({"y": np.array(list("lmh"))[np.digitize(A, [-1, 1])]}, "a gives"),
         ({"y": NOISE > 0, "paid": np.where(NOISE > 0, C, np.nan)}, "paid gives"),
@@ -42,6 +43,22 @@ def test_a_code_is_named_until_it_is_declared(values, code):
     columns = {"x": np.where(np.arange(N) % 50 == 7, code, values), "y": NOISE}
     assert f"The value {code} in x (4 rows)" in cautions(columns)
     assert cautions(columns, missing=[code]) == ""
+
+
+@pytest.mark.parametrize("name", ["x", "y"])
+def test_a_far_value_is_named(name):
+    columns = {"x": A, "y": NOISE} | {name: np.where(np.arange(N) == 7, 5012.5, B)}
+    assert cautions(columns).startswith(f"5012.5 in {name} lies so far from the rest")
+    assert cautions(columns, missing=[5012.5]).count("so far") == 0
+
+
+def test_a_test_file_that_is_not_new():
+    rows = pd.DataFrame({"x": A, "y": NOISE, "date": pd.date_range("2020-01-01", periods=N)})
+    assert "its error" not in cautions(rows[:150], test=rows[150:])
+    assert "In 50 rows of the test table, date is before" in cautions(rows[50:], test=rows[:50])
+    assert "10 of the 60 rows of the test table are also" in cautions(rows[:150], test=rows[140:])
+    coarse = pd.DataFrame({"x": COUNTS, "z": A.round(), "y": NOISE.round()})
+    assert cautions(coarse[:150], test=coarse[150:]) == ""
 
 
 def test_neighbours_that_are_alike():

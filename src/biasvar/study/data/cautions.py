@@ -1,7 +1,8 @@
 """What in a table would mislead a reader of its results. Silence is preferred to a false alarm.
 
 a give-away    predictors from which the target can be computed
-a code         a value such as -200 or 999 that stands far from all the others
+a code         a value such as -200 or 999 that stands apart from all the others
+a far value    any one value so far out that its row decides a mean of squares
 neighbours     rows next to each other whose errors are alike, which shuffled folds exploit
 """
 
@@ -21,6 +22,7 @@ from biasvar.tables.words import listed
 ROWS = 2000  # are enough to see any of these, and keep planning quick
 WIDEST = 300  # predictors in a least-squares fit
 EXACT = 1e-8  # of the target's variance is left by a fit that only rounding keeps from being exact
+FAR = 20  # times the range of all the other values
 NINES = re.compile(r"-?9{2,}[78]?|-?9{2,}\.9+|-9")
 TIME_WORDS = {"t", "time", "year", "quarter", "month", "week", "day", "hour", "period", "date"}
 
@@ -45,7 +47,7 @@ def give_aways(
         if target.levels:
             tells = _tells_class(values, y, ordered=not predictor.levels)
         else:
-            tells = not predictor.levels and _same_order(values, y)
+            tells = not predictor.levels and (_same_order(values, y) or _same_order(y, values))
         if tells:
             alone.append(predictor.name)
     together = [] if alone or target.levels else _formula_terms(x, y)
@@ -59,8 +61,8 @@ def give_aways(
 
 
 def _same_order(values: Floats, y: Floats) -> bool:
-    """Whether the target rises, or falls, with every step of a predictor, as with its logarithm."""
-    known = ~np.isnan(values)
+    """Whether y rises, or falls, with the values: as their logarithm does, or a rounded copy."""
+    known = ~np.isnan(values + y)
     values, y = values[known], y[known]
     order = np.argsort(values, kind="stable")
     moves, steps = np.diff(values[order]) > 0, np.diff(y[order])
@@ -137,19 +139,40 @@ def _least_squares(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return slopes, y - x @ slopes
 
 
-# Codes for a missing value.
+# Codes for a missing value, and other values that stand apart.
 
 
-def suspicious_codes(measurements: Mapping[str, Floats]) -> Iterator[str]:
+def outlying_values(measurements: Mapping[str, Floats]) -> Iterator[str]:
     found: dict[float, list[str]] = {}
-    for name, values in measurements.items():
-        for code in _codes(values[~np.isnan(values)]):
+    far: list[str] = []
+    for name, column in measurements.items():
+        values = column[~np.isnan(column)]
+        codes = list(_codes(values))
+        far += [f"{text(value)} in {name}" for value in _far_out(values) if value not in codes]
+        for code in codes:
             found.setdefault(code, []).append(f"{name} ({counted(int((values == code).sum()))})")
     for code, places in found.items():
         yield (
             f"The value {text(code)} in {listed(places, 8)} stands apart, like a code for "
             f"a missing value, but was used as a number. If it is one, add missing: [{text(code)}]."
         )
+    if far:
+        yield (
+            f"{listed(far)} {'lies' if len(far) == 1 else 'each lie'} so far from the rest that one "
+            "row can decide every error. If that is a mistake, mend it or list it under missing."
+        )
+
+
+def _far_out(values: Floats) -> Iterator[float]:
+    """The least or the greatest value, if it is far from a column that is no mere indicator."""
+    if len(values) < 20:
+        return
+    for value in (float(values.min()), float(values.max())):
+        rest = values[values != value]
+        if len(rest) == len(values) - 1:
+            distance = max(rest.min() - value, value - rest.max())
+            if distance > FAR * np.ptp(rest) and len(np.unique(rest)) >= 10:
+                yield value
 
 
 def _codes(values: Floats) -> Iterator[float]:

@@ -13,8 +13,9 @@ from biasvar.arrays import Floats, Ints
 from biasvar.errors import StudyError, at, counted, some
 from biasvar.scenarios.own_data import Observations, OwnData
 from biasvar.study import limits
-from biasvar.study.data.cautions import alike_neighbours, give_aways, suspicious_codes
-from biasvar.study.data.columns import Column, read_column, read_numbers, read_text
+from biasvar.study.data import leaks
+from biasvar.study.data.cautions import alike_neighbours, give_aways, outlying_values
+from biasvar.study.data.columns import Column, read_column, read_numbers
 from biasvar.study.data.dates import read_dates
 from biasvar.study.data.dependence import Dependence, find_copies, find_groups, find_times
 from biasvar.study.data.predictors import UNSEEN, Encoding, default_features
@@ -67,8 +68,12 @@ def _read(section: DataSection, folder: Path, seed: int) -> Case:
             other = _open(section, key, folder, encoder.wanted(wanted, key))
             others[key] = encoder.observations(other, with_target=key == "test")
         sources[key] = other.source
-        if key == "test" and groups.columns:
-            encoder.cautions += _shared_groups(table, other, groups.columns[0])
+        if key == "test":
+            encoder.cautions += leaks.copied_rows(train, others[key], other.source)
+            if groups.columns:
+                encoder.cautions += leaks.shared_groups(table, other, groups.columns[0])
+            if times.columns:
+                encoder.cautions += leaks.earlier_rows(table, other, times.columns[0])
     data = OwnData(
         seed=seed,
         train=train,
@@ -237,22 +242,12 @@ class Encoder:
         )
 
 
-def _shared_groups(table: Table, test: Table, name: str) -> Iterator[str]:
-    if test.has(name):
-        seen = set(read_text(table, name).levels)
-        if shared := seen.intersection(read_text(test, test.find(name)).levels):
-            yield (
-                f"{test.source} shares {counted(len(shared), 'value')} of {name} with the training "
-                f"rows, so its error is not that for a new {name}."
-            )
-
-
 def _dangers(data: OwnData, encoder: Encoder) -> Iterator[str]:
     x, y = data.train.x, np.asarray(data.train.y)
     yield from give_aways(encoder.predictors, x, y, encoder.target)
     measured = {p.name for p in encoder.predictors if not (p.levels or p.date_orders)}
     measurements = {name: x[:, j] for j, name in enumerate(data.names) if name in measured}
-    yield from suspicious_codes(measurements if data.classes else measurements | {data.target: y})
+    yield from outlying_values(measurements if data.classes else measurements | {data.target: y})
     if data.times is None:
         yield from alike_neighbours(data.names, x, y, data.classes, data.groups)
 
@@ -271,7 +266,10 @@ def _remarks(data: OwnData, predictors: list[Encoding]) -> Iterator[str]:
         yield f"A gap in {listed(gaps)} is a level of its own."
     if dates := [p.name for p in predictors if p.date_orders]:
         yield f"Dates are predictors as days since 1970: {listed(dates)}."
-    if data.classes and (lone := np.bincount(np.asarray(data.train.y, int)) == 1).any():
+    y = np.asarray(data.train.y)
+    if not data.classes and (y % 1 == 0).all() and 2 < len(np.unique(y)) <= min(10, len(y) / 5):
+        yield f"{data.target} is taken as a number. If it numbers classes, add task: classification."
+    if data.classes and (lone := np.bincount(y.astype(int)) == 1).any():
         labels = some(compress(data.labels, lone))
         yield f"Cross-validation cannot predict a class that has a single row: {labels}."
 
