@@ -162,3 +162,13 @@ def test_error_bars_hold_the_error_on_fresh_rows():
     )
     assert tuned.holds.sum() >= 24  # of 30; at 90%, fewer has a chance of 3%
     assert tuned.error.mean() == pytest.approx(tuned.true.mean(), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "column", [{"site_id": [1, 2] * 50}, {"date": ["2020-01-01", "2021-01-01"] * 50}]
+)
+def test_with_two_groups_or_dates_a_choice_is_made_within_one(column):
+    x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    data = {"table": pd.DataFrame({"x": x, "y": 2 * x + noise} | column), "target": "y"}
+    line, ridge = biasvar.run({"data": data, "models": {"a": "linear", "b": "ridge"}}).tuned.iloc
+    assert ridge.error == pytest.approx(line.error, rel=0.1) and ridge.se > 0

@@ -15,8 +15,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.naive_bayes import CategoricalNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 from sklearn.svm import SVC, SVR
@@ -159,6 +160,23 @@ def test_class_weights_go_by_the_users_labels(labels, weights):
     in_code = plug(make_pipeline(LogisticRegression(class_weight={labels[1]: 10})), **given)
     for method in (in_study, in_code):
         np.testing.assert_allclose(path(method, TWO)[0], expected)
+
+
+def test_a_search_names_classes_by_the_users_labels():
+    grid = {"logisticregression__class_weight": [{"well": 9}, {"ill": 3}, None]}
+    scorer = make_scorer(f1_score, pos_label="ill")
+    search = GridSearchCV(make_pipeline(LogisticRegression()), grid, cv=2, scoring=scorer)
+    ours = path(plug(search, classes=2, labels=("ill", "well")), TWO)[0]
+    search.fit(X, np.array(["ill", "well"])[TWO])
+    assert search.best_index_ > 0
+    np.testing.assert_allclose(ours, search.predict_proba(AT)[:, 1])
+
+
+def test_the_numbers_of_categories_are_not_scaled():
+    for estimator in (CategoricalNB(), HistGradientBoostingRegressor(categorical_features=[0])):
+        method = plug(estimator, classes=2)
+        assert preprocessed(method, True, False) is method
+    assert not plug(HistGradientBoostingRegressor()).original_units
 
 
 def test_a_weight_for_no_class_is_refused():

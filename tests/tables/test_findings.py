@@ -178,3 +178,12 @@ def test_what_is_said_of_a_region_is_true(seed):
         assert int(kind.split()[0]) == (met & chosen).sum()
     else:
         assert chosen[met].all() and met[chosen].all() == (kind == "namely")
+
+
+def test_a_model_that_a_loss_cannot_score_is_named():
+    models = {"svc": {"method": "sklearn.svm.SVC", "vary": {"C": [1, 2]}}, "line": "linear"}
+    scenario = {"truth": "x", "noise": "bernoulli", "n": 20, "test": 20}
+    study = {"scenario": scenario, "models": models, "replicates": 20, "cv": {"kfold": 2}}
+    said = findings(biasvar.run(study | {"losses": ["squared", "zero_one"]}))
+    assert "The MSE needs probabilities, which svc cannot give." in said
+    assert "Not ranked, since the study's way of tuning cannot score them: svc." in said

@@ -57,6 +57,10 @@ class Plugin(Method):
         return self._trial().accepts_gaps
 
     @property
+    def original_units(self) -> bool:  # type: ignore[override]
+        return self._trial().reads_codes
+
+    @property
     def centred(self) -> bool:
         return self._trial().can_be_centred
 

@@ -48,9 +48,27 @@ def few_points(results: ResultTables) -> Iterator[str]:
 
 
 def lost_fits(results: ResultTables) -> Iterator[str]:
+    yield from left_out(results)
     yield from unranked(results)
     yield from failures(results)
     yield from separations(results)
+
+
+def left_out(results: ResultTables) -> Iterator[str]:
+    """Models that fit well enough, but that a loss cannot score or the study cannot tune."""
+    manifest, summary = results.manifest, results.summary
+    failed = set(results.failures.model)
+    models = [model["name"] for model in manifest["models"] if model["name"] not in failed]
+    for loss in manifest["losses"] if manifest["scenarios"][0]["classes"] else ():
+        metrics = [name for name, metric in manifest["metrics"].items() if metric["loss"] == loss]
+        scored = set(summary.model[summary.metric.isin(metrics)])
+        if lacking := [model for model in models if model not in scored]:
+            measure = manifest["loss_details"][loss]["measure"]
+            yield f"The {measure} needs probabilities, which {listed(lacking)} cannot give."
+    tuned = set(results.tuned.model)
+    untuned = [model for model in models if model in set(summary.model) - tuned]
+    if tuned and untuned:
+        yield f"Not ranked, since the study's way of tuning cannot score them: {listed(untuned)}."
 
 
 def unranked(results: ResultTables) -> Iterator[str]:

@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any
 
 from biasvar.errors import StudyError, some
@@ -12,6 +13,7 @@ from biasvar.usercode import Held
 PYTHON_WORDS = {"True": True, "False": False, "None": None}
 COUNT_NAME = re.compile(r"(.*__)?(n|num|max|min)_[a-z_]+")
 LABEL_KEYWORDS = ("pos_label", "constant")  # scikit-learn's settings that name one class
+SEARCH_KEYWORDS = ("param_grid", "param_distributions")
 
 
 def signature(factory: Any) -> tuple[dict[str, Any], bool]:
@@ -75,11 +77,30 @@ def in_codes(settings: Mapping[str, Any], codes: Mapping[int, int], labels: Sequ
     if isinstance(weights, dict):
         by_class = dict(zip(_classes(list(weights), labels), weights.values(), strict=True))
         changed["class_weight"] = {code: by_class.get(k, 1) for k, code in codes.items()}
+    for name in SEARCH_KEYWORDS:
+        if isinstance(grid := settings.get(name), dict | list):
+            changed[name] = _grid_in_codes(grid, codes, labels)
+    # `make_scorer` keeps its keywords here. A search would score every setting as NaN, in silence.
+    if isinstance(keywords := getattr(settings.get("scoring"), "_kwargs", None), dict):
+        changed["scoring"] = copy(settings["scoring"])
+        changed["scoring"]._kwargs = keywords | in_codes(keywords, codes, labels)
     for name in LABEL_KEYWORDS:
         place = _place(settings.get(name), labels)
         if place is not None and place in codes:
             changed[name] = codes[place]
     return changed
+
+
+def _grid_in_codes(grid: Any, codes: Mapping[int, int], labels: Sequence[Any]) -> Any:
+    """A search's candidates for each keyword, such as `step__class_weight`; or a list of grids."""
+    if isinstance(grid, list):
+        return [_grid_in_codes(each, codes, labels) for each in grid]
+    coded = dict(grid)
+    for keyword, values in grid.items():
+        name = keyword.rpartition("__")[2]
+        if name in ("class_weight", *LABEL_KEYWORDS) and isinstance(values, list | tuple):
+            coded[keyword] = [in_codes({name: v}, codes, labels).get(name, v) for v in values]
+    return coded
 
 
 def _classes(names: list[Any], labels: Sequence[Any]) -> list[Any]:

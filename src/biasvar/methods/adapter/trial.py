@@ -19,6 +19,8 @@ from biasvar.methods.adapter.isolation import contained
 from biasvar.usercode import is_machine_fault
 
 UNUSED = re.compile(r"not used|unused|unknown param|ignor", re.IGNORECASE)
+# Of scikit-learn, LightGBM and XGBoost: they say which predictors are categories.
+CODE_KEYWORDS = ("categorical_features", "categorical_feature", "feature_types")
 
 
 class Trial:
@@ -92,6 +94,11 @@ class Trial:
             declared_kind(estimator) and not any(map(_needs_the_origin, parts(estimator)))
             for _, estimator in self._sound()
         )
+
+    @cached_property
+    def reads_codes(self) -> bool:
+        """Whether it takes some predictors for the numbers of categories, which scaling merges."""
+        return any(_reads_codes(part) for _, built in self._sound() for part in parts(built))
 
     @cached_property
     def members(self) -> float:
@@ -195,6 +202,14 @@ def _needs_the_origin(part: Any) -> bool:
         return True
     with suppress(AttributeError):
         return bool(part.__sklearn_tags__().input_tags.positive_only)
+    return False
+
+
+def _reads_codes(part: Any) -> bool:
+    if any(isinstance(vars(part).get(name), list | tuple | np.ndarray) for name in CODE_KEYWORDS):
+        return True
+    with suppress(AttributeError):
+        return hasattr(part, "predict") and bool(part.__sklearn_tags__().input_tags.categorical)
     return False
 
 

@@ -42,10 +42,10 @@ def unfair(results: ResultTables) -> list[tuple[str, str]]:
 
 
 def bias(manifest: Manifest, terms: pd.DataFrame) -> str:
-    """Each term gets a t test, at 5% over all terms together."""
+    """Each term gets a t test, at 1% over all terms together: most fits have no bias to find."""
     from scipy.special import stdtrit
 
-    t = stdtrit(min(manifest["replicates"], GROUPS) - 1, 1 - 0.025 / len(terms))
+    t = stdtrit(min(manifest["replicates"], GROUPS) - 1, 1 - 0.005 / len(terms))
     biased = terms[terms.bias.abs() > t * terms.bias_mcse + ROUNDING * terms.target.abs().max()]
     if biased.empty:
         return "show no bias beyond Monte Carlo error"

@@ -92,7 +92,7 @@ class Speaker:
                 f"{self.aside(contest)}"
             )
         wins = f"it beats {self.wins(contest.wild[0])}"
-        if result == "usually" and first.heavy_tail:
+        if result == "usually" and first.heavy_tail and not contest.wild[0].other_erratic:
             return (
                 f"{leader} is usually better, but sometimes far worse, in"
                 f" {self.error}{words.at(self.manifest, contest.scenario)}: {wins}. A few wild fits"
