@@ -157,9 +157,10 @@ def outlying_values(measurements: Mapping[str, Floats]) -> Iterator[str]:
             f"a missing value, but was used as a number. If it is one, add missing: [{text(code)}]."
         )
     if far:
+        lie = "lies" if len(far) == 1 else "each lie"
         yield (
-            f"{listed(far)} {'lies' if len(far) == 1 else 'each lie'} so far from the rest that one "
-            "row can decide every error. If that is a mistake, mend it or list it under missing."
+            f"{listed(far)} {lie} so far from the rest that one row can decide every error. "
+            "If that is a mistake, mend it or list it under missing."
         )
 
 

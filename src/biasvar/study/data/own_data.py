@@ -268,7 +268,7 @@ def _remarks(data: OwnData, predictors: list[Encoding]) -> Iterator[str]:
         yield f"Dates are predictors as days since 1970: {listed(dates)}."
     y = np.asarray(data.train.y)
     if not data.classes and (y % 1 == 0).all() and 2 < len(np.unique(y)) <= min(10, len(y) / 5):
-        yield f"{data.target} is taken as a number. If it numbers classes, add task: classification."
+        yield f"{data.target} is taken as a number. For classes, add task: classification."
     if data.classes and (lone := np.bincount(y.astype(int)) == 1).any():
         labels = some(compress(data.labels, lone))
         yield f"Cross-validation cannot predict a class that has a single row: {labels}."
