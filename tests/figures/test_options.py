@@ -78,6 +78,27 @@ def test_another_replicate_has_its_own_data_and_fit(study):
     assert fit.get_ydata() == pytest.approx(np.polyval(cubic, fit.get_xdata()), abs=1e-4)
 
 
+def test_another_replicate_is_drawn_as_a_surface_beside_the_truth(study):
+    results = study("plane")
+    truth, fit = results.figure("surfaces", replicate=3).axes
+    heights = results.samples.query("replicate == 3").y.to_numpy()
+    assert truth.get_title() == "Truth"
+    assert fit.lines[-1].get_data_3d()[2] == pytest.approx(heights)
+
+
+def test_a_panel_keeps_its_tick_labels_in_any_axes_of_the_users(study):
+    figure = Figure()
+    for ax in (figure.subplots(1, 2)[1], figure.add_axes((0.1, 0.1, 0.3, 0.3))):
+        study("sparse").figure("chosen", model="subset", ax=ax)
+        assert ax.get_yticklabels()[0].get_text() == "x1"
+
+
+def test_a_model_with_one_complexity_is_a_level_line_beside_each_path(study):
+    figure = study("curve").figure("lines", x="complexity")
+    assert [ax.get_xlabel() for ax in figure.axes] == ["Neighbours, k", "Degree"]
+    assert [set(lines(ax)) for ax in figure.axes] == [{"knn", AWKWARD}, {"_poly", AWKWARD}]
+
+
 def test_labels_and_colours_reach_a_metric_a_model_and_any_other_entry(study):
     labels = {"test_mse": "Testfehler", "knn": "Nachbarn", "Truth": "Wahrheit", "x": "Zeit"}
     colors = {"test_mse": "teal", "Truth": "red", "Best": "navy", "_poly": "black"}

@@ -41,8 +41,9 @@ def dress_axis(view: View, canvas: Canvas, axis: str) -> None:
     """An option for x or y goes to the first panel, and to all that show the same along it."""
     scale, limits, label = (getattr(view.options, axis + key) for key in ("scale", "lim", "label"))
     axes = canvas.like_first.get(axis, canvas.axes)
-    if axis == "x" and (names := [ax.get_xlabel() for ax in axes if ax.get_xlabel()]):
-        axes = [ax for ax in axes if ax.get_xlabel() in ("", names[0])]
+    names = {ax: getattr(ax, f"get_{axis}label")() for ax in axes}
+    first = next(filter(None, names.values()), "")
+    axes = [ax for ax in axes if names[ax] in ("", first)]
     for ax in axes:
         if scale == "log":
             with at(f"{axis}scale"):
@@ -56,8 +57,7 @@ def dress_axis(view: View, canvas: Canvas, axis: str) -> None:
                 ax.set(**{f"{axis}scale": "linear"})
             ax.set(**{f"{axis}lim": limits})
     if label is not None:
-        named = [ax for ax in axes if getattr(ax, f"get_{axis}label")()]
-        for ax in named or axes[:1]:
+        for ax in [ax for ax in axes if names[ax]] or axes[:1]:
             ax.set(**{f"{axis}label": label})
 
 

@@ -143,14 +143,16 @@ def set_margins(canvas: Canvas, legend: Legend | None) -> None:
     if canvas.axes[0].name == "3d":  # whose labels no layout engine can see
         line = 0.2 * style.text_scale() / figure.get_figheight()
         top = 1 - line * (3.3 if figure.texts else 2)
-        figure.subplots_adjust(0.01, bottom + line, 0.94, top, wspace=0.2, hspace=0.26)
+        right = 1 - 0.42 * style.text_scale() / figure.get_figwidth()
+        figure.subplots_adjust(0.01, bottom + line, right, top, wspace=0.2, hspace=0.26)
         return
     for spine in (spine for ax in canvas.axes for spine in ax.spines.values()):
         spine.set_in_layout(False)  # it reaches no further than its labels, and is slow to measure
     # Told to leave room for the legend, the engine would measure everything twice.
     height, share = figure.get_figheight(), 1 - min(bottom, 0.6)
     figure.set_figheight(share * height)
-    TightLayoutEngine(pad=1.4 * pad, h_pad=2 * pad, w_pad=2 * pad).execute(figure)
+    whole: Any = None  # even the default, the whole figure's rectangle, counts as being told
+    TightLayoutEngine(pad=1.4 * pad, h_pad=2 * pad, w_pad=2 * pad, rect=whole).execute(figure)
     figure.set_figheight(height)
     low, high = (
         1 - share * (1 - edge) for edge in (figure.subplotpars.bottom, figure.subplotpars.top)

@@ -215,17 +215,20 @@ class Path:
         """This path's rows of another table, or those of one complexity."""
         if table.empty:
             return table
-        chosen = table["model"] == self.model["name"]
-        chosen &= table["scenario"] == self.scenario["label"]
+        chosen = self.is_own(table)
         if index is not None:
-            chosen &= table["position"] == self.positions[index]
+            chosen &= table["position"].to_numpy() == self.positions[index]
         return table[chosen]
+
+    def is_own(self, table: pd.DataFrame) -> np.ndarray:
+        own = (table["model"] == self.model["name"]) & (table["scenario"] == self.scenario["label"])
+        return own.to_numpy(bool, copy=True)
 
     def stored(self, table: pd.DataFrame) -> list[int]:
         """The places on the path at which a table holds predictions."""
         if table.empty:
             return []
-        held = self.select(table).dropna(subset="prediction")["position"].unique()
+        held = table["position"].to_numpy()[self.is_own(table) & table["prediction"].notna()]
         return np.flatnonzero(np.isin(self.positions, held)).tolist()
 
     def landmarks(self, among: Collection[int]) -> dict[int, str]:

@@ -194,10 +194,16 @@ def align(axes: list[Axes], places: Sequence[str]) -> None:
                 ax.set_ylim(limits.min(), limits.max())
 
 
+def starts_row(ax: Axes, axes: list[Axes]) -> bool:
+    """The first of the panels always does, wherever it lies in the user's own figure."""
+    spec = ax.get_subplotspec()
+    return ax is axes[0] or bool(spec and spec.is_first_col())
+
+
 def label_rows(axes: list[Axes], label: str) -> None:
     """Name the y axis once in each row."""
     for ax in axes:
-        if ax is axes[0] or ((spec := ax.get_subplotspec()) and spec.is_first_col()):
+        if starts_row(ax, axes):
             ax.set_ylabel(label)
 
 

@@ -47,6 +47,7 @@ OURS: Settings = {
     "patch.linewidth": 0.8,
     "text.hinting": "no_hinting",  # so that one layout fits every format and resolution
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "ps.fonttype": 42,  # a PDF also reads this, and would otherwise embed a font in several parts
     "svg.fonttype": "none",
     "svg.hashsalt": "biasvar",
 }

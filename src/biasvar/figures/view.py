@@ -25,7 +25,7 @@ from biasvar.tables.manifest import ScenarioEntry, metric_name
 from biasvar.tables.paths import best_complexities
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.shown import without_residue
+from biasvar.tables.shown import Shown, without_residue
 from biasvar.tables.thinning import evenly
 from biasvar.tables.verdicts import error_column
 from biasvar.tables.words import capital, listed
@@ -66,7 +66,7 @@ def arranged(groups: list[list[T]]) -> tuple[list[T], int]:
     return cells, 4 if len(cells) > 9 else 3
 
 
-class View(ResultTables):
+class View(Shown):
     """A study's results, under the options of one figure."""
 
     def __init__(
@@ -281,6 +281,13 @@ class View(ResultTables):
         shown = [self.varied(scenario)[:MODELS] for scenario in evenly(self.varying, most)]
         return arranged(shown)
 
+    @cached_property
+    def varies_over_x(self) -> pd.DataFrame:
+        """By scenario, whether its stored fits span x1, and x2. A constant predictor is no axis."""
+        columns = [name for name in ("x1", "x2") if name in self.surfaces]
+        groups = self.surfaces.groupby("scenario", observed=True)[columns]
+        return groups.max() > groups.min()
+
     def examples(self, p: int) -> list[ScenarioEntry]:
         """Scenarios whose fits are worth drawing over x: one for each of up to three truths."""
         if "p" in self.manifest["axes"] and not self.asked:
@@ -288,8 +295,8 @@ class View(ResultTables):
         candidates = [s for s in self.scenarios if len(s["predictors"]) == p]
         if not candidates or f"x{p}" not in self.surfaces:
             return []
-        levels = self.surfaces.groupby("scenario", observed=True)[["x1", "x2"][:p]].nunique()
-        stored = set(levels.index[(levels > 1).all(axis=1)])  # a constant predictor spans nothing
+        varies = self.varies_over_x[["x1", "x2"][:p]].all(axis=1)
+        stored = set(varies.index[varies])
         truths: dict[Any, list[ScenarioEntry]] = {}
         for scenario in candidates:
             if scenario["label"] in stored and self.paths(scenario):

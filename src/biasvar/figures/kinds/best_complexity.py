@@ -18,7 +18,7 @@ def plots(view: View) -> Plots:
     models: dict[str, Lines] = {}
     for family in evenly(wanted[0], 4) if wanted else []:
         for name, paths in family.paths(view).items():
-            if all(len(path) > 1 and path.numeric for path in paths):
+            if all(len(path.whole) > 1 and path.numeric for path in paths):
                 models.setdefault(name, []).append((family, paths))
     if models:
         title = f"The best complexity against {wanted[0][0].axis}"

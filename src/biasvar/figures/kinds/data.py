@@ -55,7 +55,7 @@ def paint_effects(view: View, canvas: Canvas, path: Path, slopes: pd.DataFrame) 
         nothing = abs(slope) < 0.1 * slopes["se"].get(term, 0)  # only Monte Carlo error
         nothing |= abs(slope) * (ends[1] - ends[0]) < ROUNDING * np.abs(y).max()
         scales.title(ax, f"Slope {'0' if nothing else number(slope, 2)}")
-        ax.tick_params(labelleft=ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
+        ax.tick_params(labelleft=scales.starts_row(ax, axes))
     scales.align(axes, [""] * len(axes))
     scales.label_rows(axes, samples.response(scenario))
     return sentences(

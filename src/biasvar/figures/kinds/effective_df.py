@@ -18,7 +18,7 @@ def plots(view: View) -> Plots:
         return
     paths = [path for path in view.paths(view.varying[0]) if np.any(path.df > 0)]
     paths = [p for p in paths if not any(q.repeats(i, p) for q in paths for i in range(len(q)))][:8]
-    varied = [path for path in paths if len(path) > 1]
+    varied = [path for path in paths if len(path.whole) > 1]
     most = 2 * len(varied) > len(view.varied(view.varying[0])) and len(varied) > 1
     # Classifiers by nearest neighbours are usually drawn against n/k.
     neighbours = len(varied) == 1 and varied[0].neighbours and varied[0].scenario["classes"]
@@ -28,7 +28,8 @@ def plots(view: View) -> Plots:
 
 def paint(view: View, canvas: Canvas, paths: list[Path]) -> str:
     """The errors share the first panel, and any other metric has one of its own."""
-    target, train, varied = view.target(), view.metric("train"), [p for p in paths if len(p) > 1]
+    target, train = view.target(), view.metric("train")
+    varied = [path for path in paths if len(path.whole) > 1]
     parts = ["bias2", "variance"] if view.loss == "squared" and len(varied) > 1 else []
     metrics = view.curves([target, train, view.floor(), *parts])
     errors = [metric for metric in metrics if metric in (target, train, view.floor())]

@@ -20,6 +20,7 @@ from biasvar.tables.words import capital, listed
 
 MOST_PANELS = 36
 MOST_LINES = 30
+PARAMETER = "varied parameter"  # a column that makes panels; their x labels tell them apart
 Level = tuple[Any, ...]  # the values of the columns that one line, row or column of panels has
 
 
@@ -57,6 +58,8 @@ def usual_x(view: View) -> str:
 def paint(view: View, canvas: Canvas, metrics: list[str], x: str) -> str:
     given = {x, view.options.hue, view.options.row, view.options.col}
     points, remarks = gather(view, metrics, {column for column in given if column})
+    if x == "complexity" and "model" not in (view.options.row, view.options.col):
+        points = by_parameter(points)
     roles = cast(view, points, x)
     if wild := Curve(*(points[part].to_numpy() for part in Curve._fields)).wild:
         points = points.assign(value=points["median"].fillna(points["value"]), se=np.nan)
@@ -124,15 +127,26 @@ def look_of(view: View, columns: list[str], level: Level, every: list[Level]) ->
     return look
 
 
+def by_parameter(points: pd.DataFrame) -> pd.DataFrame:
+    """Unlike parameters cannot share an axis. A model that varies none is shown beside each."""
+    own = points["path"].map(lambda path: path.model["parameter"])
+    if own.nunique() < 2:
+        return points
+    parts = (
+        points[own.isna() | (own == name)].assign(**{PARAMETER: name})
+        for name in own.dropna().unique()
+    )
+    return pd.concat(parts, ignore_index=True)
+
+
 def cast(view: View, points: pd.DataFrame, x: str) -> Roles:
     """Whatever else tells points apart gets a role that is free, so that nothing is averaged."""
     given = [view.options.hue, view.options.row, view.options.col]
     hue, row, col = ([column] if column else [] for column in given)
     if points[x].isna().all():
         raise Fault(f"these models and scenarios have no {x}", "x")
-    parameters = {path.model["parameter"] for path in points["path"]} - {None}
-    if x == "complexity" and len(parameters) > 1 and "model" not in given:
-        col.append("model")  # unlike parameters cannot share an axis
+    if PARAMETER in points:
+        col.append(PARAMETER)
     further = [str(column) for column in points if str(column).startswith("param_")]
     axes = sorted(view.manifest["axes"], key=lambda axis: axis == "noise_sd")
     for column in ("model", "metric", *further, "complexity", *axes, "scenario"):
@@ -179,7 +193,7 @@ def name_of(view: View, columns: list[str], level: Level) -> str:
     """Such as "ridge, n = 50"."""
     parts = []
     for column, value in zip(columns, level, strict=True):
-        if not pd.isna(value):
+        if not pd.isna(value) and column != PARAMETER:
             text = word(view, column, value)
             bare = column in ("model", "metric", "scenario", "truth", "selector")
             parts.append(text if bare else f"{column_name(view, column)} = {text}")
@@ -223,6 +237,7 @@ def line(
 
     for level in points.loc[points[x].isna(), "value"]:  # such as a model with no complexity
         ax.axhline(level, label=label, **style.like(look, marker=None))
+        ax.autoscale_view(scalex=False)
     points = points.dropna(subset=x)
     if points.empty:
         return

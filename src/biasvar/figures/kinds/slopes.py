@@ -122,7 +122,7 @@ def paint_chosen(view: View, canvas: Canvas, paths: list[Path]) -> str:
             ],
         )
         ax.set_xlabel(scales.parameter_name(path))
-        first = ax.get_subplotspec().is_first_col()  # type: ignore[union-attr]
+        first = scales.starts_row(ax, axes)
         scales.name_rows(ax, [plain(term, 24, 1) if first else "" for term in terms], guides=False)
         scales.title(ax, *view.heading(path, paths))
     scales.colour_bar(axes[-1], mesh, "Chosen, % of fits")

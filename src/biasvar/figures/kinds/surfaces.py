@@ -35,7 +35,7 @@ def paint(view: View, canvas: Canvas, exhibits: list[samples.Exhibit]) -> str:
     ]
     heights = points["y"].to_numpy(dtype=float)
     if view.gives("function") and not canvas.given:
-        truth = samples.gridded(exhibits[0][0].select(view.surfaces, exhibits[0][1]), "true_value")
+        truth = samples.gridded(samples.one_fit(view, *exhibits[0]), "true_value")
         sheets.insert(0, (("Truth", ""), truth))
         heights = np.append(heights, truth[2])
     low, high = np.nanmin(heights), np.nanmax(heights)
@@ -110,14 +110,15 @@ def sheet(
 def dress(ax: Any, scenario: ScenarioEntry) -> None:
     ax.view_init(elev=20, azim=-70)
     ax.set_box_aspect((1.15, 0.9, 0.9), zoom=1.02)
-    ax.tick_params(labelsize=7 * style.text_scale(), pad=-3)
-    ax.tick_params(axis="z", pad=-1)
+    larger = max(style.text_scale() - 1, 0)  # text that is larger needs to stand further off
+    ax.tick_params(labelsize=7 * style.text_scale(), pad=-3 + 4 * larger)
+    ax.tick_params(axis="z", pad=-1 + 7 * larger)
     ax.patch.set_visible(False)
     names = *(samples.predictor(scenario, j) for j in (0, 1)), samples.response(scenario)
     for axis, name in zip((ax.xaxis, ax.yaxis, ax.zaxis), names, strict=True):
         axis.set_major_locator(MaxNLocator(3 if axis is ax.yaxis else 4, steps=[1, 2, 5, 10]))
         axis.set_label_text(name)
-        axis.labelpad = -6 if axis is ax.xaxis else -3
+        axis.labelpad = (-6 if axis is ax.xaxis else -3) + 18 * larger
         axis.set_pane_color("#f6f6f6")
     near, far = ax.get_ylim()  # a tick at the near corner would run into the last one of x1
     ax.set_yticks([tick for tick in ax.get_yticks() if near + 0.05 * (far - near) < tick <= far])
