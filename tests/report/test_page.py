@@ -15,6 +15,7 @@ from stored import CLIMBING, FORMULA, SCRIPT, TITLE, store
 import biasvar
 from biasvar.figures.style import QUANTITIES
 from biasvar.report import write_report
+from biasvar.report.design import design
 from biasvar.report.slider import STEPS, slider
 
 
@@ -185,3 +186,12 @@ def test_the_slider_draws_any_two_classes_at_0_and_1(labels):
     (low, high), packed = path["view"], zlib.decompress(b64decode(path["dots"][1]))
     heights = low + (high - low) * np.frombuffer(packed, "<i2").cumsum().cumsum() / STEPS
     assert heights == pytest.approx([float(i % 3 == 0) for i in range(20)], abs=1e-3)
+
+
+@pytest.mark.parametrize("vary", ["df", {"df": None}])
+def test_a_model_tuned_within_its_fits_may_name_a_default_grid(vary):
+    model = {"method": "ridge", "vary": vary, "tuned_by": {"kfold": 3}}
+    scenario = {"truth": "x1", "p": 3, "n": 20, "test": 10}
+    results = biasvar.run({"scenario": scenario, "models": {"m": model}, "cv": {}, "replicates": 2})
+    [varied] = design(results)["methods"].rows["varied"]
+    assert varied == 'the default grid of df, chosen within every fit by kfold = 3, rule = "min"'

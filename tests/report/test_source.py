@@ -1,5 +1,6 @@
 """The study's own files, as the report offers them."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,17 @@ def test_every_shipped_study_is_the_same_as_printed(file, tmp_path):
     study, _, page = offered(file, tmp_path / "results")
     assert page["own_files"] == list(page["texts"]) and not page["left"]
     assert retyped(page, tmp_path / "elsewhere").document == study.document
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", SHIPPED, ids=lambda file: file.stem)
+def test_every_shipped_study_runs_from_its_printed_files(file, tmp_path):
+    _, _, page = offered(file, tmp_path / "results")
+    printed = page["texts"][file.name]
+    page["texts"][file.name] = re.sub(r"(?m)^replicates: \d\d+$", "replicates: 20", printed)
+    retyped(page, tmp_path / "elsewhere")
+    results = biasvar.run(tmp_path / "elsewhere" / file.name)
+    assert results.manifest["replicates"] <= 20 and results.tables and results.figures
 
 
 def test_awkward_keys_and_values_survive_printing(tmp_path):

@@ -111,8 +111,9 @@ def methods(results: ResultTables) -> Sheet:
         varied = "; ".join(f"{name} = {some(settings)}" for name, settings in values.items())
         written = manifest["study"]["models"][model["name"]]
         if written.get("tuned_by"):
-            varied = f"{as_written(written.get('vary') or {}) or 'its default grid'}"
-            varied += f", chosen within every fit by {as_written(written['tuned_by'])}"
+            varied = grid_as_written(written.get("vary"))
+            used = {key: value for key, value in written["tuned_by"].items() if value}
+            varied += f", chosen within every fit by {as_written(used)}"
         rows.append((model["name"], model["method"], varied, as_written(model["params"])))
     keys = ["model", "method", "varied", "fixed"]
     columns = [Heading(key, key.capitalize()) for key in keys]
@@ -124,6 +125,17 @@ def some(settings: pd.Series) -> str:
     if len(values) > VALUES:
         values = [*values[:3], "…", f"{values[-1]} ({len(values)} values)"]
     return ", ".join(values)
+
+
+def grid_as_written(vary: str | dict[str, Any] | None) -> str:
+    """A bare name, or one with no values, stands for that parameter's default grid."""
+    if not vary:
+        return "its default grid"
+    grids = {vary: None} if isinstance(vary, str) else vary
+    return ", ".join(
+        f"the default grid of {name}" if values is None else as_written({name: values})
+        for name, values in grids.items()
+    )
 
 
 def as_written(settings: dict[str, Any]) -> str:
