@@ -1,4 +1,4 @@
-"""Remake the images in this folder from the shipped studies: `python docs/images/remake.py`."""
+"""Remake the images in this folder from the shipped studies' results, after `make results`."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from PIL import Image
 import biasvar
 
 FOLDER = Path(__file__).parent
-STUDIES = FOLDER.parents[1] / "config" / "studies"
+RESULTS = FOLDER.parents[1] / "results"
 
 # For each study, the image's name and the figure that it shows.
 IMAGES = {
@@ -23,7 +23,7 @@ IMAGES = {
 }
 
 for study, images in IMAGES.items():
-    results = biasvar.run(STUDIES / f"{study}.yaml")
+    results = biasvar.load(RESULTS / study)
     for name, figure in images.items():
         path = FOLDER / f"{name}.png"
         results.figure(figure).savefig(path, dpi=150)

@@ -264,6 +264,12 @@ def test_a_style_file_and_the_formats_decide_the_files(tmp_path):
     assert (entry["name"], entry["title"], entry["caption"][:6]) == ("main", "T", "Look. ")
 
 
+def test_a_hollow_marker_stays_hollow_on_a_dark_style(study):
+    figure = with_keys(study("curve"), figure_style="dark_background").figure("selection")
+    squares = [line for line in figure.axes[1].lines if line.get_marker() == "s"]
+    assert {to_hex(line.get_markerfacecolor()) for line in squares} == {"#000000"}
+
+
 def test_the_users_rcparams_are_kept(study):
     cycle = matplotlib.cycler(color=["#111111", "#222222", "#333333"])
     own = {"font.size": 12, "font.family": "serif", "axes.grid": True, "axes.prop_cycle": cycle}

@@ -96,6 +96,8 @@ def paint_over(artist: Any, colour: Any) -> None:
     elif isinstance(artist, Line2D):
         if artist.get_markerfacecolor() == artist.get_color():
             artist.set_markerfacecolor(colour)
+        if artist.get_marker() in ("|", "_"):  # the cap of an error bar is all edge
+            artist.set_markeredgecolor(colour)
         artist.set_color(colour)
     elif isinstance(artist, LineCollection):
         artist.set_color(colour)
@@ -104,11 +106,13 @@ def paint_over(artist: Any, colour: Any) -> None:
 
 
 def follow_the_text_colour(canvas: Canvas) -> None:
-    """What is drawn in ink stays visible on a dark background."""
-    ink = matplotlib.rcParams["text.color"]
+    """What is drawn in ink stays visible on a dark background, and a hollow marker hollow."""
+    ink, paper = matplotlib.rcParams["text.color"], canvas.axes[0].get_facecolor()
     if sum(to_rgb(ink)) > 1.5:
         lines: list[Any] = [a for a in canvas.drawn() if isinstance(a, Line2D | LineCollection)]
         for line in lines:
+            if isinstance(line, Line2D) and line.get_markerfacecolor() == "white":
+                line.set_markerfacecolor(paper)
             if style.INK in map(to_hex, to_rgba_array(line.get_color())):
                 paint_over(line, ink)
 

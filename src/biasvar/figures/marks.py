@@ -70,7 +70,7 @@ def rein_in(ax: Axes, x: Floats, half: Floats, edge: float) -> bool:
     ax.set_xlim(low - 0.05 * (high - low), 1.4 * high or edge)
     for y in np.flatnonzero(far).tolist():
         place: style.Look = {"ha": "right", "va": "center", "transform": ax.get_yaxis_transform()}
-        ax.text(1, y, f"{number(x[y])} →", backgroundcolor="white", zorder=4, **place)
+        ax.text(1, y, f"{number(x[y])} →", backgroundcolor=ax.get_facecolor(), zorder=4, **place)
     return True
 
 

@@ -211,7 +211,8 @@ def name_rows(ax: Axes, names: list[str], guides: bool = True) -> None:
     """A y axis with one named row for each thing, from the top down."""
     set_names(ax.yaxis, range(len(names)), [plain(name, 300, 1) for name in names])
     ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0, gridOn=guides, grid_color="#ebebeb", grid_linewidth=0.6)
+    faint: style.Look = {"grid_color": "grey", "grid_alpha": 0.18, "grid_linewidth": 0.6}
+    ax.tick_params(axis="y", length=0, gridOn=guides, **faint)
     ax.spines["left"].set_visible(False)
 
 

@@ -265,9 +265,9 @@ def label_axes(
         if roles.row and roles.x != "complexity" and i < len(axes) - columns:
             ax.set_xlabel("")
     for group in alike.values():
-        ends = np.array([ax.get_ylim() for ax in group if ax.has_data()] or [(0, 1)])
+        ends = np.array([ax.dataLim.intervaly for ax in group if ax.has_data()] or [(0, 1)])
         for ax in group:
-            ax.set_ylim(ends.min(), ends.max())
+            scales.limit(ax, ends.min(), ends.max())
 
 
 def lesson(view: View, points: pd.DataFrame, roles: Roles, metric: str) -> str:
