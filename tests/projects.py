@@ -51,7 +51,7 @@ class Project:
         """Plan as the Snakefile does, and write the orders. Gives the pipeline that holds them."""
         pipeline = Pipeline(path or self.studies, self.results)
         pipeline.settings = SimpleNamespace(
-            workflow=SimpleNamespace(local_exec=False),
+            local=False,
             check=lambda: None,
             producers=lambda file: 0,
             planning=True,

@@ -12,8 +12,9 @@ from biasvar.stages.fit import fit, tasks
 from biasvar.study import read_study
 from biasvar.workflow import costs
 from biasvar.workflow.keys import Sources
-from biasvar.workflow.pipeline import Pipeline, study_files
+from biasvar.workflow.pipeline import Pipeline
 from biasvar.workflow.plan import measure, plan_studies
+from biasvar.workflow.settings import study_files
 
 
 def sized(project):

@@ -5,7 +5,7 @@ from snakemake.profiles import ProfileConfigFileParser
 
 from biasvar import StudyError
 from biasvar.workflow import shipped
-from biasvar.workflow.pipeline import Settings
+from biasvar.workflow.settings import Settings
 
 
 @pytest.mark.parametrize(("key", "meant"), [("study", "studies"), ("Result", "results")])

@@ -14,8 +14,8 @@ from biasvar.workflow import shipped
 from biasvar.workflow.costs import machine_cores, size_text, time_text
 from biasvar.workflow.keys import Sources
 from biasvar.workflow.orders import Job
-from biasvar.workflow.pipeline import study_files
 from biasvar.workflow.plan import StudyPlan, measure, plan_studies, schedule, wall_seconds
+from biasvar.workflow.settings import study_files
 from biasvar.workflow.shards import Machine
 from biasvar.workflow.store import Store
 from biasvar.workflow.worker import Server

@@ -357,7 +357,7 @@ def conforms(value: Any, hint: Any) -> bool:
 @cache
 def takes_integers(hint: Any) -> bool:
     """Whether the type is of whole numbers, or of a list of them."""
-    types = {form.get("items", form).get("type") for form in _json_forms(hint)}
+    types = _item_types(hint)
     return "integer" in types and "number" not in types
 
 
@@ -369,8 +369,12 @@ def takes_list(hint: Any) -> bool:
 @cache
 def takes_numbers(hint: Any) -> bool:
     """Whether the type is of numbers, whole or not, or of a list of them."""
-    types = {form.get("items", form).get("type") for form in _json_forms(hint)}
-    return bool(types & {"integer", "number"})
+    return bool(_item_types(hint) & {"integer", "number"})
+
+
+def _item_types(hint: Any) -> set[str]:
+    """In JSON's words. A list counts as its items."""
+    return {form.get("items", form).get("type") for form in _json_forms(hint)}
 
 
 def _json_forms(hint: Any) -> list[dict[str, Any]]:

@@ -127,7 +127,7 @@ def resolve(
     folder = Path(folder).resolve()
     if not isinstance(document, dict):
         raise Fault(
-            f"a study is a mapping with keys such as scenario and models, not {brief(document)}"
+            f"a study is a mapping with keys such as scenario and models, but is {brief(document)}"
         )
     if any(lowered(key) == "cv" and value is None for key, value in document.items()):
         raise Fault("is empty; write {} for no cross-validation", "cv")

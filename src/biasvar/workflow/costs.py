@@ -20,6 +20,7 @@ from biasvar.workflow.shards import MOST_FITS, MOST_REPLICATES
 RUN_SECONDS = 1.5  # for Snakemake to start, and to plan
 START_SECONDS = 0.05  # for a job to be forked, and to resolve its study
 CELL_SECONDS = 2e-8  # for a job to load and survey one cell of own data
+WRITTEN_BYTES = 5e7  # in a second, of datasets or of printed predictions
 DRAW_SECONDS = 1.5
 CHAPTER_SECONDS = 0.3
 DRAWING_BYTES = 1.5e6  # a study's figures, and its chapter of the report
@@ -106,7 +107,7 @@ def _piece_bytes(study: Study, model: Model) -> float:
 
 def drawing_seconds(study: Study) -> float:
     """On own data, most of it can go to printing each row's predictions."""
-    return DRAW_SECONDS + (figure_bytes(study) / 5e7 if study.data else 0)
+    return DRAW_SECONDS + (figure_bytes(study) / WRITTEN_BYTES if study.data else 0)
 
 
 def drawing_memory(study: Study) -> float:
@@ -158,7 +159,8 @@ def free_disk(folder: Path) -> int:
 def size_text(size: float) -> str:
     for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6)):
         if size >= scale:
-            return f"{size / scale:,.{int(size < 10 * scale)}f} {unit}"
+            decimals = 1 if size < 10 * scale else 0
+            return f"{size / scale:,.{decimals}f} {unit}"
     return f"{size / 1e3:.0f} kB"
 
 

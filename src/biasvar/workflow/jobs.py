@@ -57,13 +57,14 @@ def generate(order: Order, job: Job, status: Status) -> None:
 def fit(order: Order, job: Job, status: Status) -> None:
     """Each shard is stored a slice at a time. A second attempt skips what the first one stored."""
     study = resolved(order)
-    for i, planned, start, stop, seconds in job.work:
-        keys, shard = order.frozen["scores"][i], range(start, stop)
+    for i, planned, first, stop, seconds in job.work:
+        keys, shard = order.frozen["scores"][i], range(first, stop)
+        share = seconds / job.seconds / len(shard)  # of the job, for one replicate
         reached = {j: order.store.reach(keys[j], shard) for j in planned}
         while (start := min(reached.values())) < stop:
+            # The tasks that are furthest behind go on, until they catch up with some others.
             behind = [j for j in planned if reached[j] == start]
-            end = min([stop, *(edge for edge in reached.values() if edge > start)])
-            share = seconds / job.seconds / len(shard)
+            end = min((edge for edge in reached.values() if edge > start), default=stop)
             end = _fit_slice(order, study, i, behind, range(start, end), share, status)
             reached |= dict.fromkeys(behind, end)
 
@@ -236,10 +237,9 @@ def verify_numbers(
     if planned and order.frozen["processor"] == processor():
         from biasvar.workflow.rehearsal import Rehearsal
 
-        found = (
-            Rehearsal(study, study.cases[i], status, None).findings(tasks, timing=False).witnesses
-        )
-        if not found.items() <= planned.items():
+        rehearsal = Rehearsal(study, study.cases[i], status, repeated=None)
+        found = rehearsal.findings(tasks, timing=False)
+        if any(planned.get(name) != witness for name, witness in found.witnesses.items()):
             raise StudyError(
                 "its code gives other numbers than when this run was planned. If something that "
                 "it reads has changed, run it again; if not, seed what it draws"

@@ -53,9 +53,9 @@ class Order:
 
     @classmethod
     def read(cls, file: str | Path) -> "Order":
-        order = cls(**json.loads(Path(file).read_bytes()))
-        order.jobs = {name: Job(**job) for name, job in vars(order)["jobs"].items()}
-        return order
+        written = json.loads(Path(file).read_bytes())
+        jobs = {name: Job(**job) for name, job in written.pop("jobs").items()}
+        return cls(jobs=jobs, **written)
 
     @property
     def store(self) -> Store:
@@ -86,16 +86,9 @@ class Order:
         Snakemake reruns a job whose list of inputs has changed. So with nothing to do, the order
         takes over the name and the jobs of the one that made these results.
         """
-        stem = f"{digest(self.results)[:6]}-{slug(self.study)}"
-        self.name = f"{stem}-{digest(self.keys)[:8]}"
-        if self.due and not executing:
-            self.name = f"{stem}-preview"
-            shutil.rmtree(ORDERS / self.name, ignore_errors=True)
-        elif self.due:
-            for earlier in ORDERS.glob(f"{stem}-*"):
-                shutil.rmtree(earlier, ignore_errors=True)
-            self.name += uuid4().hex[:6]  # a job that has outlived its run cannot pass for ours
-        for receipt in ORDERS.glob(f"{self.name}*/{next(reversed(self.jobs))}.done"):
+        self._choose_name(executing)
+        last_job = list(self.jobs)[-1]
+        for receipt in ORDERS.glob(f"{self.name}*/{last_job}.done"):  # found only if nothing is due
             done = Order.read(receipt.with_name("order.json"))
             self.name = done.name
             self.file("report", "progress").unlink(missing_ok=True)
@@ -108,6 +101,18 @@ class Order:
                 shutil.copystat(self.path, self.file(job.id))
         if executing:
             self.staging.mkdir(parents=True, exist_ok=True)
+
+    def _choose_name(self, executing: bool) -> None:
+        """An order with work to do starts in an empty folder, and a real one ends the earlier."""
+        stem = f"{digest(self.results)[:6]}-{slug(self.study)}"
+        self.name = f"{stem}-{digest(self.keys)[:8]}"
+        if self.due and not executing:
+            self.name = f"{stem}-preview"
+            shutil.rmtree(ORDERS / self.name, ignore_errors=True)
+        elif self.due:
+            for earlier in ORDERS.glob(f"{stem}-*"):
+                shutil.rmtree(earlier, ignore_errors=True)
+            self.name += uuid4().hex[:6]  # a job that has outlived its run cannot pass for ours
 
     def share_done(self, job: Job) -> float:
         if self.file(job.id).exists():

@@ -11,10 +11,8 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from difflib import get_close_matches
+from contextlib import contextmanager
 from functools import cache, cached_property
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any, ClassVar
 from uuid import uuid4
@@ -26,13 +24,11 @@ from biasvar.workflow.jobs import work
 from biasvar.workflow.keys import Sources
 from biasvar.workflow.orders import ORDERS, Job, Order, slug, stamp
 from biasvar.workflow.publish import MANIFEST, RECORD, Published, Report, published_studies
-from biasvar.workflow.shards import Machine
+from biasvar.workflow.settings import Settings, study_files, tables_named
 from biasvar.workflow.store import Store, no_room
 from biasvar.workflow.worker import COMMAND, Server
 
 WORKER = shlex.join(COMMAND)
-CONFIG = ("studies", "results", "job_seconds")
-LARGEST_COMPARED = 2 * 10**9  # bytes
 # Snakemake would read these as wildcards or path variables. Such a folder is named by a link.
 AWKWARD = re.compile(r"[{}<>\n]")
 
@@ -40,7 +36,7 @@ AWKWARD = re.compile(r"[{}<>\n]")
 class Pipeline:
     # `biasvar run` starts Snakemake in its own process, and leaves here the pipeline it watches.
     watched: ClassVar["Pipeline | None"] = None
-    settings: "Settings"
+    settings: Settings
 
     def __init__(
         self, studies: Path | None = None, results: Path | None = None, server: Server | None = None
@@ -89,11 +85,13 @@ class Pipeline:
         if "" not in self.orders:
             with self._refusing():
                 self._plan_all()
-        studies = {self._link(name): self.orders.get(name) for name in self._names()}
-        inputs = [
-            str(order.file("refuse")) if order and _refused(order) else self.result(link, MANIFEST)
-            for link, order in studies.items()
-        ]
+        inputs = []
+        for name in self._names():
+            order = self.orders.get(name)  # none yet, if it waits for another rule's table
+            if order and _refused(order):
+                inputs.append(str(order.file("refuse")))
+            else:
+                inputs.append(self.result(self._link(name), MANIFEST))
         return {"order": str(self.orders[""].path), "studies": inputs}
 
     def before_publishing(self, link: str) -> dict[str, Any]:
@@ -191,9 +189,11 @@ class Pipeline:
         return list(dict.fromkeys(file.stem for file in self._files))
 
     def _link(self, study: str) -> str:
+        """The name by which Snakemake knows a study's folder: its own, unless that is awkward."""
         return f".{slug(study)}" if AWKWARD.search(study) else study
 
     def _order(self, link: str) -> Order | None:
+        """A study's order, which is planned now if it has not been. None for any other folder."""
         with self._refusing():
             name = next((name for name in self._names() if self._link(name) == link), None)
             if name and name not in self.orders:
@@ -203,7 +203,8 @@ class Pipeline:
     def _plan_all(self) -> None:
         if not (names := self._names()):
             raise StudyError(f"{self.folder} holds no results to draw; run the studies first")
-        self._plan([n for n in names if n not in self.orders and not self.made_data(self._link(n))])
+        unplanned = [name for name in names if name not in self.orders]
+        self._plan([name for name in unplanned if not self.made_data(self._link(name))])
         due = any(order.due for order in self.orders.values())
         report = Report(self.store.results, self._sources)
         job = Job("report", due=due or not report.current(), seconds=0.5, cores=self.report_cores())
@@ -211,7 +212,7 @@ class Pipeline:
 
     def _plan(self, names: Sequence[str]) -> None:
         self.settings.check()
-        if self.settings.executing and self.settings.workflow.local_exec:
+        if self.settings.executing and self.settings.local:
             self.start_server()
         else:
             self.stop_server()
@@ -267,11 +268,14 @@ class Pipeline:
 
         The checkpoint that waits for them runs if one is missing or is being remade.
         """
+        if not self.settings.planning or self._target == "figures":
+            return []
         with self._refusing():
-            studies = self._files if self.settings.planning and self._target != "figures" else []
-        files = [f for study in studies if self._link(study.stem) == link for f in _data_of(study)]
-        spellings = [name for file in files for name in (os.path.relpath(file), str(file))]
-        if not (made := list(filter(self.settings.producers, spellings))):
+            studies = [file for file in self._files if self._link(file.stem) == link]
+        tables = [table for study in studies for table in tables_named(study)]
+        spellings = [name for table in tables for name in (os.path.relpath(table), str(table))]
+        made = [name for name in spellings if self.settings.producers(name)]
+        if not made:
             return []
         receipt, due = self.own / f"{link}.data", not all(map(os.path.exists, made))
         self.own.mkdir(parents=True, exist_ok=True)
@@ -288,13 +292,11 @@ class Pipeline:
         """Keep other runs out. On one machine, start no more jobs at once than its memory holds."""
         from biasvar.study.memory import available_memory
 
-        workflow = self.settings.workflow
         if self.settings.executing and not self.lock:
             self.lock = self.store.claim()
             self.store.dismiss_jobs()
-            if workflow.local_exec and "mem_mb" not in workflow.global_resources:
-                self._most_mb = available_memory() // 10**6
-                workflow.register_resource("mem_mb", self._most_mb)
+            if self.settings.local:
+                self._most_mb = self.settings.limit_memory(available_memory() // 10**6)
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -305,103 +307,6 @@ class Pipeline:
             self.refusal = no_room(error, self.store.results) or str(error)
             print(f"error: {self.refusal}", file=sys.stderr, flush=True)
             raise SystemExit(1) from None
-
-
-class Settings:
-    """What the user asked of Snakemake, as far as planning needs to know it."""
-
-    def __init__(self, workflow: Any, config: Mapping[str, Any], rules: Any = None) -> None:
-        self.workflow, self.config, self.rules = workflow, config, rules
-
-    def check(self) -> None:
-        """Other keys may be another workflow's, but a near miss would run the wrong thing."""
-        absent = [key for key in CONFIG if key not in self.config]
-        for key in self.config.keys() - CONFIG:
-            if close := get_close_matches(str(key).lower(), absent, n=1, cutoff=0.65):
-                raise StudyError(f"--config has no key {key!r}; did you mean {close[0]!r}?")
-
-    def path(self, key: str) -> Path | None:
-        """As it was typed: `--config` reads `007` as a number and `{a}` as a mapping."""
-        from snakemake.cli import parse_config
-
-        if self.config.get(key) is None:
-            return None
-        for typed in self.workflow.config_settings.config_args or ():
-            if parse_config([typed]) == {key: self.config[key]}:
-                return Path(typed.partition("=")[2])
-        return Path(str(self.config[key]))
-
-    def compare_large_files(self) -> None:
-        """Snakemake spares the readers of a file that is remade the same, but only up to 1 MB.
-
-        A profile could raise that limit, but a module has none. The user's own limit stands.
-        """
-        from snakemake.settings.types import DAGSettings
-
-        workflow = self.workflow
-        if workflow.dag_settings.max_checksum_file_size == DAGSettings.max_checksum_file_size:
-            workflow.dag.max_checksum_file_size = LARGEST_COMPARED
-            workflow.persistence.max_checksum_file_size = LARGEST_COMPARED
-
-    def producers(self, file: str) -> int:
-        return sum(rule.is_producer(file) for rule in self.workflow.rules)
-
-    @property
-    def planning(self) -> bool:
-        """Not in a job that parses the Snakefile again."""
-        return self.workflow.is_main_process
-
-    @property
-    def listing(self) -> bool:
-        """As under --summary, --dag and --report."""
-        return self.workflow.executor_plugin is None
-
-    @property
-    def executing(self) -> bool:
-        return not (self.listing or self.workflow.dryrun or self.workflow.touch)
-
-    @property
-    def afresh(self) -> bool:
-        dag = self.workflow.dag_settings
-        fitting = {self.rules.generate.rule.name, self.rules.fit.rule.name}  # a module renames them
-        return dag.forceall or not fitting.isdisjoint(dag.forcerun)
-
-    @property
-    def machine(self) -> Machine:
-        given, seconds = self.workflow.resource_settings, self.config.get("job_seconds")
-        with suppress(TypeError, ValueError):
-            if seconds is None or float(seconds) > 0:
-                slots = given.nodes or given.cores or 1
-                return Machine(slots, bool(given.nodes), seconds and float(seconds))
-        raise StudyError(f"job_seconds must be a number above 0, not {seconds!r}")
-
-
-def study_files(path: Path) -> list[Path]:
-    """One file, or those in a folder."""
-    if not path.is_dir():
-        return [path]
-    files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in (".yaml", ".yml"))
-    if not files:
-        raise StudyError(f"{path} holds no study file (*.yaml); `biasvar init` writes a first one")
-    return files
-
-
-def _data_of(study: Path) -> list[Path]:
-    """The tables that a study names, which need not exist yet. Planning reports any fault."""
-    from ruamel.yaml import YAML, YAMLError
-
-    names = []
-    entries: list[tuple[Any, Any]] = []
-    with suppress(OSError, YAMLError, RecursionError):
-        entries = [(None, YAML(typ="safe").load(study))]
-    for key, value in islice(entries, 100_000):  # aliases can make a document endless
-        if isinstance(value, dict):
-            entries += value.items()
-        elif isinstance(value, list):
-            entries += [(key, item) for item in value]
-        elif key in ("file", "test", "predict") and isinstance(value, str) and "." in value:
-            names.append(value)
-    return [Path(os.path.normpath(study.parent.absolute() / name)) for name in names]
 
 
 def _refused(order: Order) -> bool:

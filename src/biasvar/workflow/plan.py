@@ -128,33 +128,7 @@ class StudyPlan:
             "drawing": drawing_key(self.tables_key, manifest, drawing),
             "source": self.keys.source(),
         }
-        start = costs.start_seconds(study)
-        length = machine.job_seconds or max(length, 5 * start)
-        generate = Job(
-            "generate",
-            due=bool(self.missing_datasets),
-            seconds=start + self.dataset_bytes / 5e7,
-            memory=JOB_BYTES + 4 * self.dataset_bytes,
-            work=self.missing_datasets,
-        )
-        fits = [self._fit(*job) for job in enumerate(deal(self.missing, machine, length))]
-        if not fits:
-            fits = [Job(f"fit/{slug(study.name)}", [] if generate.due else ["generate"], due=False)]
-        seconds = start + costs.summary_seconds(study)
-        memory = costs.summary_memory(study)
-        summarise = Job("summarise", [j.id for j in fits], self.summarising, seconds, memory)
-        due = self.summarising or not all(
-            self.published.current(part, keys[part]) for part in ("drawing", "source")
-        )
-        draw = Job(
-            "draw",
-            ["summarise"],
-            due,
-            costs.drawing_seconds(study),
-            costs.drawing_memory(study),
-            cores,
-        )
-        publish = Job("publish", ["generate", "draw"], due or generate.due, 0.1)
+        jobs = self._jobs(keys, machine, length, cores)
         code = {"fit": self.keys.used, "summarise": self.sources.code(SUMMARISING), "draw": drawing}
         frozen = frozen_study(study, self.source) | {
             "processor": processor(),
@@ -165,8 +139,39 @@ class StudyPlan:
             "scores": self.scores,
             "code": {rule: asdict(used) for rule, used in code.items()},
         }
-        jobs = {job.id: job for job in (generate, *fits, summarise, draw, publish)}
-        return Order(str(self.store.results), study.name, jobs, keys, frozen)
+        return Order(str(self.store.results), study.name, {j.id: j for j in jobs}, keys, frozen)
+
+    def _jobs(self, keys: dict[str, str], machine: Machine, length: float, cores: int) -> list[Job]:
+        study, start = self.study, costs.start_seconds(self.study)
+        generate = Job(
+            "generate",
+            due=bool(self.missing_datasets),
+            seconds=start + self.dataset_bytes / costs.WRITTEN_BYTES,
+            memory=JOB_BYTES + 4 * self.dataset_bytes,
+            work=self.missing_datasets,
+        )
+        length = machine.job_seconds or max(length, 5 * start)
+        fits = [self._fit(*job) for job in enumerate(deal(self.missing, machine, length))]
+        if not fits:  # one stands in, so that Snakemake's graph has every step
+            fits = [Job(f"fit/{slug(study.name)}", [] if generate.due else ["generate"], due=False)]
+        summarise = Job(
+            "summarise",
+            needs=[job.id for job in fits],
+            due=self.summarising,
+            seconds=start + costs.summary_seconds(study),
+            memory=costs.summary_memory(study),
+        )
+        drawn = all(self.published.current(part, keys[part]) for part in ("drawing", "source"))
+        draw = Job(
+            "draw",
+            needs=["summarise"],
+            due=summarise.due or not drawn,
+            seconds=costs.drawing_seconds(study),
+            memory=costs.drawing_memory(study),
+            cores=cores,
+        )
+        publish = Job("publish", ["generate", "draw"], due=draw.due or generate.due, seconds=0.1)
+        return [generate, *fits, summarise, draw, publish]
 
     def record(self) -> None:
         """Say where its stored work is, for people and for `biasvar clean`."""
@@ -314,9 +319,9 @@ def wall_seconds(orders: Sequence[Order], slots: int) -> float:
     for order in orders:
         ends: dict[str, float] = defaultdict(float)
         for job in order.due:
-            ends[job.id] = job.seconds / job.cores + max(
-                (ends[need] for need in job.needs), default=0
-            )
-            total, longest = total + job.seconds, max(longest, ends[job.id])
+            start = max((ends[need] for need in job.needs), default=0)
+            ends[job.id] = start + job.seconds / job.cores
+            total += job.seconds
+            longest = max(longest, ends[job.id])
     report = costs.CHAPTER_SECONDS * sum(bool(order.due) for order in orders)
     return costs.RUN_SECONDS + max(total / slots, longest) + report / min(slots, 4)

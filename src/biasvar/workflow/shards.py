@@ -57,7 +57,9 @@ class Machine:
     def job_count(self, seconds: float, length: float) -> int:
         """A last round that left slots idle would take as long as a full one."""
         count = min(math.ceil(seconds / length - 1e-9), MOST_JOBS)
-        return count - count % self.slots if count > self.slots else max(count, 1)
+        if count > self.slots:
+            return count // self.slots * self.slots
+        return max(count, 1)
 
 
 def deal(missing: list[Shard], machine: Machine, length: float) -> list[list[Shard]]:
@@ -98,7 +100,9 @@ def cut(gap: Shard, longest: float, slots: int) -> Iterator[Shard]:
     whole = len(gap.replicates) // BLOCK
     most = min(MOST_REPLICATES, MOST_FITS / gap.positions)
     parts = math.ceil(max(gap.seconds / longest, len(gap.replicates) / most))
-    parts = min(parts + (-parts % slots if parts > slots else 0), whole)
+    if parts > slots:
+        parts = slots * math.ceil(parts / slots)
+    parts = min(parts, whole)
     edges = [BLOCK * (whole * part // parts) for part in range(parts)]
     edges += [BLOCK * whole, len(gap.replicates)]
     for start, stop in pairwise(edges):

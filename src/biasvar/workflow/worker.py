@@ -15,7 +15,7 @@ import sys
 from contextlib import chdir, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 COMMAND = [sys.executable, "-P", "-m", "biasvar.workflow.worker"]
 ADDRESS = "BIASVAR_SERVER"  # the variable that names the private folder with the server's socket
@@ -44,6 +44,16 @@ PRELOADED = (
 # Not worth their time in a run of few jobs, unless it has plug-ins.
 ALSO = ("scipy.stats", "sklearn.base")
 FEW_JOBS = 10
+DONE, FAILED, DECLINED = b"0", b"1", b"?"  # the server's answers to a command
+
+
+class Request(NamedTuple):
+    """A command's arguments, and the surroundings in which it was started."""
+
+    order: str
+    job: str
+    folder: str
+    variables: dict[str, str]
 
 
 class Server:
@@ -97,8 +107,9 @@ def serve(folder: Path, listener: socket.socket) -> NoReturn:
             end()
         elif ready:
             with listener.accept()[0] as connection:
-                if _fork(connection, listener, source) == "rehearsal" or served == FEW_JOBS:
-                    waiting = [*ALSO, *waiting]
+                request = _fork(connection, listener, source)
+            if served == FEW_JOBS or (request and request.job == "rehearsal"):
+                waiting = [*ALSO, *waiting]
             served += 1
         else:
             module, _, function = waiting.pop(0).partition(":")
@@ -124,24 +135,24 @@ def start_numba() -> None:
     numba.njit(lambda: 0)()
 
 
-def _fork(connection: socket.socket, listener: socket.socket, source: object) -> str | None:
-    """Start the job that a command asks for. Gives its id, unless the command has gone."""
+def _fork(connection: socket.socket, listener: socket.socket, source: object) -> Request | None:
+    """Start the job that a command asks for. Gives the request, unless the command has gone."""
     _reap()
     _, streams, _, _ = socket.recv_fds(connection, 1, 2)
     with connection.makefile("rb") as lines:
         line = lines.readline()
-    request = json.loads(line) if line.endswith(b"\n") else None
+    request = Request(*json.loads(line)) if line.endswith(b"\n") else None
     gc.freeze()  # so that the job's collections neither visit nor copy what is imported
     if request and os.fork() == 0:
         listener.close()
         _take_over(connection, streams, request, source)
     for stream in streams:
         os.close(stream)
-    return request and request[0][1]
+    return request
 
 
 def _take_over(
-    connection: socket.socket, streams: list[int], request: list, source: object
+    connection: socket.socket, streams: list[int], request: Request, source: object
 ) -> NoReturn:
     """Become the process that the command would have been: its files, folder and variables."""
     try:
@@ -151,17 +162,16 @@ def _take_over(
         for number, stream in enumerate([os.open(os.devnull, os.O_RDONLY), *streams]):
             os.dup2(stream, number)
             os.close(stream)
-        arguments, folder, variables = request
-        os.chdir(folder)
+        os.chdir(request.folder)
         os.environ.clear()
-        os.environ.update(variables)
+        os.environ.update(request.variables)
         if _source_state() == source:  # or else what is imported here is out of date
             from biasvar.workflow.supervision import supervise
 
-            failed = supervise(arguments[0], arguments[1], connection)
-            connection.sendall(b"1" if failed else b"0")
+            failed = supervise(request.order, request.job, connection)
+            connection.sendall(FAILED if failed else DONE)
         else:
-            connection.sendall(b"?")
+            connection.sendall(DECLINED)
     except BaseException as error:
         sys.excepthook(type(error), error, error.__traceback__)
     finally:
@@ -178,15 +188,15 @@ def _reap() -> None:
             pass
 
 
-def hand_over(address: str, arguments: list[str]) -> bytes:
-    """Gives 0 if the job is done, and ? if the server will not do it."""
+def hand_over(address: str, order: str, job: str) -> bytes:
+    """Gives DONE, FAILED or DECLINED; or nothing, if the job's process was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the job gets it too, and then says how it ended
     with socket.socket(socket.AF_UNIX) as connection:
         with chdir(address):
             connection.connect("socket")
         socket.send_fds(connection, [b"."], [1, 2])
-        request = json.dumps([arguments, str(Path.cwd()), dict(os.environ)])
-        connection.sendall(request.encode() + b"\n")
+        request = Request(order, job, str(Path.cwd()), dict(os.environ))
+        connection.sendall(json.dumps(request).encode() + b"\n")
         return connection.recv(1)
 
 
@@ -194,12 +204,13 @@ def main(arguments: list[str]) -> int:
     address = os.environ.pop(ADDRESS, None)
     if arguments[0] == "--serve":
         serve(Path(arguments[1]), socket.socket(fileno=int(arguments[2])))
-    if address and (answer := hand_over(address, arguments)) != b"?":
-        return int(answer != b"0")
+    order, job = arguments
+    if address and (answer := hand_over(address, order, job)) != DECLINED:
+        return 0 if answer == DONE else 1
     from biasvar.workflow.supervision import supervise
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    return supervise(arguments[0], arguments[1])
+    return supervise(order, job)
 
 
 if __name__ == "__main__":
