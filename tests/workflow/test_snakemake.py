@@ -77,6 +77,18 @@ def test_a_second_run_into_the_same_folder_is_refused(project):
     assert "Traceback" not in run.stderr
 
 
+def test_a_local_run_leaves_no_timer_to_wait_for_and_no_temporary_folder(tmp_path):
+    project = Project(tmp_path)
+    project.study(**QUICK)
+    (tmp_path / "temporary").mkdir()
+    script = "import threading, biasvar.cli; del threading.Timer; exit(biasvar.cli.main())"
+    variables = os.environ | {"TMPDIR": str(tmp_path / "temporary")}
+    for study, status in (("absent.yaml", 1), ("studies", 0)):
+        run = project.command(sys.executable, "-c", script, "run", study, env=variables)
+        assert run.returncode == status, run.stderr
+        assert not list((tmp_path / "temporary").iterdir())
+
+
 def test_a_dry_run_lists_the_jobs_and_writes_no_results(project):
     project.study()
     run = project.snakemake("--dry-run")

@@ -296,6 +296,7 @@ class Pipeline:
             self.lock = self.store.claim()
             self.store.dismiss_jobs()
             if self.settings.local:
+                self.settings.lift_rate_limit()
                 self._most_mb = self.settings.limit_memory(available_memory() // 10**6)
 
     @contextmanager
