@@ -1,11 +1,13 @@
 """A metric's mean over replicates that arrive a run at a time, in bounded memory."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from biasvar.arrays import Floats
 from biasvar.metrics.monte_carlo import Groups, Mean, Tally, median
+from biasvar.metrics.noise import noise_is_long_tailed
 from biasvar.metrics.tails import Tail, tail_of
 from biasvar.scenarios import Scenario, Simulated
 
@@ -44,7 +46,10 @@ class Average:
 
     def mean(self, by_set: Floats | None = None) -> Mean:
         """`by_set` (r, ..., S) has the first replicates' offsets on each set of test points."""
-        return self._tally.groups.mean(by_set if self._by_set else None)
+        mean = self._tally.groups.mean(by_set if self._by_set else None)
+        if isinstance(self._scenario, Simulated) and noise_is_long_tailed(self._scenario):
+            return replace(mean, ignored=0.0)  # such errors are more skewed than they look
+        return mean
 
     @cached_property
     def estimate(self) -> Floats:

@@ -95,13 +95,14 @@ class Mean:
     by_set: Floats | None  # (r, ..., S): how far each set of test points is from the whole
     plain: bool = False  # whether the standard error is the textbook's, and never widened
     further: float = 0.0  # variance that the groups do not show
+    ignored: float = SKEW_IGNORED  # skewness up to this is taken for chance
 
     @property
     def se(self) -> Floats:
         """Such that the estimate ± 2 of it is about a 95% interval, even from few skewed groups."""
         variance = np.einsum("g...,g...->...", self.parts, self.parts)
         if not self.plain:
-            variance = variance * _widening(self.parts, self.dof) ** 2
+            variance = variance * _widening(self.parts, self.dof, self.ignored) ** 2
         if self.by_set is not None:
             variance = variance + _from_test_points(self.by_set) / np.maximum(self.count / BLOCK, 1)
         se = np.sqrt(variance + self.further)
@@ -131,7 +132,7 @@ class Mean:
         return replace(self, estimate=self.estimate - self.estimate[c], parts=parts, by_set=by_set)
 
 
-def _widening(parts: Floats, dof: Ints) -> Floats:
+def _widening(parts: Floats, dof: Ints, ignored: float = SKEW_IGNORED) -> Floats:
     """The factor by which an interval from few or skewed groups must grow to keep its coverage.
 
     The interval of a mean of G values with skewness γ misses more often as γ/√G grows (Hall, 1992).
@@ -140,7 +141,7 @@ def _widening(parts: Floats, dof: Ints) -> Floats:
     """
     scaled = parts / np.where((size := standard_error(parts)) > 0, size, 1)
     skewed = np.abs(np.einsum("g...,g...,g...->...", scaled, scaled, scaled))  # γ/√G
-    return few_groups(dof) * (1 + np.clip(2 * (skewed - SKEW_IGNORED), 0, MOST_FOR_SKEW))
+    return few_groups(dof) * (1 + np.clip(2 * (skewed - ignored), 0, MOST_FOR_SKEW))
 
 
 def few_groups(dof: Ints | Floats | int) -> Floats:

@@ -8,7 +8,7 @@ from biasvar.arrays import Floats
 from biasvar.fitting.block import Block
 from biasvar.metrics.base import means_by_set
 from biasvar.scenarios import Simulated
-from biasvar.scenarios.noise import StudentT
+from biasvar.scenarios.noise import Gaussian, StudentT
 from biasvar.seeds import stream
 
 UNEVEN = 20  # noise is very uneven if its variance is somewhere this many times its mean
@@ -52,6 +52,15 @@ def response_variance_by_set(block: Block) -> Floats:
     target = block.test.target(block.scenario.classes)
     spread = ((target - target.mean(axis=-1, keepdims=True)) ** 2).sum(axis=0)
     return means_by_set(spread, block.sets) + (noise_by_set(block) if block.test.truth else 0)
+
+
+@lru_cache(maxsize=4)
+def noise_is_long_tailed(scenario: Simulated) -> bool:
+    """Whether it has a known law other than the normal, all of which have longer tails."""
+    if scenario.classes or "noise" not in scenario.gives:
+        return False
+    truth = scenario.draw(stream(scenario.origin, "tails"), 10).truth
+    return truth is not None and not isinstance(truth.noise, Gaussian)
 
 
 @lru_cache(maxsize=4)

@@ -10,6 +10,10 @@ from biasvar.tables.rounding import rounded
 from biasvar.tables.words import unit_noun
 
 BEST, DOUBTFUL = "best", "†"  # the marks of a cell: one sets it in bold, and one follows it
+WILD = (
+    f"{DOUBTFUL} A few fits or test points could decide this mean, or too many fits failed: its"
+    " error may not hold."
+)
 
 
 class Heading(NamedTuple):

@@ -10,7 +10,7 @@ from biasvar.tables.illustrations import illustration_sheets
 from biasvar.tables.manifest import Manifest
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import UNKNOWN
-from biasvar.tables.sheet import DOUBTFUL, Heading, Sheet, brackets
+from biasvar.tables.sheet import DOUBTFUL, WILD, Heading, Sheet, brackets
 from biasvar.tables.shown import without_residue
 from biasvar.tables.verdicts import PATH
 from biasvar.tables.wide import asked_metrics, asked_sheets, tuned_values
@@ -20,10 +20,6 @@ MODEL = Heading("model", "Model")
 COMPLEXITY = Heading("choice", "Complexity")
 DF = Heading("df", "df")
 MEDIAN = Heading("median", "Median")
-WILD = (
-    f"{DOUBTFUL} A few fits or test points could decide this mean, or too many fits failed: its"
-    " error may not hold."
-)
 
 
 def sheets(results: ResultTables) -> list[Sheet]:

@@ -12,7 +12,7 @@ from biasvar.tables.options import read_entry
 from biasvar.tables.paths import beside, best_complexities
 from biasvar.tables.results import ResultTables
 from biasvar.tables.rounding import ROUNDING
-from biasvar.tables.sheet import BEST, DOUBTFUL, Heading, Sheet, brackets
+from biasvar.tables.sheet import BEST, DOUBTFUL, WILD, Heading, Sheet, brackets
 from biasvar.tables.verdicts import PATH, flag, standings, tuned_source
 
 SOURCES = {
@@ -104,7 +104,11 @@ def wide(results: ResultTables, entry: dict[str, Any]) -> Sheet:
     # The best training error, or the best of the scores that chose the fits, is no merit.
     honest = metric["source"] in (None, "test", tuned_source(results))
     better = entry["best"] or (metric["better"] if honest else None)
-    label = f"median {metric['label']}" if median else metric["label"]
+    label = metric["label"]
+    if median:
+        label = f"median {label}"
+    elif label == entry["metric"] and not metric["loss"]:  # a user's own name gets no capital
+        label = f"mean {label}"
     if values.empty:
         note = f"No model has a value of {entry['metric']}."
         return Sheet(
@@ -148,7 +152,7 @@ def wide(results: ResultTables, entry: dict[str, Any]) -> Sheet:
         end = "lowest" if better == "lower" else "highest"
         notes.append(f"The {end} in each scenario is in bold, whether or not its lead is clear.")
     if DOUBTFUL in shown:
-        notes.append(f"{DOUBTFUL} A few fits could decide this mean, or too many failed.")
+        notes.append(WILD)
     leading = [Heading(key, words.capital(key) if key in PATH else key) for key in down]
     title, note = words.capital(label), " ".join(filter(None, notes))
     rows = pd.DataFrame(list(table.values()))

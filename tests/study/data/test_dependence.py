@@ -165,6 +165,8 @@ def test_rows_without_a_date_are_kept(read):
 def test_any_number_can_be_the_time_but_a_birthday_is_not(read):
     assert scenario(read({"year": [2001, 1999, 2001]}, time="year")).times.tolist() == [1, 0, 1]
     assert scenario(read({"sold on": [45310, 45200, 45333]})).times.tolist() == [1, 0, 2]
+    assert scenario(read({"closing day": [45310, 45200, 45333]})).times.tolist() == [1, 0, 2]
+    assert scenario(read({"steps per day": [45310, 45200, 45333]})).times is None
     assert scenario(read({"priced at": [4531, 4520, 4533]})).times is None
     assert scenario(read({"date_of_birth": DAYS})).times is None
 

@@ -222,12 +222,18 @@ def _looks_like_time(table: Table, name: str, kept: Ints) -> bool:
         values = next(iter(dates.readings.values()))[kept]
     elif named_as_date(name) and not (column := try_column(table, name)).levels:
         values = np.where(column.values > 1000, column.values, np.nan)[kept]
-    elif words(name)[-1:] in (["on"], ["at"]) and not (column := try_column(table, name)).levels:
+    elif _says_when(name) and not (column := try_column(table, name)).levels:
         values = np.where(_are_day_numbers(column.values), column.values, np.nan)[kept]
     else:
         return False
     present = values[~np.isnan(values)]
     return len(present) >= 0.75 * len(values) and len(np.unique(present)) >= FEWEST
+
+
+def _says_when(name: str) -> bool:
+    """Such as sold_on or closing day, but not steps per day."""
+    parts = words(name)
+    return parts[-1:] in (["on"], ["at"], ["day"]) and "per" not in parts
 
 
 def _are_day_numbers(values: Floats) -> Bools:

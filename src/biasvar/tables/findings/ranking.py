@@ -170,7 +170,7 @@ class Speaker:
             yield f"The best models are equal in {self.error} {self.where(equal)}."
         if level := by_outcome.get("level"):
             more = self.settle(mostly_tied=len(level) > len(won))
-            where = self.where(level)
+            where = self.where(level, every="any of the")
             yield f"No model's lead in {self.error} exceeds Monte Carlo error {where}.{more}"
         if unsettled := by_outcome.get("unsettled"):
             where = self.where(unsettled)
@@ -209,9 +209,9 @@ class Speaker:
             f" {self.where(won)}. {cause} there, so the means give no verdict."
         )
 
-    def where(self, chosen: list[Contest]) -> str:
+    def where(self, chosen: list[Contest], every: str = "all") -> str:
         if len(chosen) == len(self.held):
-            return f"in all {len(chosen):,} scenarios compared"
+            return f"in {every} {len(chosen):,} scenarios compared"
         labels, everywhere = ({c.scenario for c in some} for some in (chosen, self.held))
         count = f"in {len(chosen):,} of the {len(self.held):,} scenarios compared"
         clause = region(self.manifest, labels, everywhere)
