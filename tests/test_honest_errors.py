@@ -170,5 +170,7 @@ def test_error_bars_hold_the_error_on_fresh_rows():
 def test_with_two_groups_or_dates_a_choice_is_made_within_one(column):
     x, noise = np.random.default_rng(0).normal(size=(2, 100))
     data = {"table": pd.DataFrame({"x": x, "y": 2 * x + noise} | column), "target": "y"}
-    line, ridge = biasvar.run({"data": data, "models": {"a": "linear", "b": "ridge"}}).tuned.iloc
-    assert ridge.error == pytest.approx(line.error, rel=0.1) and ridge.se > 0
+    models = {"a": "linear", "b": "ridge", "c": {"method": "ridge", "tuned_by": {"kfold": 5}}}
+    tuned = biasvar.run({"data": data, "models": models}).tuned
+    assert tuned.error.tolist() == pytest.approx([tuned.error[0]] * 3, rel=0.1)
+    assert (tuned.se > 0).all()

@@ -374,6 +374,17 @@ def test_a_centred_fit_has_its_terms_in_the_original_units():
     np.testing.assert_allclose(terms, [theirs.intercept_, *theirs.coef_])
 
 
+def test_a_generator_with_no_seed_follows_the_replicate():
+    method = plug(answering(lambda x: np.random.default_rng().random(len(x))))
+    np.testing.assert_array_equal(path(method, seed=1), path(method, seed=1))
+    assert (path(method, seed=1) != path(method, seed=2)).all()
+    draws = set()
+    for _ in range(2):
+        with usercode.seeded(0):
+            draws.add(np.random.default_rng().random())
+    assert len(draws) == 2  # outside a fit, it is as unseeded as ever
+
+
 def test_objects_travel_to_workers_and_are_not_mixed_up_by_name():
     methods = [plug(lambda level=level: Running(level)) for level in (1, 2)]
     for level, method in enumerate(methods, 1):

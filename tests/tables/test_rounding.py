@@ -76,3 +76,8 @@ def test_what_is_said_is_within_half_an_error_or_half_a_percent():
 
 def test_only_all_is_a_hundred_percent():
     assert percents([0.031, 0.9996]) == "3.1% to 99.9%" and percents([1.0]) == "100%"
+
+
+def test_a_value_is_not_lost_beside_a_larger_error():
+    assert with_error(4.6e9, 5.9e10) == "0.5e10 ± 5.9e10"
+    assert with_error(4.6e6, 5.9e10) == "0 ± 6e10"

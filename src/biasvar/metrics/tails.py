@@ -17,7 +17,8 @@ ROUNDING = 1e-20  # errors below this have no tail
 WIDE = 0.6  # the upward reach, in logarithms, from which 20 values can be heavy-tailed
 LOPSIDED = 1.8  # how many times the downward reach it must then be
 WEAK = 0.65  # of a wide reach, which is a weak sign
-FAINT = 0.5  # the same, among few values
+FAINT = 0.5  # the same, where the noise is integrated out
+PARETO = 3.0  # from which it is lopsided as only a power law is
 WILD = 4  # a wild fit has at least this many times the median error
 EXPOSED = 0.3  # of a standard error: what wild positions may add to a tuned model's mean
 
@@ -37,6 +38,11 @@ class Tail(NamedTuple):
     @property
     def suspect(self) -> Bools:
         """Signs that are enough to doubt a mean of few values."""
+        return (self.reach > WEAK) & (self.lopsided > PARETO)
+
+    @property
+    def suspect_without_noise(self) -> Bools:
+        """The same for a smoother's errors, which vary only with x, and so are mostly steady."""
         return (self.reach > FAINT) & (self.lopsided > LOPSIDED)
 
     @property

@@ -45,7 +45,7 @@ def said(value: float, error: float, digits: int = SPOKEN) -> tuple[str, str]:
     if known and error > 0:
         # A second digit of the error is kept only if it begins with 1.
         its_last = magnitude(error) - 1 if f"{error:e}".startswith("1") else magnitude(error)
-        if value and magnitude(value) == its_last:  # or the value would be left with one digit
+        if value and its_last - magnitude(value) in (0, 1):  # or the value keeps one digit, or none
             its_last -= 1
         last = max(last, its_last) if value else its_last
     power = magnitude(max(abs(value), error if known else 0))
@@ -55,6 +55,8 @@ def said(value: float, error: float, digits: int = SPOKEN) -> tuple[str, str]:
     if known and error <= ROUNDING * abs(value) and math.isclose(value, round(value, -last)):
         texts[0] = texts[0].rstrip("0").rstrip(".") if "." in texts[0] else texts[0]
     value_text, error_text = (f"{text}e{power}" if power else text for text in texts)
+    if power and not float(texts[0]):
+        value_text = "0"
     if not known:
         return value_text, UNKNOWN
     return value_text, error_text if texts[1].strip("0.") else ""

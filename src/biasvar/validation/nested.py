@@ -5,14 +5,12 @@ are scored at that choice. Where the study tunes by K-fold, the inner folds of o
 the other K − 1 outer folds. The fit without folds j and k then serves both, which halves the work.
 """
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from biasvar.arrays import Ints
 from biasvar.fitting.batch import Batch
-from biasvar.fitting.block import Training
 from biasvar.fitting.prediction import Prediction
 from biasvar.methods.base import take_responses
 from biasvar.scenarios import Scenario
@@ -36,9 +34,8 @@ def nested_fits(tune: Tune, scenario: Scenario) -> int:
     outer = outer_estimator(tune).fits(scenario)
     if _shares_fits(tune, outer, scenario):
         return outer * (outer - 1) // 2
-    return outer * (
-        1 + (0 if isinstance(tune.estimator, LeaveOneOut) else tune.estimator.fits(scenario))
-    )
+    inner = 0 if isinstance(tune.estimator, LeaveOneOut) else tune.estimator.fits(scenario)
+    return outer * (1 + inner)
 
 
 def _shares_fits(tune: Tune, folds: int, scenario: Scenario) -> bool:
@@ -52,7 +49,7 @@ def nested(batch: Batch, tune: Tune, order: Ints) -> Prediction:
     if _shares_fits(tune, len(splits), batch.training.scenario):
         choices = _choices_from_pairs(batch, tune, order, [split.held for split in splits])
     else:
-        inner = (_to_choose_by(batch.training.take(split.training)) for split in splits)
+        inner = (cut.splittable(batch.training.take(split.training)) for split in splits)
         choices = np.column_stack([tune.choose(Batch(batch.method, t), order) for t in inner])
     # Training rows that are too few to choose from are given the most rigid fit that there is.
     rigid = order[path.valid[:, order].argmax(axis=1)]
@@ -63,15 +60,6 @@ def nested(batch: Batch, tune: Tune, order: Ints) -> Prediction:
     reasons = np.full((len(values), 1), None)
     reasons[failed] = "a chosen fit failed on the rows held out from its choice"
     return Prediction(values, reasons, lambda: np.take_along_axis(path.decision, of_row, axis=2))
-
-
-def _to_choose_by(training: Training) -> Training:
-    """Rows of a single group, or of a single date, can only be split as plain rows."""
-    if training.groups is not None and np.ptp(training.groups) == 0:
-        training = replace(training, groups=None)
-    if training.times is not None and np.ptp(training.times) == 0:
-        training = replace(training, times=None)
-    return training
 
 
 def _choices_from_pairs(batch: Batch, tune: Tune, order: Ints, folds: list[Ints]) -> Ints:

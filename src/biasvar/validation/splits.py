@@ -81,6 +81,15 @@ def unit_count(training: Training) -> int:
     return training.n if training.groups is None else len(np.unique(training.groups))
 
 
+def splittable(training: Training) -> Training:
+    """Rows of a single group, or of a single date, can only be split as plain rows."""
+    if training.groups is not None and np.ptp(training.groups) == 0:
+        training = replace(training, groups=None)
+    if training.times is not None and np.ptp(training.times) == 0:
+        training = replace(training, times=None)
+    return training
+
+
 def forward(
     training: Training, windows: Iterable[tuple[int, int]], rng: np.random.Generator
 ) -> list[Split]:

@@ -11,6 +11,7 @@ from biasvar.fitting.block import Training
 from biasvar.methods import Coefficients, Fit, Method, Shape, Solver
 from biasvar.validation.cross_validation import LeaveOneOut
 from biasvar.validation.selection import Flexibility, Tune, at_choice
+from biasvar.validation.splits import splittable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +113,7 @@ class Chooser(Solver):
         )
 
     def refit(self, y: Floats, rows: Ints, at: Floats) -> Floats:
-        batch = Batch(self.tuned.method, self.training.take(rows))
+        batch = Batch(self.tuned.method, splittable(self.training.take(rows)))
         distinct = [np.unique(each) for each in rows]
         if all(len(each) == rows.shape[1] for each in distinct):
             choice = self._choose(batch)

@@ -1,6 +1,7 @@
 """Running users' estimators silently, on one core, and without a trace in global settings."""
 
 import os
+import random
 import sys
 import warnings
 from collections.abc import Iterator
@@ -33,10 +34,22 @@ def contained() -> Iterator[None]:
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         stack.enter_context(np.errstate(all="ignore"))
         stack.enter_context(seeded(0))
+        stack.enter_context(_no_fresh_entropy())
         stack.enter_context(_one_thread())
         if sklearn := sys.modules.get("sklearn"):
             stack.enter_context(sklearn.config_context())
         yield
+
+
+@contextmanager
+def _no_fresh_entropy() -> Iterator[None]:
+    """`default_rng()` takes its seed from Python's global generator, which every fit has seeded."""
+    source = vars(np.random.bit_generator)
+    usual, source["randbits"] = source["randbits"], random.getrandbits
+    try:
+        yield
+    finally:
+        source["randbits"] = usual
 
 
 @contextmanager

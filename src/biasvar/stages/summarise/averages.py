@@ -27,6 +27,7 @@ from biasvar.stages.summarise.merged import Merged
 from biasvar.validation.penalties import Penalised
 
 Statistics = dict[str, Any]  # by column, each (C,) or one value for the whole path
+FEW = 100  # replicates
 BLANK = {
     **dict.fromkeys(["estimate", "mcse", "se", "gap_se", "median"], np.nan),
     "heavy_tail": False,
@@ -108,7 +109,9 @@ def heavy_tail(merged: Merged, name: str) -> Bools:
         return merged.averages[name].tail.heavy if metric.of_one_fit else heavy
     if metric.source != "train":
         heavy = merged.tail.heavy_along(merged.order)
-        if merged.replicates < MANY:
+        if merged.integrated and merged.replicates < MANY:
+            heavy |= merged.tail.suspect_without_noise
+        elif merged.replicates < FEW:
             heavy |= merged.tail.suspect
     estimated = metric.source not in (None, "train", "test")
     if estimated:

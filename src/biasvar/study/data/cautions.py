@@ -33,13 +33,33 @@ TIME_WORDS = {"t", "time", "year", "quarter", "month", "week", "day", "hour", "p
 def give_aways(
     predictors: Sequence[Encoding], x: Floats, y: Floats, target: Encoding
 ) -> Iterator[str]:
-    step = max(len(y) // ROWS, 1)
-    if step > 1:
+    if len(y) >= 2 * ROWS:
         rows = np.sort(np.random.default_rng(0).choice(len(y), ROWS, replace=False))
         x, y = x[rows], y[rows]
     if np.ptp(y) == 0:
         return
-    owners = [predictor.name for predictor in predictors for _ in predictor.terms]
+    if names := _telling_alone(predictors, x, y, target):
+        gives = "each give"
+    elif target.levels:
+        return
+    else:
+        owners = [predictor.name for predictor in predictors for _ in predictor.terms]
+        names = list(dict.fromkeys(owners[j] for j in _formula_terms(x, y)))
+        gives = "together give"
+    they_are, them = "they are", "them"
+    if len(names) == 1:
+        gives, they_are, them = "gives", "it is", "it"
+    if names:
+        yield (
+            f"{listed(names, 8)} {gives} the target away: {target.name} follows from {them} almost "
+            f"exactly. Unless {they_are} known beforehand, list the features without {them}."
+        )
+
+
+def _telling_alone(
+    predictors: Sequence[Encoding], x: Floats, y: Floats, target: Encoding
+) -> list[str]:
+    """The predictors from any one of which the target follows."""
     ends = np.cumsum([len(predictor.terms) for predictor in predictors])
     alone = []
     for predictor, part in zip(predictors, np.split(x, ends[:-1], axis=1), strict=True):
@@ -50,14 +70,7 @@ def give_aways(
             tells = not predictor.levels and (_same_order(values, y) or _same_order(y, values))
         if tells:
             alone.append(predictor.name)
-    together = [] if alone or target.levels else _formula_terms(x, y)
-    if names := alone or list(dict.fromkeys(owners[j] for j in together)):
-        gives = "gives" if len(names) == 1 else "each give" if alone else "together give"
-        they, them = ("it is", "it") if len(names) == 1 else ("they are", "them")
-        yield (
-            f"{listed(names, 8)} {gives} the target away: {target.name} follows from {them} almost "
-            f"exactly. Unless {they} known beforehand, list the features without {them}."
-        )
+    return alone
 
 
 def _same_order(values: Floats, y: Floats) -> bool:

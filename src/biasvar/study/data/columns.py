@@ -153,16 +153,17 @@ def _mostly_numbers(cells: pa.ChunkedArray, categories: bool) -> bool:
     if categories:
         return False
     words = pc.value_counts(others)
-    units = {found and found[1] for found in map(WITH_UNIT.fullmatch, _head(words.field("values")))}
-    if len(units) == 1 and None not in units and len(words) > 5:
+    if len(words) > 5 and _share_a_unit(words.field("values")[:HEAD].to_pylist()):
         return True  # and so refused: measurements must not become categories
     rarest = pc.min(words.field("counts")).as_py()
     scale = len(pc.unique(cells)) <= 10 and rarest >= max(2, len(cells) / 20)  # 1, 2, 3+
     return not scale and 2 * len(others) <= len(cells)
 
 
-def _head(cells: pa.Array) -> list[str]:
-    return cells[:HEAD].to_pylist()
+def _share_a_unit(cells: list[str]) -> bool:
+    """Such as 12 kg and 7.5 kg."""
+    matches = [WITH_UNIT.fullmatch(cell) for cell in cells]
+    return all(matches) and len({found[1] for found in matches if found}) == 1
 
 
 def _formatted(table: Table, name: str) -> Column:

@@ -161,17 +161,25 @@ def _found(row: Row, names: set[str]) -> int:
 def _header(rows: list[Row], names: set[str]) -> int:
     """The first full row with the most of the names; else the last before the numbers begin."""
     found = [_found(row, names) for row in rows]
-    if most := max(found):
-        width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-        holding = [i for i, count in enumerate(found) if count == most]
-        fitting = [i for i in holding if len(rows[i].cells) in (width - 1, width)] or holding
-        fullest = max(rows[i].filled for i in fitting)
-        return next(i for i in fitting if rows[i].filled >= min(fullest, max(fullest - 1, 2)))
+    most = max(found)
+    if not most:
+        return max(_first_of_numbers(rows) - 1, 0)
+    # A title may hold a name too, but it has another width, or fewer cells filled.
+    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    holding = [i for i, count in enumerate(found) if count == most]
+    fitting = [i for i in holding if len(rows[i].cells) in (width - 1, width)] or holding
+    fullest = max(rows[i].filled for i in fitting)
+    enough = fullest - 1 if fullest > 2 else fullest  # one column may have no name
+    return next(i for i in fitting if rows[i].filled >= enough)
+
+
+def _first_of_numbers(rows: list[Row]) -> int:
+    """The first row that is mostly filled and starts with a number, or is full and has one."""
     fullest = max(row.filled for row in rows)
     for i, row in enumerate(rows):
         numbers = row.numbers
         if 2 * row.filled > fullest and (0 in numbers or (numbers and row.filled == fullest)):
-            return max(i - 1, 0)
+            return i
     return 0
 
 
@@ -229,6 +237,7 @@ class Body:
         between = rf'[\s"\ufeff{separator}]*'
         first_name = re.escape(next(filter(None, map(str.strip, header.cells))))
         unusual = re.compile(rf"{between}(#|{first_name}|$)")
+        # Quotes only round whole cells, with no separator or quote inside.
         simply_quoted = re.compile(
             rf'(?:[^"]*+(?<![^{separator}])"[^"{separator}]*+"(?![^{separator}\n]))*+[^"]*+'
         )

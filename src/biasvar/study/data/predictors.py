@@ -1,6 +1,6 @@
 """Which columns are predictors, and how each becomes numbers in every file alike."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,11 +25,12 @@ UNSEEN = -1.0  # stands for a level that the training rows do not have
 
 
 def default_features(
-    table: Table, taken: Collection[str], kept: Ints, counter: bool = False
+    table: Table, taken: Sequence[str], kept: Ints, counter: bool = False
 ) -> tuple[list[str], list[str]]:
     """Every named column that is not `taken` and can predict; and notes on the others.
 
-    With `counter`, a first column is not left out merely because it counts the rows.
+    `taken` has the target first, then any time or group. With `counter`, a first column is not
+    left out merely because it counts the rows.
     """
     passed_over = {*taken, *table.index}
     others = [table.find(name) for name in table.named if name not in passed_over]
@@ -40,9 +41,10 @@ def default_features(
     features = [name for name in others if name not in unused]
     reasons = [f"{name} {why}" for name, why in unused.items()]
     if not features:
-        cause = f"{table.source} has no named column left to predict from"
-        held = [f"to predict from {name}, list it under features" for name in list(taken)[1:2]]
-        raise StudyError("; ".join([cause, *reasons[:3], *held]))
+        parts = [f"{table.source} has no named column left to predict from", *reasons[:3]]
+        if len(taken) > 1:
+            parts.append(f"to predict from {taken[1]}, list it under features")
+        raise StudyError("; ".join(parts))
     return features, [f"{table.source}: {reason}, so it is not a predictor." for reason in reasons]
 
 
