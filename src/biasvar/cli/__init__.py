@@ -13,16 +13,16 @@ from biasvar import StudyError, __version__
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    split = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
+    split = len(words)
+    if words[:1] == ["run"] and "--" in words:  # what follows is Snakemake's
+        split = words.index("--")
     options = vars(parser().parse_args(words[:split]))
     name = options.pop("command")
     if name == "run":
         options["flags"] = words[split + 1 :]
-    command = getattr(
-        import_module("biasvar.cli.run" if name == "run" else "biasvar.cli.commands"), name
-    )
+    module = import_module("biasvar.cli.run" if name == "run" else "biasvar.cli.commands")
     try:
-        return command(**options) or 0
+        return getattr(module, name)(**options) or 0
     except (StudyError, OSError) as error:
         if name == "replay" and getattr(error, "__notes__", None):
             raise  # the fit's own error, whose traceback is what was asked for

@@ -126,22 +126,14 @@ def _merge_repeats(cases: Sequence[Case]) -> list[Case]:
 
 def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
     """Each with a label that names what varies, and with only the axes that the tables have."""
-    keys = dict.fromkeys([*LEADING, *(key for case in cases for key in case.axes)])
-    columns = {key: [case.axes.get(key) for case in cases] for key in keys}
-    columns = {key: _of_one_type(column) for key, column in columns.items()}
-    always = {*LEADING, *(name for case in cases for name in case.scenario.params)}
-    for key in (WHEN_GIVEN.keys() & columns.keys()) - always:
-        if set(columns[key]) <= {None, WHEN_GIVEN[key]}:
-            del columns[key]
-        else:
-            always.add(key)
+    columns = _axis_columns(cases)
     words = {}  # for each value of each axis that varies
     for key, column in columns.items():
         if len(levels := list(dict.fromkeys(column))) > 1:
             words[key] = dict(zip(levels, short_texts(levels), strict=True))
     labels, contents, by_name = set(), set(), _told_apart_by_name(cases)
     for i, case in enumerate(cases):
-        axes = {key: columns[key][i] for key in columns if key in always or key in words}
+        axes = {key: column[i] for key, column in columns.items()}
         named = [_named(key, words[key][axes[key]]) for key in words if axes[key] is not None]
         label = axes["truth"] if by_name else ", ".join(named) or case.label
         if (content := (case.scenario.content, case.scenario.references)) in contents:
@@ -152,6 +144,23 @@ def _labelled(cases: Sequence[Case]) -> Iterator[Case]:
         contents.add(content)
         labels.add(label)
         yield replace(case, label=label, axes=axes)
+
+
+def _axis_columns(cases: Sequence[Case]) -> dict[str, list[Any]]:
+    """The axes that the tables have, each with its value in every case."""
+    params = {name for case in cases for name in case.scenario.params}
+    columns = {}
+    for key in dict.fromkeys([*LEADING, *(key for case in cases for key in case.axes)]):
+        column = _of_one_type([case.axes.get(key) for case in cases])
+        if key in LEADING or key in params:
+            wanted = True
+        elif key in WHEN_GIVEN:
+            wanted = any(value not in (None, WHEN_GIVEN[key]) for value in column)
+        else:
+            wanted = len(set(column)) > 1
+        if wanted:
+            columns[key] = column
+    return columns
 
 
 def _told_apart_by_name(cases: Sequence[Case]) -> bool:

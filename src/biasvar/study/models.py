@@ -148,7 +148,8 @@ class Template:
             return model
         first, *others = axes
         ordered = all(map(is_number, axes[first].values()))
-        places = {w: float(v if ordered else i) for i, (w, v) in enumerate(axes[first].items())}
+        numbers = axes[first].values() if ordered else range(len(axes[first]))
+        places = dict(zip(axes[first], map(float, numbers), strict=True))
         return replace(
             model,
             parameter=first,
@@ -186,7 +187,10 @@ def _along(method: Method, axes: dict[str, Axis], points: list[Point]) -> Method
     """The method whose path runs through these points. With no axes, the one point is empty."""
     if not axes:
         return method
-    values = [tuple(a[w] for a, w in zip(axes.values(), point, strict=True)) for point in points]
+    values = [
+        tuple(axis[written] for axis, written in zip(axes.values(), point, strict=True))
+        for point in points
+    ]
     if list(axes) == [method.parameter]:
         return replace(method, values=tuple(value for (value,) in values))
     return grid(method, list(axes), values)

@@ -42,7 +42,8 @@ def probe_scenarios(cases: Iterable[Case]) -> None:
             alike.setdefault((case.place, *(case.axes | sizes).values()), []).append(case)
     for group in alike.values():
         group.sort(key=lambda case: case.scenario.p)
-        for case in group[:1] + group[1:][-1:]:
+        narrowest_and_widest = [group[0], group[-1]] if len(group) > 1 else group
+        for case in narrowest_and_widest:
             assert isinstance(case.scenario, Simulation)
             _probe(case.scenario, case.place, "snr" if case.axes.get("snr") else "noise_sd")
     for generator, case in generators.items():

@@ -159,9 +159,10 @@ def _require_further(name: str) -> None:
 def read_losses(given: Any, classes: int, needed: Iterable[str | None]) -> list[Loss]:
     """Those that are `needed`, as squared loss is by GCV, are added."""
     names = [*as_list(given or ("zero_one" if classes else "squared")), *filter(None, needed)]
-    suited = [
-        k for k, loss in LOSSES.items() if (loss.for_classes if classes else loss.for_numbers)
-    ]
+    if classes:
+        suited = [name for name, loss in LOSSES.items() if loss.for_classes]
+    else:
+        suited = [name for name, loss in LOSSES.items() if loss.for_numbers]
     for name in names:
         if name not in suited:
             advice = f"use {' or '.join(suited)}"
@@ -178,7 +179,8 @@ def read_tune(
     losses: Sequence[Loss],
 ) -> Tune | None:
     folds = [each for each in estimators if isinstance(each, KFold)]
-    owners = {name: each for each in (*folds[::-1], *estimators) for name in each.selectors}
+    preferred = [*reversed(folds), *estimators]  # the most folds come first
+    owners = {name: each for each in preferred for name in each.selectors}
     selector = section.selector
     if selector is None or (selector == "kfold" and folds):
         selector = next(iter(owners), None)

@@ -35,10 +35,7 @@ class Published:
 
     def files(self, part: str) -> dict[str, list]:
         files = self.record.get(part, {}).get("files", {})
-        inside = (
-            n for n in files if not PurePath(n).is_absolute() and ".." not in PurePath(n).parts
-        )
-        return {name: files[name] for name in inside}
+        return {name: entry for name, entry in files.items() if _is_inside(name)}
 
     def names(self) -> list[str]:
         return [name for part in ("tables", "drawing", "source") for name in self.files(part)]
@@ -163,6 +160,11 @@ class Report:
         return mark[1].decode(), mark[2].decode() == _digest(page.replace(mark[0], b"", 1))
 
 
+def _is_inside(name: str) -> bool:
+    """Whether a recorded path stays in the study's folder, as a damaged record's might not."""
+    return not PurePath(name).is_absolute() and ".." not in PurePath(name).parts
+
+
 def _stamped(file: Path) -> bool:
     """Whether it starts as our records do, however short it has been cut."""
     stamp = json.dumps(STAMP, indent=1).encode().removesuffix(b"\n}")
@@ -181,7 +183,10 @@ def published_studies(results: Path) -> list[Path]:
 def begins(file: Path, other: Path) -> bool:
     """Whether `other` holds all that `file` does, so that replacing it loses nothing."""
     with file.open("rb") as start, other.open("rb") as rest:
-        return all(part == rest.read(len(part)) for part in iter(lambda: start.read(2**20), b""))
+        while part := start.read(2**20):
+            if part != rest.read(len(part)):
+                return False
+    return True
 
 
 def set_aside(file: Path) -> None:

@@ -74,8 +74,9 @@ class Store:
         return max(edges)
 
     def _ending_by(self, key: str, total: int) -> list[range]:
-        names = (file.name for file in self.scores(key).glob("*.npz"))
-        stored = [range(int(m[1]), int(m[2])) for m in map(PIECE.fullmatch, names) if m]
+        """The stored ranges that end at `total`, or earlier at the end of a block."""
+        matches = (PIECE.fullmatch(file.name) for file in self.scores(key).glob("*.npz"))
+        stored = [range(int(found[1]), int(found[2])) for found in matches if found]
         return [r for r in stored if r.stop == total or (r.stop < total and not r.stop % BLOCK)]
 
     def save(self, key: str, replicates: range, scores: dict[str, Any], staging: Path) -> None:
@@ -120,11 +121,10 @@ class Store:
         if not self.folder.is_dir():
             return []
         with self.claim():
-            stored = [f for f in self.folder.glob("datasets/*.parquet") if KEY.fullmatch(f.stem)]
-            pieces = (f for f in self.folder.glob("scores/*/*") if PIECE.fullmatch(f.name))
-            stored += [file for file in pieces if KEY.fullmatch(file.parent.name)]
-            stored += self.chapters.glob("*.json") if everything else []
-            unused = sorted(set(stored).difference([] if everything else self._used()))
+            if everything:
+                unused = [*self._stored(), *self.chapters.glob("*.json")]
+            else:
+                unused = sorted(set(self._stored()).difference(self._used()))
             unfinished = [f for f in self.staging.rglob("*") if f.is_file() and not f.is_symlink()]
             sizes = [file.stat().st_size for file in unused + unfinished]
             if not dry_run:
@@ -134,6 +134,14 @@ class Store:
                     with suppress(OSError):
                         file.parent.rmdir()
         return sizes
+
+    def _stored(self) -> Iterator[Path]:
+        for file in self.folder.glob("datasets/*.parquet"):
+            if KEY.fullmatch(file.stem):
+                yield file
+        for file in self.folder.glob("scores/*/*"):
+            if KEY.fullmatch(file.parent.name) and PIECE.fullmatch(file.name):
+                yield file
 
     def _used(self) -> Iterator[Path]:
         """A study is forgotten once both its file and its results are gone."""

@@ -45,10 +45,9 @@ class Supervisor:
     def __init__(self, order: Order, job: Job, caller: socket.socket | None) -> None:
         self.order, self.job, self.caller = order, job, caller
         self.status, self.parent = Status(), os.getppid()
-        # A later run removes this, and so does the job that ends an order.
-        self.staging = (
-            order.staging if job.rule not in (*jobs.PLANNING, "publish", "report") else None
-        )
+        # A later run removes the staging folder, to dismiss this job. But the planner's jobs have
+        # none, and the last job of an order removes its own.
+        self.dismissable = job.rule not in (*jobs.PLANNING, "publish", "report")
 
     def cause(self) -> str | None:
         """Do the job. Gives the cause of its failure, if it fails."""
@@ -71,16 +70,18 @@ class Supervisor:
             search = partial(jobs.refit_singly, self.order, place, self.status)
             if self._in_child(search) == code:
                 place = self.status.place
-        log = (
-            "" if self.job.rule in jobs.PLANNING else f"; see {self.order.file(self.job.id, 'log')}"
-        )
+        log = f"; see {self.order.file(self.job.id, 'log')}"
+        if self.job.rule in jobs.PLANNING:
+            log = ""
         if not place:
             return f"its {self.job.rule} job ended with {how}{log}"
         scenario, models, start, stop = place
         culprit = f"model {' or '.join(map(repr, models))}" if models else "generating data"
         when = f"replicate {start}" if stop == start + 1 else f"replicates {start} to {stop - 1}"
         command = ["biasvar", "replay", self.order.frozen["source"], f"--scenario={scenario}"]
-        command += [*(f"--model={name}" for name in models[:1]), f"--replicate={start}"]
+        if models:
+            command.append(f"--model={models[0]}")
+        command.append(f"--replicate={start}")
         return f"{culprit} ended in {when} with {how}{log}. To try it: {shlex.join(command)}"
 
     def _in_child(self, work: Callable[[], object]) -> int | None:
@@ -116,7 +117,8 @@ class Supervisor:
     def _abandoned(self) -> bool:
         if self.caller and select.select([self.caller], [], [], 0)[0]:
             return True
-        return os.getppid() != self.parent or bool(self.staging and not self.staging.exists())
+        dismissed = self.dismissable and not self.order.staging.exists()
+        return dismissed or os.getppid() != self.parent
 
 
 def _kill_with_children(process: psutil.Process) -> None:

@@ -44,7 +44,8 @@ def read_scenarios(
         entries.append(filled)
         labelled = any(isinstance(filled.get(key), dict) for key in LABELLED)
         cases += [replace(case, place=place, only=only, named=labelled) for case in own]
-    return entries if several else entries[0], _with_params(cases)
+    written = entries if several else entries[0]
+    return written, _with_params(cases)
 
 
 def _read_entry(entry: Any, context: Context, before: int) -> tuple[dict[str, Any], list[Case]]:
@@ -61,7 +62,9 @@ def _read_entry(entry: Any, context: Context, before: int) -> tuple[dict[str, An
         limit_scenarios(before + prod(sizes))
         cases += [section.case(cell, within) for cell in _cells(axes)]
     filled = section.model_dump(exclude_none=True)
-    return filled | given if params else filled, cases
+    if params:  # its formulas stay as they are written, not as the last cell worked them out
+        filled |= given
+    return filled, cases
 
 
 def _cells(axes: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:

@@ -30,7 +30,8 @@ class PointsSection(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.one_of("at", "x" if self.x or not self.count else "count")
+        if self.at is not None or not self.count:  # `x` and `count` go together, or alone
+            self.one_of("at", "x")
         if self.at is not None:
             self.one_of("at", "count")
         return self
