@@ -69,7 +69,7 @@ def _model(
     scenario, tuned_by = case.scenario, template.section.tuned_by
     with at("models", template.name):
         settings = template.settings(scenario)
-    if not settings.method.original_units:
+    if template.kind and not settings.method.original_units:  # asking a plug-in would import it
         shape = _as_fitted(shape, scenario)
     if settings.method.selects and not all(settings.varied.values()):
         with at(*case.place):  # only a default grid of penalties needs it, and it runs users' code
