@@ -241,6 +241,13 @@ def test_a_lone_line_takes_the_colour_of_its_model(study):
     assert [to_hex(line.get_color()) for line in ax.lines] == [to_hex("teal")]
 
 
+def test_a_grid_whose_values_are_lists_can_have_figures():
+    grid = {"alpha": [0.1, 1], "hidden_layer_sizes": [[2], [2, 2]]}
+    models = {"net": {"method": "sklearn.neural_network.MLPRegressor", "vary": grid}}
+    entry = {"kind": "grid", "complexities": ["1"], "colors": {"[2, 2]": "teal"}}
+    assert read_study(SMALL | {"models": models, "figures": [entry]}).cases
+
+
 def test_entries_are_named_or_replace_their_default(study):
     results = study("single")
     entries = [{"kind": "refits", "title": "Mine"}, {"kind": "shares", "name": "main"}]

@@ -100,10 +100,15 @@ def is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
+def as_text(value: Any) -> str:
+    """As `setting` has it, where a whole number has no decimals."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
 def matching(wanted: Any, values: Iterable[Any]) -> list[Any]:
     """The values that are `wanted`; failing that, those that it gives to three digits."""
     values = list(values)
-    same = [value for value in values if value == wanted or str(value) == str(wanted)]
+    same = [value for value in values if value == wanted or as_text(value) == as_text(wanted)]
     if same or not is_number(wanted):
         return same
     return [v for v in values if is_number(v) and f"{v:.3g}" == f"{float(wanted):.3g}"]

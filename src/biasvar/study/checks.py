@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from inspect import signature
+from numbers import Real
 from typing import Any
 
 from biasvar import usercode
@@ -47,7 +48,7 @@ def _facts(study: Study) -> dict[str, Any]:
                 first = model.complexities if model.ordered else model.settings
                 grid = grids.setdefault(model.name, defaultdict(dict))
                 for name, values in {model.parameter: first, **model.others}.items():
-                    grid[name] |= dict.fromkeys(values)
+                    grid[name] |= {v if isinstance(v, Real) else str(v): None for v in values}
     return {
         "folder": study.folder,
         "illustration": study.document.get("illustration"),
