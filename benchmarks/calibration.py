@@ -140,6 +140,6 @@ def calibration(only: str) -> Iterator[str]:
         for replicates, seeds in SEEDS.items():
             found = trials(study, replicates, seeds, truth)
             flagged, missed, worst = found.flagged.mean(), found.missed, found.missed.idxmax()
-            held = 1 - missed.mean() / (1 - flagged)
+            held = 1 - missed.mean() / (1 - flagged) if flagged < 1 else 1
             shares = (f"{share:.0%}" for share in (flagged, held, 1 - missed[worst]))
             yield row(name, replicates, len(found), *shares, worst, f"{found.width.median():.2f}")

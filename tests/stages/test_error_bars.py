@@ -60,6 +60,12 @@ def test_too_few_test_points_are_flagged_and_give_no_verdict(truth, test, enough
     assert "too few" not in findings(compare(scenario | {"test": enough}, models, 1))[0]
 
 
+def test_training_errors_need_enough_rows_too():
+    scenario = {"truth": "exp(x1)", "x": "normal", "n": 40, "test": 10}
+    assert metric(simulate(scenario, LINE), "train_mse", "heavy_tail").all()
+    assert not metric(simulate(scenario | {"truth": "x1"}, LINE), "train_mse", "heavy_tail").any()
+
+
 def test_a_design_for_each_pair_of_replicates():
     """At its own rows, the mean of n values of x has a bias² of Var(x)·(n − 1)/n."""
     scenario = {"truth": "x", "x": "normal", "n": 20, "test": "training"}

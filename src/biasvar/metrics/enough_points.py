@@ -27,12 +27,21 @@ def too_few_points(scenario: Scenario, replicates: int, metric: str | None = Non
     return scenario.test < safe_count(scenario, replicates, metric)
 
 
+def too_few_rows(scenario: Scenario, replicates: int) -> bool:
+    """The same for a mean over training rows. Not being evenly spread, they count for half."""
+    return not scenario.fixed and scenario.n * replicates < 2 * _points_needed(scenario)
+
+
 def safe_count(scenario: Scenario, replicates: int, metric: str | None = None) -> int:
     """The least `test` that is enough."""
-    needed = np.clip(PER_SKEWNESS * _skewness(scenario) ** 2, FEWEST, MOST)
+    needed = _points_needed(scenario)
     if metric == "bias2":
         needed = max(needed, FEWEST_FOR_BIAS)
     return int(np.ceil(needed / np.ceil(replicates / BLOCK)))
+
+
+def _points_needed(scenario: Scenario) -> float:
+    return float(np.clip(PER_SKEWNESS * _skewness(scenario) ** 2, FEWEST, MOST))
 
 
 @lru_cache(maxsize=4)

@@ -9,7 +9,7 @@ import numpy as np
 from biasvar.arrays import Floats, Ints
 from biasvar.fitting.prediction import first_reasons
 from biasvar.metrics.averaging import Average
-from biasvar.metrics.enough_points import too_few_points
+from biasvar.metrics.enough_points import too_few_points, too_few_rows
 from biasvar.metrics.monte_carlo import Groups, Mean, Tally, mean_of_valid
 from biasvar.metrics.noise import noise_is_heavy
 from biasvar.metrics.pooling import Pool
@@ -177,9 +177,12 @@ class Merged:
         scenario = self.case.scenario
         return isinstance(scenario, Simulated) and noise_is_heavy(scenario)
 
-    def lacks_points(self, metric: str) -> bool:
-        tested = self.study.metrics[metric].tested
-        return tested and too_few_points(self.case.scenario, self.study.replicates, metric)
+    def lacks_points(self, name: str) -> bool:
+        """Whether a metric's mean rests on too few draws of x."""
+        metric, scenario = self.study.metrics[name], self.case.scenario
+        if metric.tested:
+            return too_few_points(scenario, self.study.replicates, name)
+        return metric.loss == "squared" and too_few_rows(scenario, self.study.replicates)
 
     def trait(self, name: str) -> Floats:
         """Its mean at each position."""

@@ -156,7 +156,7 @@ class ByReplicate(Tuning):
                 found[name]["heavy_tail"] = np.array(self.merged.lacks_points(name))
                 held_out = metric.of_one_fit and metric.source != "train"
                 if held_out and metric.loss and (errors := self.errors(LOSSES[metric.loss])):
-                    found[name]["heavy_tail"] = np.array(errors.heavy_tail)
+                    found[name]["heavy_tail"] |= errors.heavy_tail
             elif self.single and name in summary:
                 found[name] = self._at_position(summary[name])
         return found
