@@ -44,6 +44,8 @@ def schema() -> None:
 def check(studies: Path | None, cores: int | None, results: Path) -> int:
     cores = cores or machine_cores()
     files = study_files(studies or shipped("config/studies"))
+    if sys.stderr.isatty():
+        print("Timing the models; the first use of a method also compiles it…", file=sys.stderr)
     with closing(Server()):  # for the jobs that rehearse and time the models
         plans, refusals = plan_studies(files, Store(results), Sources(), cores)
         measure(plans, cores)
