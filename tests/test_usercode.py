@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from biasvar.errors import StudyError
-from biasvar.usercode import load, seeded, sources
+from biasvar.user_modules import imported_names
+from biasvar.usercode import Held, call, load, many_calls, seeded, sources
 
 
 def write(folder, **files):
@@ -147,3 +148,25 @@ def test_seeding_repeats_and_leaves_no_trace():
         with seeded(2**40):
             assert draw() != first
         assert (first, draw()) == expected
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import a\ndef f():\n    import b\ndef g(): ...\n",
+        "@one\ndef f():\n    from a import (\n        x,\n    )\nimport b\n@two\nclass C: ...\n",
+        'import a, b\ntext = """import c\ndef inside(): ...\n"""\n',
+    ],
+)
+def test_imports_are_found_wherever_they_stand(source):
+    assert {name.partition(".")[0] for name in imported_names(source.encode())} == {"a", "b"}
+
+
+def test_many_calls_draw_as_single_calls_do_and_leave_the_global_generator_alone():
+    first, second = (Held(lambda k=k: k + random.random()) for k in (0, 1))
+    expected = [k + random.Random(seed).random() for seed in (3, 4) for k in (0, 1)]
+    before = random.getstate()
+    with many_calls():
+        found = [call(each, seed=seed) for seed in (3, 4) for each in (first, second)]
+    assert found == expected
+    assert random.getstate() == before
