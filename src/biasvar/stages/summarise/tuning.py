@@ -153,10 +153,11 @@ class ByReplicate(Tuning):
                 mean = average.mean(self._by_set(name))
                 found[name] = {"estimate": mean.estimate, "median": average.median}
                 found[name]["mcse"] = mean.share_se if metric.share else mean.se
-                found[name]["heavy_tail"] = np.array(self.merged.lacks_points(name))
+                heavy = self.merged.lacks_points(name)
                 held_out = metric.of_one_fit and metric.source != "train"
                 if held_out and metric.loss and (errors := self.errors(LOSSES[metric.loss])):
-                    found[name]["heavy_tail"] |= errors.heavy_tail
+                    heavy |= errors.heavy_tail
+                found[name]["heavy_tail"] = np.array(heavy)
             elif self.single and name in summary:
                 found[name] = self._at_position(summary[name])
         return found
