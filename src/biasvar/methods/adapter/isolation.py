@@ -45,7 +45,7 @@ def contained() -> Iterator[None]:
 def _no_fresh_entropy() -> Iterator[None]:
     """`default_rng()` takes its seed from Python's global generator, which every fit has seeded."""
     source = vars(np.random.bit_generator)
-    usual, source["randbits"] = source["randbits"], random.getrandbits
+    usual, source["randbits"] = source.get("randbits"), random.getrandbits
     try:
         yield
     finally:
