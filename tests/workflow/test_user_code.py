@@ -126,7 +126,7 @@ def test_a_change_while_jobs_are_queued_stores_nothing(project, set_level):
 
 
 def test_code_that_does_not_repeat_is_refused(project):
-    plug_in(project, "self.level = np.random.default_rng().random()")
+    plug_in(project, "self.level = int.from_bytes(os.urandom(4))")
     with pytest.raises(StudyError, match="model 'mine' gave other numbers"):
         project.plan()
 
