@@ -72,6 +72,19 @@ def test_a_long_line_needs_no_lists_and_loses_no_digits(monkeypatch):
     np.testing.assert_allclose(fitted[1] - 1e6, expected, rtol=0, atol=5e-10)
 
 
+@pytest.mark.parametrize("p", [1, 2])
+@pytest.mark.parametrize("tied", [False, True])
+def test_even_noise_gives_the_variance_of_the_weights_in_every_design(p, tied):
+    rng, ks = np.random.default_rng(p), (5, 1, 12)
+    x, at = rng.random((3, 12, p)), rng.random((3, 400, p))
+    if tied:  # the rows of one design lie on a diagonal, and a point midway between two
+        x[2], at[2, 7] = np.arange(12)[:, None], 3.5
+    result = knn(*ks).solver(x, [0] * 3).fit(rng.random((3, 2, 12)), at, np.full((3, 12), 0.3))
+    for got, points in [(result.fitted_variance, x), (result.predicted_variance, at)]:
+        w = np.array([weights(*pair, ks, "euclidean") for pair in zip(x, points, strict=True)])
+        np.testing.assert_allclose(got, 0.3 * (w**2).sum(axis=-1), rtol=1e-12)
+
+
 def test_the_median_uses_the_same_weights(route):
     for seed in range(30):
         (x, y, at), (scale, offset), ks = lattice(seed), UNITS[seed % len(UNITS)], (2, 1, 9, 4, 5)

@@ -6,13 +6,14 @@ response at which the weight below reaches one half, or the midpoint of two that
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from biasvar.arrays import Bools, Floats, Ints
-from biasvar.methods.base import Splits
+from biasvar.methods.base import Fit, Splits
 from biasvar.methods.compiled import compiled
 from biasvar.methods.costs import LISTED, RESORTED, list_width, windows_pay
 from biasvar.methods.local.averages import LocalAverage, Task, Whole, hold_out
@@ -30,6 +31,22 @@ class KnnMean(LocalAverage):
         self.ks = np.array(ks, dtype=np.int64)[self.place]
         self.searches = {sites: Search(sites, len(x) == 1) for sites in self.sites}
         self.scale_free = x.shape[-1] == 1
+        self.met_ties = False
+
+    def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
+        """Under even noise, and with no ties, the variance is σ²/k at every point.
+
+        That spares a third of the work. Random designs with a continuous predictor seldom tie.
+        """
+        seldom_tied = len(self.x) > 1 and all(sites.space.distinct for sites in self.sites)
+        if self.linear and seldom_tied and variance is not None and not np.ptp(variance):
+            self.met_ties = False
+            fit = super().fit(y, at)
+            if not self.met_ties and fit.leverage is not None:
+                fitted = variance.flat[0] * fit.leverage
+                predicted = np.broadcast_to(fitted[..., :1], fit.predicted[:, 0].shape)
+                return replace(fit, fitted_variance=fitted, predicted_variance=predicted)
+        return super().fit(y, at, variance)
 
     def held_out_rescaled(self, y: Floats, splits: Splits) -> Floats | None:
         """A large split jumbles long lists so much that a new search is quicker."""
@@ -62,6 +79,7 @@ class KnnMean(LocalAverage):
         in_a_run = queries[-1] - queries[0] + 1 == len(queries)
         if whole and in_a_run and self.ks[-1] <= near.site.shape[1]:
             _untied_means(task, near, int(queries[0]), self.ks, self.place, done)
+        self.met_ties |= not done.all()
         _means(task, near, lists, queries, self.ks, self.place, done)
         return done
 
