@@ -47,8 +47,7 @@ def needed_memory(study: Study, case: Case, model: Model) -> float:
     designs = 1 if scenario.shared else BLOCK
     held_out = max((each.scored_rows(scenario) for each in study.estimators), default=0)
     data = 2 * (designs * shape.n + shape.points) * shape.p + 2 * BLOCK * (shape.n + held_out)
-    fitted = (
-        5 if "fresh rows" in scenario.gives else 2
-    )  # a simulation also integrates the noise out
+    # A simulation also integrates the noise out.
+    fitted = 5 if "fresh rows" in scenario.gives else 2
     paths = q * C * (7 * BLOCK * shape.points + fitted * shape.n + 3 * max(held_out, shape.n))
     return 8.0 * (data + paths) + prepared(model.method, scenario).memory(shape)

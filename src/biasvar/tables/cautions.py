@@ -65,8 +65,8 @@ def left_out(results: ResultTables) -> Iterator[str]:
         if lacking := [model for model in models if model not in scored]:
             measure = manifest["loss_details"][loss]["measure"]
             yield f"The {measure} needs probabilities, which {listed(lacking)} cannot give."
-    tuned = set(results.tuned.model)
-    untuned = [model for model in models if model in set(summary.model) - tuned]
+    tuned, summarised = set(results.tuned.model), set(summary.model)
+    untuned = [model for model in models if model in summarised and model not in tuned]
     if tuned and untuned:
         yield f"Not ranked, since the study's way of tuning cannot score them: {listed(untuned)}."
 

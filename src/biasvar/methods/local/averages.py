@@ -41,8 +41,10 @@ class LocalAverage(Solver):
     def __init__(self, x: Floats, complexities: int, metric: str = "euclidean") -> None:
         super().__init__(x)
         self.complexities = complexities
-        spaces = [Space(design, metric) for design in x]
-        self.sites = [Sites(s, b, s.distinct, self.sorts) for s, b in zip(spaces, x, strict=True)]
+        self.sites: list[Sites] = []
+        for design in x:
+            space = Space(design, metric)
+            self.sites.append(Sites(space, design, space.distinct, self.sorts))
 
     @abstractmethod
     def average(self, design: int, sites: Sites, task: Task) -> None:

@@ -31,7 +31,7 @@ class KnnMean(LocalAverage):
         self.ks = np.array(ks, dtype=np.int64)[self.place]
         self.searches = {sites: Search(sites, len(x) == 1) for sites in self.sites}
         self.scale_free = x.shape[-1] == 1
-        self.met_ties = False
+        self.met_ties = False  # whether a query has needed more than its k nearest, at 1/k each
 
     def fit(self, y: Floats, at: Floats, variance: Floats | None = None) -> Fit:
         """Under even noise, and with no ties, the variance is σ²/k at every point.
